@@ -64,6 +64,14 @@ class CatalogChanges:
         texts = {details[2]: text for text, _, details, _ in self.rows}
         return dict(zip(texts, identity_all([*texts.values()]), strict=True))
 
+    def removes(self, text: str, details: Details | None) -> bool:
+        """Whether this suggestion is gone. Without its `details`, the name alone decides."""
+        kind, _, product_id, *_ = details or (None, None, None)
+        if product_id is not None:
+            is_added_again = self.names.get(product_id) == identity_all([text])[0]
+            return product_id in self.removed_ids and not is_added_again
+        return kind not in ("brand", "category") and self.removed_names.hold_all([text])[0]
+
 
 def _rows(snapshot: Snapshot) -> frozenset[Row]:
     shard = snapshot.shards[0]

@@ -92,7 +92,7 @@ class Node:
         if index := follower.poll():
             handover.offer(index, asked)
         if self.answers and self.answers.forwarder:
-            self.answers.forwarder.expire()
+            self.answers.forwarder.drop_expired_version()
         self.problems = dict(follower.problems)
         self.tally.store_read = follower.last_read or self.tally.store_read
         self.tally.cache_bytes = self.answers.cache.size if self.answers else 0

@@ -1,5 +1,6 @@
 """Trends and catalogue changes reach a running node, and cost it only the answers they change."""
 
+import shutil
 import time
 
 import pytest
@@ -8,8 +9,8 @@ from foretype import Index
 from foretype.snapshot.reader import pack_snapshot
 from foretype.store import open_store
 from foretype.store.documents import CHANGES, TRENDS, pack_overlay
-from tests.node.clusters import SHOP, TEXTS, Nodes
-from tests.support.processes import Node, Visitors, wait_until
+from tests.node.clusters import SHOP, TEXTS, Nodes, text_of
+from tests.support.processes import Node, Visitors, suggest_path, wait_until
 from tests.support.snapshots import write_snapshot
 from tests.support.stores import block, publish
 
@@ -17,17 +18,17 @@ TYPED = [*TEXTS, "xettle", "red ke", "red xettle", "parasok"]
 
 
 class Overlays:
-    def __init__(self, folder, shards=1):
+    def __init__(self, folder, shards=1, phrases=SHOP):
         self.store = folder / "store"
         self._scratch = (folder / f"overlay-{number}" for number in range(1000))
-        publish(self.store, SHOP, shards=shards)
+        publish(self.store, phrases, shards=shards)
 
     def trends(self, *phrases, lasting=600):
         document = pack_overlay(snapshot=self._packed(phrases), expires=time.time() + lasting)
         open_store(self.store).put(TRENDS, document)
 
-    def changes(self, *added, removed=()):
-        document = pack_overlay(added=self._packed(added), removed_ids=removed, removed_texts=[])
+    def changes(self, *added, removed=(), names=()):
+        document = pack_overlay(added=self._packed(added), removed_ids=removed, removed_texts=names)
         open_store(self.store).put(CHANGES, document)
 
     def wait_until_served_by(self, node):
@@ -103,3 +104,29 @@ def test_products_come_and_go_in_cached_and_forwarded_answers(tmp_path, shards):
             return nodes.total("forwarded_requests") - before
 
         assert wait_until(lambda: forwarded_in_a_round() == 0)
+
+
+def test_a_lagging_shard_brings_back_no_spelling_of_a_removed_product(tmp_path):
+    word = text_of(1)
+    phrases = [
+        (f"{word} Café-Set", 9, {"kind": "product", "id": "1"}),
+        (f"{word} cafe set", 8, {"kind": "query"}),
+        (f"{word} cafeset", 7, {"kind": "query"}),
+        (f"{word} Acme", 6, {"kind": "brand"}),
+        (f"{word} Twin", 5, {"kind": "product", "id": "2"}),
+        (f"{word} T shirt", 4, {"kind": "product", "id": "3"}),
+        (f"{word} mug", 3, {"kind": "query"}),
+    ]
+    overlays = Overlays(tmp_path, 2, phrases)
+    stuck = shutil.copytree(overlays.store, tmp_path / "stuck")
+    renamed = f"{word} T-shirt", 4, {"kind": "product", "id": "3"}
+    names = [f"{word} {name}" for name in ("Café-Set", "Acme", "Twin", "T shirt")]
+    overlays.changes(renamed, removed=["1", "3"], names=names)
+    expected = [f"{word} {name}" for name in ("Acme", "Twin", "T-shirt", "mug")]
+    assert Index.open(overlays.store).suggest(word) == expected
+
+    with Nodes(overlays.store, tmp_path / "shards.yaml", 2, 1) as nodes:
+        asker = nodes.start((1, 0), store=stuck).start((0, 0))[0, 0]
+        assert asker.suggest(word) == expected
+        detailed = asker.get(suggest_path(word, detail="true")).json["suggestions"]
+        assert [row["text"] for row in detailed] == expected

@@ -6,7 +6,7 @@ a node that is behind, and to fall back on when it is itself ahead.
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from time import monotonic
 from typing import Self
@@ -31,15 +31,16 @@ class Edition:
     """An Index, and a hash of all that its shards' hits depend on. Trends are no part of that."""
 
     def __init__(self, index: Index, earlier: Self | None) -> None:
-        self.served = index
+        self.index = index
         blocklist, changes = index.blocklist, index.changes
+        # Hashing a long list is slow, and new trends make a new Edition every few seconds.
         self._blocked: int
         self._removed: int
-        if earlier and earlier.served.blocklist is blocklist:
+        if earlier and earlier.index.blocklist is blocklist:
             self._blocked = earlier._blocked
         else:
             self._blocked = _hash_of(chain(blocklist.terms, blocklist.allowed))
-        if earlier and earlier.served.changes is changes:
+        if earlier and earlier.index.changes is changes:
             self._removed = earlier._removed
         else:
             removed = ((each, changes.names.get(each)) for each in changes.removed_ids)
@@ -48,12 +49,12 @@ class Edition:
 
     def without_hidden(self, ranking: Ranking) -> Ranking:
         """For hits that were found under another edition, which may hide less."""
-        index, hits = self.served, ranking.hits
+        index, hits = self.index, ranking.hits
         blocked = index.blocklist.hides_all([hit.text for hit in hits])
         allowed = [
             hit
             for hit, is_blocked in zip(hits, blocked, strict=True)
-            if not is_blocked and hit.text not in index.changes.removed_texts
+            if not is_blocked and not index.changes.removes(hit.text, hit.details)
         ]
         return ranking._replace(hits=allowed)
 
@@ -80,32 +81,39 @@ class Forwarder:
         self._current: Edition = Edition(index, earlier._current if earlier else None)
         self._previous: Edition | None = None
         self._previous_until = monotonic() + PREVIOUS_VERSION_SECONDS
-        if earlier and earlier._current.served.version != index.version:
+        if earlier and earlier._current.index.version != index.version:
             self._previous = earlier._current
         elif earlier:
             self._previous, self._previous_until = earlier._previous, earlier._previous_until
 
-    def expire(self) -> None:
+    def drop_expired_version(self) -> None:
         if monotonic() > self._previous_until:
             self._previous = None
 
     async def run(self, query: Query, plans: list[Plan]) -> Found:
+        """Where a shard lags, this falls back on its version and hides what it does not yet."""
         found = await self._run_on(self._current, plans)
-        if found.missing and not found.in_step and (previous := self._previous):
+        if found.in_step:
+            return found
+        if found.missing and (previous := self._previous):
             with suppress(FilterError):  # a tag that is new in this version
-                again = await self._run_on(previous, plans_for(query, previous.served))
+                again = await self._run_on(previous, plans_for(query, previous.index))
                 if len(again.missing) < len(found.missing):
                     found = again
-        if not found.in_step:
-            found.rankings = [*map(self._current.without_hidden, found.rankings)]
+        index, suggestions = self._current.index, found.rankings[0].hits
+        if not query.detail and any(index.changes.removes(hit.text, None) for hit in suggestions):
+            # Only its details tell a removed product from a brand or another product of its name.
+            detailed = replace(query, detail=True)
+            return await self.run(detailed, plans_for(detailed, index))
+        found.rankings = [*map(self._current.without_hidden, found.rankings)]
         return found
 
     def tell(self, ask: Ask) -> Told | None:
         """Answers another node, from this node's own shard alone."""
-        previous = self._previous
-        is_behind = previous is not None and previous.served.version == ask.version
-        edition = previous if previous and is_behind else self._current
-        index = edition.served
+        edition = self._current
+        if self._previous and self._previous.index.version == ask.version:
+            edition = self._previous  # the asker has not swapped yet
+        index = edition.index
         manifest, question = index.snapshot.manifest, ask.question
         if ask.shard_count != len(manifest.shards) or ask.shard not in index.snapshot.shards:
             return None
@@ -128,11 +136,11 @@ class Forwarder:
                     asks = steps.send(await self._gather(edition, asks, found))
             except StopIteration as finished:
                 found.rankings.append(finished.value)
-        found.version = found.version or edition.served.version
+        found.version = found.version or edition.index.version
         return found
 
     async def _gather(self, edition: Edition, asks: Asks, found: Found) -> list[list[Hit]]:
-        index = edition.served
+        index = edition.index
         shard_count = len(index.snapshot.manifest.shards)
         # The other nodes get their questions first, and work while this one does.
         remote = {
