@@ -1,23 +1,29 @@
-"""Turns a batch of phrases into records, and finds the word starts and accents in them."""
+"""A batch of records with the word starts in them, and each shard's part of it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+import pyarrow as pa
 
 from foretype.snapshot.layout import AS_KEY, Integers
 from foretype.snapshot.signatures import bits_of
-from foretype.text.folding import is_plain
-from foretype.text.keys import is_unspaced, spellings_of_all, to_key
+from foretype.text.keys import is_unspaced
 from foretype.text.routing import shard_of
+from foretype_builder.compiler.records import encode_records
 from foretype_builder.compiler.utf8 import Utf8
 
-_PLACE = [("phrase", "u4"), ("offset", "u4")]
-WORD = np.dtype([*_PLACE, ("left", "u2"), ("pair", "u2"), ("later", "?"), ("owned", "?")])
-"""A word start. `left` counts the bytes to the end of its key, line break included, and `pair` is
-its first two. It is `owned` if it is routed to the shard at hand."""
-ACCENT = np.dtype([*_PLACE, ("accent", "u2")])
+WORD = np.dtype(
+    [
+        ("phrase", "u4"),
+        ("offset", "u4"),  # from the start of the record
+        ("left", "u2"),  # the bytes to the end of the key, line break included
+        ("pair", "u2"),  # the first two of them
+        ("later", "?"),  # not the key's first word
+        ("owned", "?"),  # routed to the shard at hand
+    ]
+)
 
 _TAB, _SPACE = b"\t "
 
@@ -70,31 +76,14 @@ def _of_kept(rows: Integers, kept: Integers) -> Integers:
     return left
 
 
-def encode(texts: Sequence[str]) -> Chunk:
-    # Half of all phrases are plain, and so are their own key.
-    records = [text.encode() + b"\n" if is_plain(text) else b"" for text in texts]
-    others = [phrase for phrase, record in enumerate(records) if not record]
-    accents: list[tuple[int, int, int]] = []
-    for phrase, spellings in zip(others, spellings_of_all([texts[n] for n in others]), strict=True):
-        shown = texts[phrase].encode()
-        own_key = shown.translate(AS_KEY)
-        record, ending = b"", b"\t"
-        for spelling in spellings:
-            letters, its_accents = to_key(spelling)
-            if letters == own_key:
-                ending = b"\n"
-                continue
-            for end, accent in its_accents:
-                accents.append((phrase, len(record) + end, accent))
-            record += letters + b"\n"
-        records[phrase] = record + shown + ending
-    sizes = np.fromiter(map(len, records), np.int64, len(records))
-    joined = b"".join(records)
-    words, signatures = _find_words(Utf8(joined.translate(AS_KEY)), sizes)
-    return Chunk(joined, sizes, signatures, words, np.array(accents, ACCENT))
+def encode(texts: pa.Array) -> Chunk:
+    records, sizes, accents = encode_records(texts)
+    words, signatures = _find_words(Utf8(records.translate(AS_KEY)), sizes)
+    return Chunk(records, sizes, signatures, words, accents)
 
 
 def _find_words(text: Utf8, sizes: Integers) -> tuple[Integers, Integers]:
+    """Each word start, and each phrase's signature."""
     data = text.bytes[: sizes.sum()]
     is_start = np.roll(data <= _SPACE, 1)
     wide = np.flatnonzero(data >= 0xE0)

@@ -1,8 +1,9 @@
 """What a shard keeps beside its text: weights, origins, products and tags."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO, Self
 
 import marisa_trie
 import msgpack
@@ -15,10 +16,30 @@ from foretype.snapshot import bitmaps, layout
 from foretype.snapshot.layout import Integers
 from foretype.snapshot.shard import product_hash
 
+_DEFAULTS = {"kind": "phrase", "source": "phrases"}
+"""For a batch that lacks these columns. Any other that it lacks is empty."""
 
-def tag_names(tags: Any) -> set[str]:
-    distinct = pc.list_flatten(tags).unique().drop_null().to_pylist()
-    return {tag.partition(":")[0] for tag in normal_tags(distinct)}
+
+@dataclass
+class Census:
+    """What the manifest says about a version's phrases."""
+
+    sources: Counter[str] = field(default_factory=Counter)
+    tags: set[str] = field(default_factory=set)
+    """Their names."""
+
+    @classmethod
+    def of(cls, batch: pa.RecordBatch) -> Self:
+        sources = _column(batch, "source").value_counts().to_pylist()
+        tags = pc.list_flatten(_column(batch, "tags")).unique().drop_null().to_pylist()
+        return cls(
+            Counter({row["values"]: row["counts"] for row in sources}),
+            {tag.partition(":")[0] for tag in normal_tags(tags)},
+        )
+
+    def add(self, other: Self) -> None:
+        self.sources += other.sources
+        self.tags |= other.tags
 
 
 class Details:
@@ -29,20 +50,19 @@ class Details:
         """Each (kind, source) that occurs, with its number."""
         self._products_file = products
         self._pieces: dict[str, list[Integers]] = defaultdict(list)
-        self._tags: list[Any] = []
+        self._tags: list[pa.Array] = []
 
-    def add(self, batch: Any) -> None:
+    def add(self, batch: pa.RecordBatch) -> None:
+        kinds, sources, tags = (_column(batch, name) for name in ("kind", "source", "tags"))
         self._pieces["weights"].append(batch["weight"].to_numpy().copy())
-        self._tags.append(pa.concat_arrays([batch["tags"]]))  # a copy lets the batch go
-        pairs = pc.binary_join_element_wise(
-            batch["kind"], batch["source"], "\n"
-        ).dictionary_encode()
+        self._tags.append(pa.concat_arrays([tags]))  # a copy lets the batch go
+        pairs = pc.binary_join_element_wise(kinds, sources, "\n").dictionary_encode()
         names = [pair.partition("\n")[::2] for pair in pairs.dictionary.to_pylist()]
         numbers = [self.origins.setdefault(name, len(self.origins)) for name in names]
         self._pieces["origins"].append(np.array(numbers, np.uint16)[pairs.indices.to_numpy()])
 
-        links = batch.select(["id", "url", "image"])
-        is_product = pc.equal(batch["kind"], "product")
+        links = pa.record_batch({name: _column(batch, name) for name in ("id", "url", "image")})
+        is_product = pc.equal(kinds, "product")
         for column in links.columns:
             is_product = pc.or_(is_product, column.is_valid())
         columns = links.filter(is_product).to_pydict()
@@ -68,7 +88,16 @@ class Details:
         }
 
 
-def _write_tags(folder: Path, by_phrase: Any, products: Integers) -> dict[str, Integers]:
+def _column(batch: pa.RecordBatch, name: str) -> pa.Array:
+    if name in batch.schema.names:
+        return batch[name]
+    cells = pa.list_(pa.string()) if name == "tags" else pa.string()
+    return pa.repeat(pa.scalar(_DEFAULTS.get(name), cells), len(batch))
+
+
+def _write_tags(
+    folder: Path, by_phrase: pa.ChunkedArray, products: Integers
+) -> dict[str, Integers]:
     phrases = pc.list_parent_indices(by_phrase).to_numpy()
     tags = pc.list_flatten(by_phrase)
     distinct = tags.unique()

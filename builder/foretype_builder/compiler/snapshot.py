@@ -2,8 +2,7 @@
 
 import pickle
 import time
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor
 from functools import partial
 from pathlib import Path
@@ -14,7 +13,7 @@ import pyarrow as pa
 
 from foretype.snapshot.manifest import MANIFEST_NAME, Manifest, ShardInfo
 from foretype_builder.compiler.chunks import encode
-from foretype_builder.compiler.details import tag_names
+from foretype_builder.compiler.details import Census
 from foretype_builder.compiler.shard import write_shard
 
 PHRASES = pa.schema(
@@ -37,47 +36,41 @@ def compile_snapshot(
     top: int = 10,
     notes: dict[str, Any] | None = None,
     pool: Executor | None = None,
-    progress: Callable[[str], None] | None = None,
+    progress: Callable[[str], None] = lambda step: None,
 ) -> Manifest:
     """`ranked` is an Arrow file of tidied, merged phrases: heaviest first, then by text."""
     each = pool.map if pool else map
-    report = progress or (lambda stage: None)
     batches = range(_open(ranked).num_record_batches or 1)
+    census = Census()
+
+    def fold(spool: Path) -> Iterator[int]:
+        """Yields each batch's number, once its parts are in the spool."""
+        for number, found in enumerate(each(partial(_spool_batch, ranked, spool, shards), batches)):
+            census.add(found)
+            progress(f"Folding phrases: {(number + 1) / len(batches):.0%}")
+            yield number
+        progress("Compiling shards")
+
     with TemporaryDirectory(dir=ranked.parent) as folder:
-        spool = Path(folder)
-        sources: Counter[str] = Counter()
-        tags: set[str] = set()
-        encoded = each(partial(_spool_batch, ranked, spool, shards), batches)
-        for done, (its_sources, its_tags) in enumerate(encoded, 1):
-            sources += its_sources
-            tags |= its_tags
-            report(f"Folding phrases: {done / len(batches):.0%}")
-        infos: list[ShardInfo] = []
-        report("Compiling shards")
-        # Several shards keep the workers busy. A lone one is compiled here, with their help.
-        compile_one = partial(_compile_spooled, spool, directory, top)
-        for info in each(compile_one, range(shards)) if shards > 1 else [compile_one(0, pool)]:
-            infos.append(info)
-            report(f"Compiling shards: {len(infos)} of {shards}")
-    manifest = manifest_of(version, top, sources, tags, infos, notes)
+        spool, infos = Path(folder), []
+        if shards == 1:
+            # A lone shard is compiled here, and takes in each batch while workers fold the next.
+            infos.append(_compile_spooled(spool, fold(spool), directory, top, 0, pool))
+        else:
+            compile_one = partial(_compile_spooled, spool, list(fold(spool)), directory, top)
+            for info in each(compile_one, range(shards)):
+                infos.append(info)
+                progress(f"Compiling shards: {len(infos)} of {shards}")
+    manifest = manifest_of(version, top, census, infos, notes)
     (directory / MANIFEST_NAME).write_bytes(manifest.to_bytes())
     return manifest
 
 
-def split_batch(batch: pa.RecordBatch, shards: int) -> tuple[list[bytes], Counter[str], set[str]]:
-    """Folds ranked phrases. Gives a part for each shard, the count by source, and the tag names."""
-    defaults = {"kind": "phrase", "source": "phrases"}
-    columns = [
-        batch[field.name]
-        if field.name in batch.schema.names
-        else pa.repeat(pa.scalar(defaults.get(field.name), field.type), len(batch))
-        for field in PHRASES
-    ]
-    details = pa.record_batch(columns, names=PHRASES.names).drop_columns(["text"])
-    chunk = encode(batch["text"].to_pylist())
+def split_batch(batch: pa.RecordBatch, shards: int) -> tuple[list[bytes], Census]:
+    """Folds ranked phrases into a part for each shard."""
+    chunk, details = encode(batch["text"]), batch.drop_columns("text")
     parts = [pickle.dumps((part, details.take(rows)), 5) for rows, part in chunk.by_shard(shards)]
-    sources = {row["values"]: row["counts"] for row in details["source"].value_counts().to_pylist()}
-    return parts, Counter(sources), tag_names(details["tags"])
+    return parts, Census.of(batch)
 
 
 def compile_shard(
@@ -88,38 +81,34 @@ def compile_shard(
 
 
 def manifest_of(
-    version: str,
-    top: int,
-    sources: Mapping[str, int],
-    tags: Iterable[str],
-    shards: list[ShardInfo],
-    notes: dict[str, Any] | None,
+    version: str, top: int, census: Census, shards: list[ShardInfo], notes: dict[str, Any] | None
 ) -> Manifest:
-    phrases = sum(sources.values())
-    return Manifest(
-        version, time.time(), top, phrases, dict(sources), shards, sorted(tags), notes or {}
-    )
+    phrases, sources, tags = census.sources.total(), dict(census.sources), sorted(census.tags)
+    return Manifest(version, time.time(), top, phrases, sources, shards, tags, notes or {})
 
 
-def _open(ranked: Path) -> Any:
+def _open(ranked: Path) -> pa.RecordBatchFileReader:
     return pa.ipc.open_file(pa.memory_map(str(ranked)))
 
 
-def _spool_batch(
-    ranked: Path, spool: Path, shards: int, number: int
-) -> tuple[Counter[str], set[str]]:
+def _spool_batch(ranked: Path, spool: Path, shards: int, number: int) -> Census:
     """Parts wait on disk, so that memory holds one shard at a time."""
     file = _open(ranked)
     nothing = pa.RecordBatch.from_pylist([], PHRASES)  # for a site that starts empty, and learns
     batch = file.get_batch(number) if file.num_record_batches else nothing
-    parts, sources, tags = split_batch(batch, shards)
+    parts, census = split_batch(batch, shards)
     for shard, part in enumerate(parts):
-        (spool / f"{shard}-{number:08}").write_bytes(part)
-    return sources, tags
+        (spool / f"{shard}-{number}").write_bytes(part)
+    return census
 
 
 def _compile_spooled(
-    spool: Path, directory: Path, top: int, shard: int, pool: Executor | None = None
+    spool: Path,
+    batches: Iterable[int],
+    directory: Path,
+    top: int,
+    shard: int,
+    pool: Executor | None = None,
 ) -> ShardInfo:
-    parts = map(Path.read_bytes, sorted(spool.glob(f"{shard}-*")))
+    parts = ((spool / f"{shard}-{number}").read_bytes() for number in batches)
     return compile_shard(parts, directory, shard, top, pool)

@@ -3,7 +3,6 @@
 import os
 import sys
 import time
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -16,6 +15,7 @@ from foretype.store import open_store
 from foretype.store.store import new_name
 from foretype_builder.build import live_shards
 from foretype_builder.compiler import manifest_of
+from foretype_builder.compiler.details import Census
 from foretype_builder.exclusions import Exclusions
 from foretype_builder.logs import scoring
 from foretype_builder.publishing import NotServedError, finish_version
@@ -89,10 +89,10 @@ def build_on_spark(
     target.create()
     with removed_on_failure(target, tasks.version):
         _, infos = parts.run(tasks.compile, 0)
-    counts = sum((counts for counts, _ in folded), Counter[str]())
-    tags = {tag for _, tags in folded for tag in tags}
-    notes = account.notes(settings)
-    manifest = manifest_of(tasks.version, settings.top, counts, tags, infos, notes)
+    census = Census()
+    for found in folded:
+        census.add(found)
+    manifest = manifest_of(tasks.version, settings.top, census, infos, account.notes(settings))
     progress("Checking")
     try:
         finish_version(target, manifest, blocklist, force=force, publish=publish)

@@ -1,6 +1,5 @@
 """What executors do. Each task opens a workspace and calls the stages of a local build."""
 
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from foretype.store import open_store
 from foretype.store.versions import version_key
 from foretype_builder.assembly import assemble
 from foretype_builder.compiler import PHRASES, compile_shard, split_batch
+from foretype_builder.compiler.details import Census
 from foretype_builder.exclusions import Exclusions
 from foretype_builder.logs import scoring
 from foretype_builder.reading.columns import Chooser, Matches
@@ -109,16 +109,13 @@ class Tasks:
                 yield 0, (0, _pack(pa.RecordBatch.from_pylist([], PHRASES)))
             return account
 
-    def fold(
-        self, number: int, batches: Iterator[tuple[int, bytes]]
-    ) -> Sending[tuple[Counter[str], set[str]]]:
-        sources: Counter[str] = Counter()
-        tags: set[str] = set()
+    def fold(self, number: int, batches: Iterator[tuple[int, bytes]]) -> Sending[Census]:
+        census = Census()
         for place, batch in batches:
-            parts, its_sources, its_tags = split_batch(_unpack(batch), self.shards)
-            sources, tags = sources + its_sources, tags | its_tags
+            parts, found = split_batch(_unpack(batch), self.shards)
+            census.add(found)
             yield from ((shard, (place, part)) for shard, part in enumerate(parts))
-        return sources, tags
+        return census
 
     def compile(self, shard: int, parts: Iterator[tuple[int, bytes]]) -> Sending[ShardInfo]:
         yield from ()  # the result goes to the store, and not to another task
