@@ -10,7 +10,7 @@ REST_SECONDS = 0.001
 Steps = Iterator[object]
 
 
-def work(steps: Steps, seconds: float, loop: asyncio.AbstractEventLoop | None) -> bool:
+def run_in_bursts(steps: Steps, seconds: float, loop: asyncio.AbstractEventLoop | None) -> bool:
     """Called from another thread. Takes steps for that long at most; True if they have ended.
 
     On the loop, the bursts fill the gaps between requests. A mounted app cannot count on its

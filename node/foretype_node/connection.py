@@ -1,7 +1,8 @@
 """uvicorn's HTTP protocol, with limits on what one client can cost.
 
 uvicorn parses whatever arrives, and queues pipelined requests without bound. Here bytes wait in a
-backlog, which stops the reading, and uvicorn is given one request at a time.
+backlog, which stops the reading, and uvicorn is given one request at a time. Each request
+is first offered to `take`, which shortcut.py overrides.
 """
 
 import asyncio
@@ -27,8 +28,9 @@ class Connection(HttpToolsProtocol):
         self.clear = True
         """No request is half read or unanswered, and the client takes what it is sent."""
         self.quiet_checks = 0
-        """Set to 0 by each response."""
+        """How often the watchdog has run since the last response."""
         self.used = False
+        """A request has come, so this is no other node's link, and it may idle for longer."""
         self._backlog = bytearray()
         self._head_size = 0
         self._in_request_line = True
@@ -54,10 +56,7 @@ class Connection(HttpToolsProtocol):
         if self._in_body:
             super().data_received(data)
         elif data.startswith(GREETING) and not self.used and self.node.settings.shard is not None:
-            self._watchdog.cancel()
-            self.connections.discard(self)
-            service = ShardService(self.node, self.transport, self.connections)
-            service.data_received(data.removeprefix(GREETING))
+            self._become_shard_service(data.removeprefix(GREETING))
         else:
             self._backlog += data
             self._work_off_backlog()
@@ -93,6 +92,12 @@ class Connection(HttpToolsProtocol):
         answering = self.cycle is not None and not self.cycle.response_complete
         return answering or self.flow.write_paused or self.transport.is_closing()
 
+    def _become_shard_service(self, data: bytes) -> None:
+        """The caller is another node, which speaks cluster/messages.py and not HTTP."""
+        self._watchdog.cancel()
+        self.connections.discard(self)
+        ShardService(self.node, self.transport, self.connections).data_received(data)
+
     def _work_off_backlog(self) -> None:
         backlog = self._backlog
         for _ in range(REQUESTS_PER_TURN):
@@ -109,7 +114,7 @@ class Connection(HttpToolsProtocol):
         self.clear = not (backlog or self._head_size or self.must_wait())
         if self.transport.is_closing():
             return
-        if backlog or self.must_wait():  # also keeps a client's goodbye from overtaking its reply
+        if backlog or self.must_wait():  # or a half-close would be read before its reply is sent
             self.flow.pause_reading()
         else:
             self.flow.resume_reading()
@@ -125,7 +130,8 @@ class Connection(HttpToolsProtocol):
             del backlog[:end]
             self._head_size += end
             if self._head_size > LONGEST_HEAD:
-                return self.refuse(431, f"the request head is over {LONGEST_HEAD} bytes")
+                self.refuse(431, f"the request head is over {LONGEST_HEAD} bytes")
+                return
             if self._in_request_line:
                 # curl sends `?q=áo` as it was typed, which the parser would refuse.
                 line = quote_from_bytes(line, ASCII).encode()
@@ -136,7 +142,6 @@ class Connection(HttpToolsProtocol):
             self.cycle.keep_alive = False
             super().data_received(bytes(backlog))
             backlog.clear()
-        return None
 
     def refuse(self, status: int, reason: str) -> None:
         if self.transport.is_closing():

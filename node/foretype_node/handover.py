@@ -14,18 +14,23 @@ from typing import NamedTuple
 from foretype.errors import ForetypeError
 from foretype.index import Index
 from foretype_node.answers import Answers
-from foretype_node.bursts import Steps, work
+from foretype_node.bursts import Steps, run_in_bursts
 from foretype_node.cache import Cache
+from foretype_node.cluster.forwarding import Forwarder
+from foretype_node.cluster.peers import Peers
 from foretype_node.metrics import Tally
 from foretype_node.query import parse
+from foretype_node.settings import Settings
 
 REFILL_SECONDS = 1.0
-"""Out of the two seconds in which a rollback or a block must be served."""
+"""A rollback or a block must be served within two seconds, and this is the refill's share."""
 NEW_BUILD_REFILL_SECONDS = 4.0
 """A new build is not urgent, and a busy node needs this long to refill its whole cache."""
 
 
 class Warming(NamedTuple):
+    """Answers that are served once their cache is refilled, or at the deadline."""
+
     answers: Answers
     refill: Steps
     deadline: float
@@ -33,66 +38,62 @@ class Warming(NamedTuple):
 
 class Handover:
     def __init__(
-        self,
-        answers_for: Callable[[Index, Cache | None], Answers],
-        serve: Callable[[Answers, bool], None],
-        tally: Tally,
-        loop: AbstractEventLoop | None,
+        self, settings: Settings, tally: Tally, peers: Peers | None, loop: AbstractEventLoop | None
     ) -> None:
-        self._answers_for, self._serve, self._tally, self._loop = answers_for, serve, tally, loop
-        self._served: Answers | None = None
+        self.answers: Answers | None = None
+        """What to serve. `offer` and `advance` may each replace it."""
+        self._settings, self._tally, self._peers, self._loop = settings, tally, peers, loop
         self._warming: Warming | None = None
         self._waiting: Index | None = None
         self._sweep: Steps | None = None
-        self._leftovers: Steps | None = None
+        self._freeing: Steps | None = None
 
     def offer(self, index: Index, noticed: float) -> None:
         """An overlay waits for the work under way, so that none piles up. Nothing else waits."""
-        old, warming = self._served, self._warming
+        old, warming = self.answers, self._warming
         self._waiting = None
         if old is None:
-            self._swap(self._answers_for(index, None))
-        elif (warming or self._sweep) and _same_but_for_overlay(index, self._latest(old)):
+            self.answers = self._answers_for(index)
+            return
+        latest = warming.answers if warming else old
+        if (warming or self._sweep) and same_but_for_overlay(index, latest.index):
             self._waiting = index
         elif not warming and (may_differ := index.changes_since(old.index)):
-            self._swap(self._answers_for(index, old.cache))
+            self.answers = self._answers_for(index, old.cache)
             self._sweep = _evict_changed(old.cache, may_differ, self._tally)
         else:
             deadline = noticed + _refill_seconds(index, old.index)
             if warming:
                 deadline = min(deadline, warming.deadline)
                 self._discard(warming.answers.cache)
-            new = self._answers_for(index, None)
+            new = self._answers_for(index)
             self._warming, self._sweep = Warming(new, _refill(new, old.cache), deadline), None
 
     def advance(self, seconds: float) -> bool:
         """Works for about that long at most, and says whether there is more to do."""
-        if self._leftovers and work(self._leftovers, seconds, self._loop):
-            self._leftovers = None
-        if self._sweep and work(self._sweep, seconds, self._loop):
-            self._sweep = None
-        if warming := self._warming:
-            left = warming.deadline - monotonic()
-            if work(warming.refill, min(left, seconds), self._loop) or left < seconds:
-                self._warming = None
-                self._swap(warming.answers)
         if self._waiting and not (self._warming or self._sweep):
             self.offer(self._waiting, monotonic())
-        return bool(self._warming or self._sweep or self._leftovers)
+            return True
+        if self._freeing and run_in_bursts(self._freeing, seconds, self._loop):
+            self._freeing = None
+        if self._sweep and run_in_bursts(self._sweep, seconds, self._loop):
+            self._sweep = None
+        if (warming := self._warming) and (old := self.answers):
+            left = warming.deadline - monotonic()
+            if run_in_bursts(warming.refill, min(left, seconds), self._loop) or left < seconds:
+                self.answers, self._warming = warming.answers, None
+                self._discard(old.cache)
+        return bool(self._warming or self._waiting or self._sweep or self._freeing)
 
-    def _latest(self, served: Answers) -> Index:
-        return (self._warming.answers if self._warming else served).index
-
-    def _swap(self, new: Answers) -> None:
-        old, self._served = self._served, new
-        self._serve(new, old is not None and _same_but_for_overlay(new.index, old.index))
-        if old and old.cache is not new.cache:
-            self._discard(old.cache)
+    def _answers_for(self, index: Index, cache: Cache | None = None) -> Answers:
+        earlier = self.answers.forwarder if self.answers else None
+        forwarder = Forwarder(index, self._peers, earlier) if self._peers else None
+        return Answers(index, self._settings, self._tally, forwarder, cache)
 
     def _discard(self, cache: Cache) -> None:
         """Freed at once, a full cache would stop every request for many milliseconds."""
         cache.owner = None
-        self._leftovers = chain(cache.sweep(lambda *_: True), self._leftovers or ())
+        self._freeing = chain(cache.sweep(lambda *_: True), self._freeing or ())
 
 
 def _refill(new: Answers, old: Cache) -> Steps:
@@ -117,5 +118,5 @@ def _refill_seconds(new: Index, old: Index) -> float:
     return REFILL_SECONDS if is_urgent else NEW_BUILD_REFILL_SECONDS
 
 
-def _same_but_for_overlay(new: Index, old: Index) -> bool:
+def same_but_for_overlay(new: Index, old: Index) -> bool:
     return new.version == old.version and new.is_edited_like(old)

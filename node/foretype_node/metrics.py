@@ -28,14 +28,17 @@ EVENTS = {
     "failed_loads": "Versions, blocklists, rules and overlays that could not be used.",
 }
 OVERLAY_PARTS = "trends", "added_products", "removed_products"
-UNTIMED = {"400": "bad_requests", "500": "faults", "503": "not_ready"}
+ERRORS_BY_STATUS = {"400": "bad_requests", "500": "faults", "503": "not_ready"}
 
 
 class Tally(ctypes.Structure):
     """One worker's figures. It alone writes them, and its replacement carries them on."""
 
     _fields_ = (
-        *((name, ctypes.c_uint64) for name in (*SUMS, *EVENTS, *UNTIMED.values(), *OVERLAY_PARTS)),
+        *(
+            (name, ctypes.c_uint64)
+            for name in (*SUMS, *EVENTS, *ERRORS_BY_STATUS.values(), *OVERLAY_PARTS)
+        ),
         ("not_modified", ctypes.c_uint64),
         ("durations", ctypes.c_uint64 * (len(BUCKETS) + 1)),
         ("seconds", ctypes.c_double),
@@ -75,7 +78,7 @@ class Report(Collector):
     def _traffic(self) -> Iterator[Metric]:
         durations = [sum(each) for each in zip(*(t.durations for t in self._tallies), strict=True)]
         durations[0] += self._sum("cache_hits")
-        counts = {status: self._sum(name) for status, name in UNTIMED.items()}
+        counts = {status: self._sum(name) for status, name in ERRORS_BY_STATUS.items()}
         answered, not_modified = sum(durations), self._sum("not_modified")
         durations[0] += sum(counts.values())
         counts |= {"200": answered - not_modified, "304": not_modified}

@@ -6,20 +6,18 @@ import threading
 import time
 from collections.abc import Sequence
 
-from foretype.index import Index
 from foretype.store.follower import POLL_SECONDS, Follower
 from foretype_node.answers import Answers
-from foretype_node.cache import Cache
-from foretype_node.cluster.forwarding import Forwarder
 from foretype_node.cluster.peers import Peers
 from foretype_node.cors import Cors
-from foretype_node.handover import Handover
+from foretype_node.handover import Handover, same_but_for_overlay
 from foretype_node.metrics import Tally
 from foretype_node.settings import Settings
 
 logger = logging.getLogger("foretype.node")
 
 FIRST_LOAD_SECONDS = 5
+STARTING_POLL_SECONDS = 0.005
 
 
 class Node:
@@ -36,7 +34,8 @@ class Node:
         """Set by a server whose loop runs for as long as the node does."""
         self._reports = worker == 0  # the others would only repeat its log lines
         self._stop: threading.Event | None = None
-        self._settled = False
+        self._started = False
+        """It has a version, knows that there is none, or has waited long enough for one."""
         self._peers: Peers | None = None
         if settings.cluster and settings.shard is not None:
             self._peers = Peers(settings.cluster, settings.shard_timeout)
@@ -48,9 +47,9 @@ class Node:
             self._stop = threading.Event()
             threading.Thread(target=self._follow, args=[self._stop], daemon=True).start()
         deadline = time.monotonic() + FIRST_LOAD_SECONDS
-        while not self._settled and time.monotonic() < deadline:
-            await asyncio.sleep(0.005)
-        self._settled = True
+        while not self._started and time.monotonic() < deadline:
+            await asyncio.sleep(STARTING_POLL_SECONDS)
+        self._started = True
 
     def stop(self) -> None:
         if self._stop is not None:
@@ -65,6 +64,7 @@ class Node:
         return None
 
     def _follow(self, stop: threading.Event) -> None:
+        """The follower makes an Index of each change, and the handover says when to serve it."""
         settings = self.settings
         follower = Follower(
             settings.store,
@@ -73,42 +73,43 @@ class Node:
             cache_dir=settings.cache_dir,
             report=self._reports,
         )
-        handover = Handover(self._answers_for, self._serve, self.tally, self.loop)
-        earlier_failures = self.tally.failed_loads
+        handover = Handover(settings, self.tally, self._peers, self.loop)
         self.tally.store_read = self.tally.store_read or time.time()
         while not stop.is_set():
             try:
-                self._poll(follower, handover)
-                self.tally.failed_loads = max(earlier_failures, follower.failed_loads)
-                if not handover.advance(POLL_SECONDS):
-                    stop.wait(POLL_SECONDS if self._settled else 0.005)
+                polled = time.monotonic()
+                if index := follower.poll():
+                    handover.offer(index, polled)
+                    self._serve(handover.answers)
+                self._note_status(follower)
+                is_busy = handover.advance(POLL_SECONDS)
+                self._serve(handover.answers)
+                if self.answers and self.answers.forwarder:
+                    self.answers.forwarder.drop_expired_version()
+                if not is_busy:
+                    stop.wait(POLL_SECONDS if self._started else STARTING_POLL_SECONDS)
             except Exception:
                 if not stop.is_set():
                     logger.exception("Following the store failed; trying again")
                 stop.wait(5)
 
-    def _poll(self, follower: Follower, handover: Handover) -> None:
-        asked = time.monotonic()
-        if index := follower.poll():
-            handover.offer(index, asked)
-        if self.answers and self.answers.forwarder:
-            self.answers.forwarder.drop_expired_version()
+    def _note_status(self, follower: Follower) -> None:
         self.problems = dict(follower.problems)
+        # A worker that replaces another carries its tally on, and a counter must not fall.
+        self.tally.failed_loads = max(self.tally.failed_loads, follower.failed_loads)
         self.tally.store_read = follower.last_read or self.tally.store_read
         self.tally.cache_bytes = self.answers.cache.size if self.answers else 0
         store_is_empty = follower.last_read is not None and follower.wanted is None
         if self.answers or store_is_empty:
-            self._settled = True
+            self._started = True
 
-    def _answers_for(self, index: Index, cache: Cache | None) -> Answers:
-        earlier = self.answers.forwarder if self.answers else None
-        forwarder = Forwarder(index, self._peers, earlier) if self._peers else None
-        return Answers(index, self.settings, self.tally, forwarder, cache)
-
-    def _serve(self, new: Answers, only_overlay: bool) -> None:
+    def _serve(self, new: Answers | None) -> None:
+        """The swap itself: one assignment, which the next request sees."""
+        if new is None or new is self.answers:
+            return
         old, self.answers = self.answers, new
         self.tally.note_served(new.index)
-        if only_overlay:
+        if old and same_but_for_overlay(new.index, old.index):
             self.tally.overlay_updates += 1
             return
         self.tally.swaps += 1

@@ -11,7 +11,7 @@ import msgpack
 from foretype.matching.questions import Hit, Question
 
 GREETING = b"\x00foretype 1\n"
-"""Is answered with nil."""
+"""Is answered with nil, which tells the asker that a node is listening."""
 LONGEST_MESSAGE = 4 << 20
 
 

@@ -35,6 +35,8 @@ class Peers:
 
 
 class _Call:
+    """One question, put to each replica in turn until one answers or the deadline passes."""
+
     def __init__(self, replicas: Iterator["_Replica"], message: bytes, deadline: float) -> None:
         self._loop = asyncio.get_running_loop()
         self.result: asyncio.Future[Told | None] = self._loop.create_future()
@@ -78,7 +80,7 @@ class _Replica:
     def send(self, message: bytes, on_reply: OnReply) -> None:
         if self._link is None or self._link.closed:
             self._link = _Link(self._address, monotonic())
-        self._link.send(message, partial(self._note, on_reply))
+        self._link.send(message, partial(self._note_reply, on_reply))
 
     def is_doubtful(self, now: float) -> bool:
         slow = self._link is not None and self._link.silence(now) > SLOW_SECONDS
@@ -95,13 +97,15 @@ class _Replica:
             link.close()
         return True
 
-    def _note(self, on_reply: OnReply, told: Told | None) -> None:
+    def _note_reply(self, on_reply: OnReply, told: Told | None) -> None:
         if told is None:
             self._avoid_until = monotonic() + AVOID_SECONDS
         on_reply(told)
 
 
 class _Link(asyncio.Protocol):
+    """A connection to one replica. Replies come in the order of the questions."""
+
     def __init__(self, address: Address, silent_since: float) -> None:
         self.opened = monotonic()
         self.closed = False

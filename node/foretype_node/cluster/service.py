@@ -46,7 +46,7 @@ class ShardService(asyncio.Protocol):
         self._connections.discard(self)
 
     def retire(self, within: float) -> None:
-        """A draining node answers to the end. Then the asker turns to another replica."""
+        """uvicorn calls this at SIGTERM. A draining node answers other nodes to the end."""
 
     def shutdown(self) -> None:
         self._transport.close()

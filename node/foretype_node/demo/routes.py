@@ -1,4 +1,4 @@
-"""The demo's page, and the door through which its searches reach the live worker."""
+"""The demo's page, and the route that passes its searches on to the live worker."""
 
 import secrets
 from contextlib import closing
@@ -47,7 +47,7 @@ def demo_routes(demo: Demo) -> list[BaseRoute]:
 
 
 async def _search(demo: Demo, request: Request) -> Response:
-    # This door has no token, so no other site that is open in the browser may use it.
+    # This route has no token, so no other site that is open in the browser may use it.
     if request.headers.get("sec-fetch-site") != "same-origin":
         return _error(403, "only the demo's own page may report a search")
     length = request.headers.get("content-length", "")
