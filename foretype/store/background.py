@@ -25,7 +25,7 @@ def in_background(work: Callable[[], Result]) -> Future[Result]:
     return future
 
 
-def give_way() -> None:
+def lower_priority() -> None:
     """For the rest of its life, this thread gets a fifth of a core that is answering requests."""
     if sys.platform == "linux":  # elsewhere, it would be the whole process
         os.nice(6)

@@ -22,14 +22,16 @@ from foretype.store.objects import Objects
 from foretype.store.versions import fetch, read_manifest, version_key
 
 MARKER = "foretype-store"
+"""A file in each cache, which holds the store's path if that is a folder."""
 ABANDONED_SECONDS = 7 * 24 * 3600
+DELETED_STORE_SECONDS = 60
 
 
-class Cache:
+class VersionCache:
     def __init__(
         self,
         objects: Objects,
-        user: str,
+        purpose: str,
         root: Path | None = None,
         shards: Collection[int] | None = None,
         shard_count: int | None = None,
@@ -40,8 +42,8 @@ class Cache:
         root = root or Path(
             os.getenv("FORETYPE_CACHE_DIR") or platformdirs.user_cache_dir("foretype")
         )
-        content = f"{objects.identity} {shards and sorted(shards)} {shard_count}"
-        self.folder = root / f"{user}-{xxhash.xxh3_64_hexdigest(os.fsencode(content))}"
+        identity = f"{objects.identity} {shards and sorted(shards)} {shard_count}"
+        self.folder = root / f"{purpose}-{xxhash.xxh3_64_hexdigest(os.fsencode(identity))}"
         self._versions = self.folder / "versions"
 
     def open(self, version: str) -> Snapshot:
@@ -53,7 +55,9 @@ class Cache:
                 os.utime(directory)
                 with suppress(SnapshotError):
                     return self._open(directory)
-                fetch(self._objects, self._manifest(version), directory, self._shards)
+                manifest = read_manifest(self._objects, version)
+                self._check_shards(manifest)
+                fetch(self._objects, manifest, directory, self._shards)
                 return self._open(directory)
         except OSError as error:
             if not self._objects.folder:
@@ -81,33 +85,30 @@ class Cache:
                     with locked(directory / ".lock", wait=False):
                         shutil.rmtree(directory)
 
-    def sweep(self) -> None:
+    def remove_abandoned(self) -> None:
         """Removes the caches of stores that nothing on this machine follows any more."""
         with suppress(OSError):
             for marker in self.folder.parent.glob(f"*/{MARKER}"):
                 cache = marker.parent
                 idle = time.time() - max(path.stat().st_mtime for path in cache.iterdir())
                 folder = os.fsdecode(marker.read_bytes())
-                gone = folder and not Path(folder).exists()
-                if cache != self.folder and idle > (60 if gone else ABANDONED_SECONDS):
+                is_deleted = folder and not Path(folder).exists()
+                patience = DELETED_STORE_SECONDS if is_deleted else ABANDONED_SECONDS
+                if cache != self.folder and idle > patience:
                     shutil.rmtree(cache)
 
     def _mark_used(self) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
         (self.folder / MARKER).write_bytes(os.fsencode(self._objects.folder or ""))
 
-    def _manifest(self, version: str) -> Manifest:
-        return self._check_shards(read_manifest(self._objects, version))
-
     def _open(self, directory: Path) -> Snapshot:
         self._check_shards(Manifest.read(directory))
         return Snapshot.open(directory, self._shards)
 
-    def _check_shards(self, manifest: Manifest) -> Manifest:
+    def _check_shards(self, manifest: Manifest) -> None:
         built = len(manifest.shards)
         if self._shard_count not in (None, built):
             raise SnapshotError(
                 f"version {manifest.version} was built for a shard count of {built}, and this "
                 f"node's cluster has {self._shard_count}: build with the same shards.yaml"
             )
-        return manifest

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from foretype.index import Index
-from foretype.store.cache import Cache
+from foretype.store.cache import VersionCache
 from foretype.store.decoding import Decoder
 from foretype.store.documents import BLOCKLIST
 from foretype.store.loader import Loader
@@ -43,7 +43,7 @@ class Follower:
         """How many versions and documents have been refused. Retries do not count."""
 
         store = open_store(location, patient=False)
-        cache = Cache(store.objects, "node", cache_dir, shards, shard_count)
+        cache = VersionCache(store.objects, "node", cache_dir, shards, shard_count)
         self._watcher = Watcher(store, cache.folder)
         self._loader = Loader(cache)
         self._report = report
@@ -57,7 +57,7 @@ class Follower:
         if view:
             if "store" in self.problems and not self._watcher.problem:
                 self._loader.retry_now()
-            if self.wanted != view.contents.state.live:  # another version's fault is news
+            if self.wanted != view.contents.state.live:  # so that the new one's fault is reported
                 self.problems = {k: why for k, why in self.problems.items() if k != "version"}
             self.wanted = view.contents.state.live
             self._decoder.take(view.contents.copies)
@@ -65,22 +65,23 @@ class Follower:
             problems |= {"version": self._loader.problem}
             problems |= self._decoder.problems | view.contents.problems
         self.last_read = self._watcher.last_read
-        self._note({part: why for part, why in problems.items() if why})
+        self._note_problems({part: why for part, why in problems.items() if why})
         return self._new_index()
 
     def _new_index(self) -> Index | None:
         documents = self._decoder.documents
-        index = self._loader.index_under(documents) if documents.get(BLOCKLIST) else None
+        index = self._loader.index_with(documents) if documents.get(BLOCKLIST) else None
         if index is None or index is self._index:
             return None
         self._index = index
         return index
 
-    def _note(self, problems: dict[str, str]) -> None:
+    def _note_problems(self, problems: dict[str, str]) -> None:
         """A fault counts once, however its symptoms vary from one try to the next."""
         before, self.problems = self.problems, problems
         for part in problems.keys() - before.keys():
-            self.failed_loads += part != "store"
+            if part != "store":
+                self.failed_loads += 1
             if self._report:
                 log.warning("%s", problems[part], extra={"part": part})
         if self._report and "store" in before and "store" not in problems:

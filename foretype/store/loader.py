@@ -7,19 +7,20 @@ from contextlib import suppress
 from foretype.errors import ForetypeError
 from foretype.index import Index
 from foretype.store.background import in_background
-from foretype.store.cache import Cache
+from foretype.store.cache import VersionCache
 from foretype.store.decoding import Documents
 from foretype.store.prepared import Prepared, Standby
 from foretype.store.state import State
 from foretype.store.view import View
 
 QUICK_LOAD_SECONDS = 0.05
+"""A small version is worth this wait: it is then served by this poll and not the next."""
 FIRST_RETRY_SECONDS = 0.5
 LAST_RETRY_SECONDS = 30.0
 
 
 class Loader:
-    def __init__(self, cache: Cache) -> None:
+    def __init__(self, cache: VersionCache) -> None:
         self.problem: str | None = None
         """Why the live version is not the current one."""
         self._cache = cache
@@ -38,15 +39,15 @@ class Loader:
     def retry_now(self) -> None:
         self._retry_at = 0.0
 
-    def index_under(self, documents: Documents) -> Index | None:
+    def index_with(self, documents: Documents) -> Index | None:
         if self._current is None:
             return None
-        self._current = self._current.under(documents)
+        self._current = self._current.with_documents(documents)
         return self._current.index
 
     def follow(self, view: View, documents: Documents) -> None:
         """Versions load in the background, so that no download holds up a block."""
-        state, left = view.contents.state, self._current
+        state, outgoing = view.contents.state, self._current
         if state.live != self._wanted:
             # A load that is no longer wanted is never waited for.
             self._wanted, self._load, self._fallback, self.problem = state.live, None, None, None
@@ -55,8 +56,8 @@ class Loader:
         if state.live and state.live != self._version:
             self._advance(state.live, view, documents)
         if state.live == self._version:
-            self.index_under(documents)  # first, as the standby's work would halve its speed
-            self._standby.keep(state.previous, documents, left)
+            self.index_with(documents)  # before the standby starts to compete for the CPU
+            self._standby.keep(state.previous, documents, outgoing)
 
     def _advance(self, live: str, view: View, documents: Documents) -> None:
         if not self._load and time.monotonic() >= self._retry_at:
@@ -83,7 +84,7 @@ class Loader:
     def _open(
         self, version: str, view: View, documents: Documents, serving: Prepared | None
     ) -> Prepared:
-        self._cache.sweep()
+        self._cache.remove_abandoned()
         keep = {serving.index.version if serving else None, *view.contents.state.served[-2:]}
         # A starting node does not know yet which of its copies it will have to fall back on.
         if serving:

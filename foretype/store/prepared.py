@@ -8,8 +8,8 @@ from typing import Self
 from foretype.blocklist import Blocklist
 from foretype.index import Index
 from foretype.snapshot.reader import Snapshot
-from foretype.store.background import give_way, in_background
-from foretype.store.cache import Cache
+from foretype.store.background import in_background, lower_priority
+from foretype.store.cache import VersionCache
 from foretype.store.decoding import Documents
 from foretype.store.documents import BLOCKLIST, make_index
 
@@ -24,20 +24,21 @@ class Prepared:
 
     @classmethod
     def open(
-        cls, cache: Cache, version: str, documents: Documents, serving: Self | None = None
+        cls, cache: VersionCache, version: str, documents: Documents, serving: Self | None = None
     ) -> Self:
         """The work done on overlays and rules for the version that is `serving` is not repeated."""
 
         def load() -> Snapshot:
-            give_way()
+            lower_priority()
             snapshot = cache.open(version)
             snapshot.warm()
             return snapshot
 
+        # On a thread of its own, because a thread cannot raise its priority again.
         snapshot = in_background(load).result()
         return cls(make_index(snapshot, documents, serving.index if serving else None), documents)
 
-    def under(self, documents: Documents) -> "Prepared":
+    def with_documents(self, documents: Documents) -> "Prepared":
         """An Index never looks at the clock, so it is also made anew when its trends expire."""
         trends = self.index.trends
         if documents is self.documents and not (trends and trends.expires <= time.time()):
@@ -51,7 +52,7 @@ class Standby:
     It follows the blocklist alone: the other documents are applied if a rollback comes.
     """
 
-    def __init__(self, cache: Cache) -> None:
+    def __init__(self, cache: VersionCache) -> None:
         self._cache = cache
         self._version: str | None = None
         self._blocklist: Blocklist | None = None
@@ -61,11 +62,11 @@ class Standby:
     def ready(self, version: str | None) -> Prepared | None:
         return self._ready if version == self._version else None
 
-    def keep(self, version: str | None, documents: Documents, left: Prepared | None) -> None:
-        """`left` is what the node served until now, which is most often the one to keep."""
+    def keep(self, version: str | None, documents: Documents, outgoing: Prepared | None) -> None:
+        """`outgoing` is what the node served until now, which is most often the one to keep."""
         if version != self._version:
             self._version, self._blocklist, self._work = version, None, None
-            self._ready = left if left and left.index.version == version else None
+            self._ready = outgoing if outgoing and outgoing.index.version == version else None
         if self._work and self._work.done():
             self._ready = None if self._work.exception() else self._work.result()
             self._work = None
@@ -78,7 +79,9 @@ class Standby:
     ) -> Prepared | None:
         blocklist = documents.get(BLOCKLIST)
         if blocklist and len(blocklist.terms) >= SLOW_FROM_TERMS:
-            return (start or Prepared.open(self._cache, version, documents)).under(documents)
+            return (start or Prepared.open(self._cache, version, documents)).with_documents(
+                documents
+            )
         if start is None and version not in self._cache.versions():
             self._cache.open(version)
         return None

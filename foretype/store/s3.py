@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -95,9 +96,8 @@ class S3Objects:
             ]
 
     def delete(self, keys: Iterable[str]) -> None:
-        remaining = list(keys)
-        while batch := remaining[:DELETES_PER_REQUEST]:
-            del remaining[:DELETES_PER_REQUEST]
+        remaining = iter(keys)
+        while batch := list(islice(remaining, DELETES_PER_REQUEST)):
             with self._request(batch[0]) as (s3, _):
                 reply = s3.delete_objects(
                     Bucket=self._bucket,

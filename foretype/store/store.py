@@ -14,7 +14,7 @@ from foretype.blocklist import Blocklist
 from foretype.errors import SnapshotError
 from foretype.snapshot.manifest import Manifest
 from foretype.snapshot.reader import Snapshot
-from foretype.store.cache import Cache
+from foretype.store.cache import VersionCache
 from foretype.store.documents import BLOCKLIST, decode_blocklist, encode_blocklist
 from foretype.store.folder import FolderObjects
 from foretype.store.objects import ConflictError, MissingError, Objects, StoreError
@@ -41,6 +41,13 @@ def open_store(location: Location, *, patient: bool = True) -> "Store":
     if "://" in location or not location:
         raise StoreError(f"{location!r} is not a store: give a folder, or s3://bucket/prefix")
     return Store(FolderObjects(Path(location).expanduser()))
+
+
+def open_existing_store(location: Location) -> "Store":
+    """For commands to which a mistyped location would otherwise look like an empty store."""
+    store = open_store(location)
+    store.existing_state()
+    return store
 
 
 def new_name() -> str:
@@ -83,7 +90,7 @@ class Store:
         if self.objects.folder:
             self.manifest(version)  # names the version if it is not there
             return Snapshot.open(self.objects.folder / version_key(version, ""))
-        cache = Cache(self.objects, "commands")
+        cache = VersionCache(self.objects, "commands")
         cache.evict(keep={version, *self.state().served[-2:]}, unused_since=time.time() - 60)
         return cache.open(version)
 

@@ -57,7 +57,7 @@ class Watcher:
     def look(self) -> View | None:
         """The newest view that can be trusted. Returns within a few hundredths of a second."""
         self._adopt(self._shared.read(self._view))
-        if len(self._requests) < MOST_REQUESTS_UNDER_WAY and self._is_due():
+        if len(self._requests) < MOST_REQUESTS_UNDER_WAY and self._take_turn():
             asked = self._asked = time.time()
             known = self._view.contents if self._view else None
             starting = not self._view or self._view.asked < self._started
@@ -88,7 +88,8 @@ class Watcher:
             return not isinstance(self._failure[1], MissingError)
         return abs(time.time() - self._started) > START_SECONDS
 
-    def _is_due(self) -> bool:
+    def _take_turn(self) -> bool:
+        """Whether this worker asks now. The `turn` file's time is when any of them last did."""
         now, interval = time.time(), self._store.objects.poll_seconds
         if abs(now - self._asked) < interval:
             return False
