@@ -8,6 +8,7 @@ import pytest
 from foretype.errors import SnapshotError
 from foretype.snapshot.manifest import MANIFEST_NAME
 from foretype.store import open_store
+from foretype.store.versions import version_key
 from foretype_builder.publishing import HeldError, RefusedError, new_version
 from tests.store.shop import (
     DAMAGES,
@@ -208,3 +209,9 @@ def test_diff_shows_what_visitors_would_see(location, run):
     assert "+ red shoes 1" in run("diff", first, "--prefix", "red sh", store=location)
     block(location, "shoes")
     assert ", 0 get another list" in run("diff", first, store=location)
+
+
+def test_diff_is_not_stopped_by_a_damaged_version_that_it_does_not_compare(folder, run):
+    first, _, _ = publish_editions(folder, 1, 2, 3)
+    flip_a_bit(open_store(folder).objects, version_key(first, MANIFEST_NAME))
+    assert "- red shoes 2\n  + red shoes 3 (row 1)" in run("diff", store=folder)

@@ -3,7 +3,7 @@
 import click
 from rich.filesize import decimal
 
-from foretype.errors import ForetypeError
+from foretype.errors import ForetypeError, SnapshotError
 from foretype.snapshot.manifest import Manifest
 from foretype.store import Store, open_store
 from foretype.store.documents import TRENDS, make_index
@@ -29,7 +29,7 @@ def command(
     """
     opened = open_store(store)
     pair = _pair(opened, versions)
-    documents = read_documents(opened, without=[TRENDS])  # they pass, and would mask a loss
+    documents = read_documents(opened, without=[TRENDS])  # they expire, and could mask a loss
     old, new = (make_index(opened.snapshot(name), documents) for name in pair)
     _echo_counts(old.snapshot.manifest, new.snapshot.manifest)
     difference = compare(old, new, list(prefixes))
@@ -53,12 +53,20 @@ def _pair(store: Store, named: tuple[str, ...]) -> tuple[str, ...]:
     if named:
         return named if len(named) == 2 else (store.live(), *named)
     live = store.live()
-    newest = max(state.versions, key=lambda version: store.manifest(version).created)
+    newest = max(state.versions, key=lambda version: _built_at(store, version))
     if newest in state.shelved:
         return live, newest
     if state.previous is None:
         raise ForetypeError(f"{live} is the only version that has been served: name another")
     return state.previous, live
+
+
+def _built_at(store: Store, version: str) -> float:
+    """A damaged version counts as the oldest, so that it keeps no others from being compared."""
+    try:
+        return store.manifest(version).created
+    except SnapshotError:
+        return 0
 
 
 def _echo_counts(old: Manifest, new: Manifest) -> None:
