@@ -1,5 +1,6 @@
 """A node's /metrics, read back for people."""
 
+import math
 from dataclasses import dataclass, field
 from http.client import HTTPException
 from urllib.request import ProxyHandler, build_opener
@@ -77,7 +78,11 @@ class NodeStatus:
         count = self._total("request_duration_seconds_count")
         buckets = self._samples("request_duration_seconds_bucket")
         bounds = [float(s.labels["le"]) for s in buckets if count and s.value >= quantile * count]
-        return f"<{min(bounds) * 1000:g} ms" if bounds else "-"
+        if not bounds:
+            return "-"
+        if min(bounds) == math.inf:
+            return f">{float(buckets[-2].labels['le']) * 1000:g} ms"
+        return f"<{min(bounds) * 1000:g} ms"
 
     def _samples(self, name: str) -> list[Sample]:
         return [sample for sample in self.samples if sample.name == f"foretype_{name}"]

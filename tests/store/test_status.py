@@ -1,3 +1,6 @@
+from prometheus_client.samples import Sample
+
+from foretype_cli.node_status import COLUMNS, NodeStatus
 from tests.store.shop import edition, publish_damaged, publish_editions, truncate
 from tests.support.processes import Node, free_port, wait_until
 from tests.support.stores import block, publish
@@ -49,3 +52,12 @@ def test_status_finds_a_node_on_the_wrong_shard_and_a_version_of_the_wrong_count
         said = run("status", "--shards", cluster, store=folder, exit_code=1)
     assert f"{address}: serves shard 0, and is listed under shard 1" in said
     assert "the live version's shard count is 3" in said
+
+
+def test_a_latency_beyond_the_last_bucket_is_shown_as_over_it():
+    name = "foretype_request_duration_seconds"
+    buckets = {"0.25": 60, "1.0": 90, "+Inf": 100}
+    samples = [Sample(f"{name}_bucket", {"le": le}, count) for le, count in buckets.items()]
+    status = NodeStatus("node", [*samples, Sample(f"{name}_count", {}, 100)])
+    cells = dict(zip(COLUMNS, status.cells(), strict=True))
+    assert (cells["P50"], cells["P99"]) == ("<250 ms", ">1000 ms")
