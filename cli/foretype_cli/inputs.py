@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from foretype_builder.settings import OPTIONAL_RULES, Policy, Settings
-from foretype_cli.options import option
+from foretype_cli.options import combined, option
 
 
 class OnePerLine(click.types.StringParamType):
@@ -21,7 +21,7 @@ class OnePerLine(click.types.StringParamType):
     envvar_list_splitter = "\n"
 
 
-def _many(flag: str, name: str, metavar: str, help: str) -> Any:
+def _repeatable(flag: str, name: str, metavar: str, help: str) -> Any:
     return option(flag, name, multiple=True, type=OnePerLine(), metavar=metavar, help=help)
 
 
@@ -58,14 +58,20 @@ def _load_policy(
 
 
 OPTIONS = [
-    _many("--phrases", "phrases", "INPUT", "A curated list, taken as it is."),
-    _many("--queries", "queries", "INPUT", "A log of what people searched for."),
-    _many("--catalog", "catalog", "INPUT", "A table of products."),
+    _repeatable("--phrases", "phrases", "INPUT", "A curated list, taken as it is."),
+    _repeatable("--queries", "queries", "INPUT", "A log of what people searched for."),
+    _repeatable("--catalog", "catalog", "INPUT", "A table of products."),
     option("--history", metavar="FOLDER", help="The daily counts that `foretype live` keeps."),
-    _many("--column", "columns", "ROLE=COLUMN", "Which column plays a role, as in count=Visits."),
-    _many("--tag", "tags", "[NAME=]COLUMN", "A column that suggestions can be filtered by."),
-    _many("--suggest-column", "suggest_columns", "COLUMN", "Another catalogue column to suggest."),
-    _many("--live-status", "live_statuses", "VALUE", "Another product status that means on sale."),
+    _repeatable(
+        "--column", "columns", "ROLE=COLUMN", "Which column plays a role, as in count=Visits."
+    ),
+    _repeatable("--tag", "tags", "[NAME=]COLUMN", "A column that suggestions can be filtered by."),
+    _repeatable(
+        "--suggest-column", "suggest_columns", "COLUMN", "Another catalogue column to suggest."
+    ),
+    _repeatable(
+        "--live-status", "live_statuses", "VALUE", "Another product status that means on sale."
+    ),
     option(
         "--encoding", default=Settings.encoding, callback=_check_encoding, help="Of text files."
     ),
@@ -94,7 +100,9 @@ OPTIONS = [
         default=Settings.min_searches,
         help="The privacy floor: searches that a query needs, from different clients if known.",
     ),
-    _many("--language", "languages", "NAME", "Use this language's offensive-word list in full."),
+    _repeatable(
+        "--language", "languages", "NAME", "Use this language's offensive-word list in full."
+    ),
     option(
         "--policy",
         callback=_load_policy,
@@ -125,7 +133,8 @@ def input_options(command: Callable[..., None]) -> Callable[..., None]:
         given = {field.name: options.pop(field.name) for field in dataclasses.fields(Settings)}
         command(settings=Settings(**given), **options)
 
-    return functools.reduce(lambda inner, add: add(inner), reversed(OPTIONS), with_settings)
+    decorated: Callable[..., None] = combined(*OPTIONS)(with_settings)
+    return decorated
 
 
 def run_build(

@@ -26,7 +26,7 @@ class Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
-        from foretype.errors import ForetypeError  # it brings the library, which --version spares
+        from foretype.errors import ForetypeError  # loads the library, which --version skips
 
         try:
             return super().invoke(ctx)

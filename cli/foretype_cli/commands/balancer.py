@@ -1,20 +1,15 @@
-"""foretype balancer"""
+"""`foretype balancer`"""
 
 from pathlib import Path
 
 import click
 
 from foretype.cluster import Address, Cluster
-from foretype_cli.options import option
+from foretype_cli.options import option, shards_option
 
 
-@click.command("balancer")
-@option(
-    "--shards",
-    required=True,
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="The cluster's shards.yaml.",
-)
+@click.command("balancer", short_help="Print an HAProxy configuration for a cluster.")
+@shards_option("The cluster's shards.yaml.", required=True)
 @option("--bind", default="127.0.0.1:8100", metavar="HOST:PORT", help="Where HAProxy listens.")
 @option(
     "--follow-dns",

@@ -1,13 +1,11 @@
 """`foretype block`"""
 
-from collections.abc import Callable
-
 import click
 
 from foretype.errors import ForetypeError
 from foretype.index import Index
 from foretype.plurals import counted
-from foretype.store import Store, open_store
+from foretype.store import Store, open_existing_store, open_store
 from foretype_builder.publishing.blocking import (
     Change,
     Kind,
@@ -21,7 +19,7 @@ from foretype_builder.publishing.blocking import (
     replace_blocklist,
 )
 from foretype_builder.publishing.term_files import format_line, parse_lines
-from foretype_cli.options import option, store_option
+from foretype_cli.options import combined, option, store_option
 
 SHOWN = 5
 
@@ -30,26 +28,21 @@ file_option = option(
     type=click.Path(allow_dash=True),
     help="Read terms from a file, one a line; - is standard input.",
 )
+term_options = combined(
+    click.argument("terms", nargs=-1, metavar="[TERM]..."),
+    store_option,
+    file_option,
+    option("--allow", is_flag=True, help="The allow list: phrases that stay despite a term."),
+    option("--dry-run", is_flag=True, help="Say what would happen, and change nothing."),
+)
 
 
-def term_options(command: Callable[..., None]) -> Callable[..., None]:
-    for decorate in (
-        option("--dry-run", is_flag=True, help="Say what would happen, and change nothing."),
-        option("--allow", is_flag=True, help="The allow list: phrases that stay despite a term."),
-        file_option,
-        store_option,
-        click.argument("terms", nargs=-1, metavar="[TERM]..."),
-    ):
-        command = decorate(command)
-    return command
-
-
-@click.group()
+@click.group(short_help="Hide suggestions on every node, with no rebuild.")
 def command() -> None:
     """Hide suggestions on every node, within seconds and with no rebuild."""
 
 
-@command.command()
+@command.command(short_help="Hide every suggestion that holds TERM.")
 @term_options
 @option("--exact", is_flag=True, help="Hide only the suggestion that is the term and no more.")
 def add(
@@ -85,8 +78,7 @@ def remove(
 ) -> None:
     """Take TERM off the list."""
     lines = _read(terms, file, Kind.ALLOWED if allow else Kind.WORDS)
-    opened = open_store(store)
-    opened.existing_state()
+    opened = open_existing_store(store)
     change = change_blocklist(opened, remove=lines, dry_run=dry_run)
     removed = by_identity(change.removed)
     unknown = [line for identity, line in by_identity(lines).items() if identity not in removed]
@@ -102,9 +94,7 @@ def remove(
 @store_option
 def list_terms(store: str) -> None:
     """Print the list, in the form that --file reads."""
-    opened = open_store(store)
-    opened.existing_state()
-    if lines := sorted(lines_of(opened.blocklist())):
+    if lines := sorted(lines_of(open_existing_store(store).blocklist())):
         click.echo("\n".join(map(format_line, lines)))
 
 

@@ -1,5 +1,6 @@
+"""`foretype build`"""
+
 import signal
-import sys
 from pathlib import Path
 
 import click
@@ -7,17 +8,14 @@ import click
 from foretype.cluster import Cluster
 from foretype_builder.settings import Settings
 from foretype_cli.inputs import OnePerLine, input_options, run_build
-from foretype_cli.options import option, store_option
+from foretype_cli.options import option, shards_option, store_option
+from foretype_cli.signals import exit_on
 
 
-@click.command("build")
+@click.command("build", short_help="Build a version from phrases, logs and catalogues.")
 @store_option
 @input_options
-@option(
-    "--shards",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="Build for this shards.yaml. Without it, the live version's shard count is kept.",
-)
+@shards_option("Build for this shards.yaml. Without it, the live version's shard count is kept.")
 @option("--force", is_flag=True, help="Serve the version even if it lost much of the live one.")
 @option("--no-publish", is_flag=True, help="Store the version without serving it.")
 @option(
@@ -53,7 +51,6 @@ def command(
     if not all("=" in setting for setting in spark_conf):
         raise click.BadParameter("expected NAME=VALUE", param_hint="--spark-conf")
     conf = dict(setting.split("=", 1) for setting in spark_conf) if engine == "spark" else None
-    # Unwinding removes the scratch folder, which holds raw queries.
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    exit_on(signal.SIGTERM)  # removes the scratch folder, which holds raw queries
     count = len(Cluster.read(shards).shards) if shards else None
     run_build(settings, store, shards=count, force=force, publish=not no_publish, spark_conf=conf)

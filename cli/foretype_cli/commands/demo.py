@@ -1,4 +1,4 @@
-"""foretype demo"""
+"""`foretype demo`"""
 
 import multiprocessing
 import os
@@ -18,15 +18,21 @@ from urllib.parse import quote
 import click
 
 from foretype.errors import ForetypeError
+from foretype.index import Index
+from foretype.store import open_store
+from foretype.store.documents import RULES
 from foretype_builder.settings import Settings as BuildSettings
 from foretype_cli.inputs import input_options, run_build
 from foretype_cli.options import option
+from foretype_cli.signals import exit_on
+from foretype_node.demo.examples import SAMPLES, examples_from, sample_examples
 from foretype_node.demo.settings import Demo
 from foretype_node.query import PATH
 from foretype_node.settings import Settings
 
 FORETYPE = sys.executable, "-c", "from foretype_cli.main import main; main()"
-FEW_ENOUGH_TO_TRY = "--trend-clients", "3", "--min-searches", "3"
+LOW_THRESHOLDS = "--trend-clients", "3", "--min-searches", "3"
+"""So that one person can start a trend."""
 
 
 @click.command("demo")
@@ -38,13 +44,9 @@ FEW_ENOUGH_TO_TRY = "--trend-clients", "3", "--min-searches", "3"
 )
 def command(settings: BuildSettings, port: int | None) -> None:
     """Build, serve, and print a page to try. With no inputs, it serves a small made-up shop."""
-    from foretype.index import Index
-    from foretype_node.demo.examples import examples_from, sample_examples
     from foretype_node.supervisor import Supervisor
 
-    # Unwinding ends the live worker and removes the folder.
-    for ending in signal.SIGTERM, signal.SIGHUP:
-        signal.signal(ending, lambda number, frame: sys.exit(128 + number))
+    exit_on(signal.SIGTERM, signal.SIGHUP)  # ends the live worker and removes the folder
     with _listen(port) as listener, TemporaryDirectory(prefix="foretype-demo-") as folder:
         store = Path(folder, "store")
         if settings.has_inputs:
@@ -70,10 +72,6 @@ def command(settings: BuildSettings, port: int | None) -> None:
 
 
 def _build_sample_shop(settings: BuildSettings, store: Path) -> None:
-    from foretype.store import open_store
-    from foretype.store.documents import RULES
-    from foretype_node.demo.examples import SAMPLES
-
     samples = replace(
         settings,
         phrases=[str(SAMPLES / "phrases.csv")],
@@ -102,7 +100,7 @@ def _live_worker(demo: Demo, store: Path, folder: Path) -> Iterator[None]:
     environment = {key: text for key, text in os.environ.items() if not key.startswith("FORETYPE_")}
     environment |= {"FORETYPE_TOKEN": demo.token, "FORETYPE_CACHE_DIR": str(folder / "cache")}
     places = "--store", store, "--history", folder / "history", "--port", demo.live_port
-    arguments = [*FORETYPE, "live", *map(str, places), *FEW_ENOUGH_TO_TRY]
+    arguments = [*FORETYPE, "live", *map(str, places), *LOW_THRESHOLDS]
     log = folder / "live.log"  # on the terminal, its address would pass for the page's
     with (
         log.open("wb") as output,

@@ -1,8 +1,6 @@
 """`foretype eval`"""
 
 import signal
-import sys
-from collections.abc import Callable
 from pathlib import Path
 
 import click
@@ -21,17 +19,19 @@ from foretype_builder.publishing.announce import require
 from foretype_builder.settings import Settings
 from foretype_cli.display import echo_table
 from foretype_cli.inputs import input_options
-from foretype_cli.options import option
+from foretype_cli.options import Command, combined, option
+from foretype_cli.signals import exit_on
 
 SEEN_BEFORE = "A version that was built on the replayed searches has an unfair lead."
 
 
-def replay_options(command: Callable[..., None]) -> Callable[..., None]:
-    for decorate in (
+def replay_options(command: Command) -> Command:
+    return combined(
         option(
-            "--html",
-            type=click.Path(dir_okay=False, writable=True, path_type=Path),
-            help="Also write a page with charts to this file.",
+            "--holdout",
+            type=click.FloatRange(0, 1, min_open=True, max_open=True),
+            default=HOLDOUT,
+            help="The share of searches to hold back and replay.",
         ),
         option(
             "--sample",
@@ -40,17 +40,14 @@ def replay_options(command: Callable[..., None]) -> Callable[..., None]:
             help="The most different queries to replay.",
         ),
         option(
-            "--holdout",
-            type=click.FloatRange(0, 1, min_open=True, max_open=True),
-            default=HOLDOUT,
-            help="The share of searches to hold back and replay.",
+            "--html",
+            type=click.Path(dir_okay=False, writable=True, path_type=Path),
+            help="Also write a page with charts to this file.",
         ),
-    ):
-        command = decorate(command)
-    return command
+    )(command)
 
 
-@click.command()
+@click.command(short_help="Measure quality by replaying part of a log.")
 @replay_options
 @option("--against", metavar="STORE", help="Compare with this store in place of the baseline.")
 @option("--against-version", metavar="VERSION", help="Its version, if not the live one.")
@@ -78,8 +75,7 @@ def command(
     if keep and open_store(keep).state().documents:
         raise ForetypeError(f"--keep: {keep} is a store already, and this build must not go live")
     rivals = _stored(against, against_version) if against else None
-    # Unwinding removes the scratch folder, which holds raw queries.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    exit_on(signal.SIGTERM)  # removes the scratch folder, which holds raw queries
     with Console(stderr=True).status("Opening inputs") as status:
         trial = prepare(
             settings,

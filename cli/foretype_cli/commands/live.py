@@ -1,4 +1,4 @@
-"""foretype live"""
+"""`foretype live`"""
 
 import logging
 import os
@@ -16,7 +16,8 @@ from foretype.store import open_store
 from foretype_builder.live.options import Options, history_for
 from foretype_builder.settings import Settings
 from foretype_cli.inputs import OnePerLine, input_options, run_build
-from foretype_cli.options import option, store_option
+from foretype_cli.options import option, shards_option, store_option
+from foretype_cli.signals import exit_on
 
 UNITS = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 IDLE_SECONDS = 75
@@ -32,7 +33,7 @@ def _seconds(context: click.Context, parameter: click.Parameter, text: str | Non
     return round(float(found[1]) * UNITS[found[2]])
 
 
-@click.command("live")
+@click.command("live", short_help="Take search events and catalogue changes.")
 @store_option
 @option("--host", default="127.0.0.1", help="The address to listen on.")
 @option("--port", type=click.IntRange(0, 65535), default=8001)
@@ -63,12 +64,8 @@ def _seconds(context: click.Context, parameter: click.Parameter, text: str | Non
     metavar="TIME",
     help="Build from the history and the inputs below this often, as in 1h.",
 )
-@option(
-    "--shards",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="The shards.yaml, for an empty first version and for rebuilds.",
-)
-@click.option("--rebuild-now", is_flag=True, hidden=True)
+@shards_option("The shards.yaml, for an empty first version and for rebuilds.")
+@click.option("--rebuild-now", is_flag=True, hidden=True)  # how the worker starts each rebuild
 @input_options
 def command(
     settings: Settings,
@@ -94,8 +91,8 @@ def command(
     """
     from foretype_builder.live.rebuilding import check_sources
 
-    # Unwinding leaves the consumer group, and removes a rebuild's scratch folder.
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(int(rebuild_now)))
+    # This leaves the consumer group, or removes the scratch folder of a rebuild, which has failed.
+    exit_on(signal.SIGTERM, code=1 if rebuild_now else 0)
     token = _token()
     target = open_store(store)
     settings = replace(settings, history=history_for(target, settings.history))

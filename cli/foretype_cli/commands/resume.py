@@ -7,7 +7,7 @@ from foretype_builder.publishing.rollback import resume
 from foretype_cli.options import store_option
 
 
-@click.command()
+@click.command(short_help="End a rollback's hold on new builds.")
 @store_option
 def command(store: str) -> None:
     """End a rollback's hold, and serve the newest build that it held back.

@@ -7,7 +7,7 @@ from foretype_builder.publishing.rollback import roll_back
 from foretype_cli.options import store_option
 
 
-@click.command()
+@click.command(short_help="Go back to an earlier version, and stay there.")
 @click.argument("version", required=False)
 @store_option
 def command(version: str | None, store: str) -> None:

@@ -7,7 +7,7 @@ import click
 from foretype.errors import ForetypeError
 from foretype.plurals import counted
 from foretype.rules import BURY, MAX_CHARACTERS, Rules
-from foretype.store import Store, open_store
+from foretype.store import Store, open_existing_store
 from foretype.store.documents import RULES
 from foretype_builder.publishing.rule_checks import doubts
 from foretype_cli.options import option, store_option
@@ -17,7 +17,7 @@ SHOWN = 20
 file_argument = click.argument("file", type=click.File("rb"))
 
 
-@click.group()
+@click.group(short_help="Pin, boost and bury suggestions, and set synonyms.")
 def command() -> None:
     """Pin, boost and bury suggestions, set synonyms, and fill the empty box, with no rebuild."""
 
@@ -26,7 +26,7 @@ def command() -> None:
 @store_option
 def show(store: str) -> None:
     """Print the rules as they were written, comments and all."""
-    if data := _existing(store).document(RULES):
+    if data := open_existing_store(store).document(RULES):
         click.echo(data, nl=False)
     else:
         click.echo("There are no rules.", err=True)
@@ -40,7 +40,7 @@ def check(file: BinaryIO, store: str | None) -> None:
     _, rules = _read(file)
     click.echo(f"The rules are valid: {_summary(rules)}.")
     if store:
-        _echo_doubts(_existing(store), rules)
+        _echo_doubts(open_existing_store(store), rules)
 
 
 @command.command("set")
@@ -51,7 +51,7 @@ def set_rules(file: BinaryIO, store: str) -> None:
     text, rules = _read(file)
     if not text.strip():  # most likely the output of a command that failed
         raise ForetypeError("the file is empty. To remove all rules: `foretype rules clear`")
-    opened = _existing(store)
+    opened = open_existing_store(store)
     opened.put(RULES, text.encode())
     click.echo(f"The rules are live: {_summary(rules)}.")
     _echo_doubts(opened, rules)
@@ -61,14 +61,8 @@ def set_rules(file: BinaryIO, store: str) -> None:
 @store_option
 def clear(store: str) -> None:
     """Remove all rules."""
-    _existing(store).put(RULES, None)
+    open_existing_store(store).put(RULES, None)
     click.echo("There are no rules now.")
-
-
-def _existing(location: str) -> Store:
-    store = open_store(location)
-    store.existing_state()
-    return store
 
 
 def _read(file: BinaryIO) -> tuple[str, Rules]:

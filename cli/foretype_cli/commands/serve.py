@@ -1,4 +1,4 @@
-"""foretype serve"""
+"""`foretype serve`"""
 
 from pathlib import Path
 from typing import Any
@@ -6,16 +6,16 @@ from typing import Any
 import click
 
 from foretype.cluster import Cluster
-from foretype_cli.options import option, store_option
+from foretype_cli.options import option, shards_option, store_option
 from foretype_node.settings import Settings
 
 SECONDS = click.FloatRange(0, min_open=True)
 
 
-@click.command("serve")
+@click.command("serve", short_help="Answer suggest calls over HTTP.")
 @store_option
 @option("--host", default=Settings.host, help="The address to listen on.")
-@option("--port", type=click.IntRange(0, 65535), default=Settings.port)
+@option("--port", type=click.IntRange(0, 65535), default=Settings.port, help="0 picks a free one.")
 @option("--workers", type=click.IntRange(1), default=Settings.workers, help="One for each core.")
 @option(
     "--cache-mb",
@@ -46,11 +46,7 @@ SECONDS = click.FloatRange(0, min_open=True)
     help="Your results page, for address bars: https://shop.example/search?q={searchTerms}",
 )
 @option("--public-url", metavar="URL", help="Where browsers reach this node, if behind a proxy.")
-@option(
-    "--shards",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="The cluster's shards.yaml.",
-)
+@shards_option("The cluster's shards.yaml.")
 @option("--shard", type=int, help="Serve this shard alone, and ask other nodes for the rest.")
 @option(
     "--shard-timeout",
@@ -76,7 +72,12 @@ SECONDS = click.FloatRange(0, min_open=True)
     default=Settings.drain_seconds,
     help="How long to serve on after SIGTERM, not ready.",
 )
-@option("--log-format", type=click.Choice(["text", "json"]), default=Settings.log_format)
+@option(
+    "--log-format",
+    type=click.Choice(["text", "json"]),
+    default=Settings.log_format,
+    help="Of the lines on standard error.",
+)
 @option("--log-requests", is_flag=True, help="Log every call, with what was typed. Much slower.")
 def command(shards: Path | None, **chosen: Any) -> None:
     """Answer suggest calls over HTTP, following the store's live version."""

@@ -10,18 +10,14 @@ from foretype.errors import ForetypeError
 from foretype.store import open_store
 from foretype_cli.display import echo_table
 from foretype_cli.node_status import COLUMNS, NodeStatus, read_status
-from foretype_cli.options import option
+from foretype_cli.options import option, shards_option
 from foretype_cli.store_status import StoreStatus, read_store
 
 
-@click.command()
+@click.command(short_help="Show the state of a store and its nodes.")
 @option("--store", metavar="STORE", help="A folder, or s3://bucket/prefix.")
 @option("--node", "nodes", multiple=True, metavar="HOST:PORT", help="A node to ask. Repeatable.")
-@option(
-    "--shards",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="Ask every node in this shards.yaml.",
-)
+@shards_option("Ask every node in this shards.yaml.")
 def command(store: str | None, nodes: tuple[str, ...], shards: Path | None) -> None:
     """Show what the store has live, and what each node serves and how well.
 
@@ -45,7 +41,8 @@ def command(store: str | None, nodes: tuple[str, ...], shards: Path | None) -> N
             f"{len(replicas)}: build with --shards {shards}"
         )
     if statuses:
-        click.echo("\n" * bool(found.rows), nl=False)
+        if found.rows:
+            click.echo()
         faults += _echo_nodes([*statuses.values()], shard_of, found.live)
     for shard, each in enumerate(replicas):
         if not any(statuses[address].serves(shard) for address in each):

@@ -1,3 +1,5 @@
+"""`foretype suggest`"""
+
 import click
 
 from foretype import Index

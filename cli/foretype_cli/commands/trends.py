@@ -1,10 +1,10 @@
-"""foretype trends"""
+"""`foretype trends`"""
 
 import time
 
 import click
 
-from foretype.store import open_store
+from foretype.store import open_existing_store
 from foretype_cli.display import echo_table, moment
 from foretype_cli.options import store_option
 
@@ -19,7 +19,7 @@ def command(action: str, store: str) -> None:
     """
     from foretype_builder.live.trends import clear_trends, read_trends, resume_trends
 
-    target = open_store(store)
+    target = open_existing_store(store)
     if action == "clear":
         clear_trends(target)
         click.echo("Trends are cleared, and paused until `foretype trends resume`.")
@@ -27,7 +27,6 @@ def command(action: str, store: str) -> None:
         resumed = resume_trends(target)
         click.echo("Searches count from now on." if resumed else "Trends were not paused.")
     else:
-        target.existing_state()
         document = read_trends(target)
         if document.paused:
             click.echo(f"Paused since {moment(document.since)} UTC.")
