@@ -50,7 +50,8 @@ def test_a_client_is_a_hash_that_depends_on_the_key():
 
     assert client(CLEANER, 42) == client(CLEANER, "42") != client(CLEANER, "43")
     assert client(CLEANER, "42") != client(Cleaner(b"other", 30), "42")
-    assert {client(CLEANER, value) for value in (None, "", "null", "undefined")} == {None}
+    placeholders = None, "", "null", "undefined", "-", "N/A", "(not set)"
+    assert {client(CLEANER, value) for value in placeholders} == {None}
 
 
 def test_half_an_emoji_is_dropped_and_the_rest_counts():

@@ -3,6 +3,7 @@ import time
 import pytest
 
 from foretype import Index
+from foretype.errors import ForetypeError
 from foretype.store.documents import TRENDS
 from foretype_builder.build import build
 from foretype_builder.live.trends import (
@@ -70,12 +71,21 @@ def test_what_a_build_would_drop_never_reaches_the_store(tmp_path):
         "recalled toy",
         "rival shop",
         "iphnoe case",
+        "[object Object]",
         "\u0301",
     ]
     site.send(*map(searches, dropped), searches("unfound", results=0), searches("fine", results=3))
     assert trends_of(site) == ["fine"]
     stored = bytes_under(site.location)
     assert not [text for text in [*dropped[:-1], "unfound", "visitor-"] if text.encode() in stored]
+
+
+@pytest.mark.parametrize("answer", [["toxic"], [0.97], None])
+def test_a_policy_that_gives_no_verdict_starts_no_trend(tmp_path, answer):
+    site = Site(tmp_path, policy=lambda texts: answer)
+    with pytest.raises(ForetypeError, match="must give True or False"):
+        site.send(searches("rival shop"))
+    assert trends_of(site) == []
 
 
 def test_the_privacy_floor_of_the_live_version_holds_for_trends(site, tmp_path):

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from foretype.text.spelling import MAX_LENGTH, tidy_all
 from foretype_builder.logs.privacy import is_personal
 from foretype_builder.reading.dates import DAY_SECONDS
+from foretype_builder.reading.roles import NO_CLIENT
 
 Item = TypeVar("Item")
 
@@ -19,7 +20,6 @@ Search = tuple[str, int | None, int, int | None]
 LONGEST_QUERY = 4 * MAX_LENGTH
 """Before tidying. A longer one is refused unread."""
 LONGEST_ID = 256
-NO_ID = None, "", "null", "NULL", "undefined"
 MILLISECONDS_FROM = 1e11
 
 PERSONAL = "personal data"
@@ -45,13 +45,14 @@ class Cleaner:
             raise SkippedError("not a JSON object")
         query = _query(event.get("user_query"))
         stamp = event.get("timestamp")
-        moment = min(_seconds(stamp) if stamp else sent if sent > 0 else now, now)
+        default = sent if sent > 0 else now
+        moment = min(_seconds(stamp) if stamp else default, now)
         if moment // DAY_SECONDS < first_kept_day(now, self._retention_days):
             raise SkippedError(EXPIRED)
         return query, self._client(event.get("client_id")), moment, _found(event.get("results"))
 
     def _client(self, value: Any) -> int | None:
-        if value in NO_ID:
+        if value is None or value in NO_CLIENT:
             return None
         keyed = self._hash.copy()
         keyed.update(checked_id(value, "client_id").encode(errors="replace"))

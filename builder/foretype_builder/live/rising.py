@@ -1,5 +1,6 @@
 """Which busy queries are trends, and what each weighs among the live version's phrases."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ from foretype.blocklist import Blocklist
 from foretype.index import Index
 from foretype.overlay import Names
 from foretype.text.folding import fold
+from foretype.text.spelling import identity_all
 from foretype_builder.catalog.scale import UNANCHORED_TOP, at_ranks
 from foretype_builder.live.options import Options
 from foretype_builder.live.rebuilding import raised_floor
@@ -16,6 +18,7 @@ from foretype_builder.live.window import MOST_BUSY, Busy
 from foretype_builder.logs.misspellings import RARITY, is_slip
 from foretype_builder.logs.offensive import word_list
 from foretype_builder.logs.recency import DAILY, decay
+from foretype_builder.logs.screening import PLACEHOLDERS, policy_refuses
 from foretype_builder.reading.dates import DAY_SECONDS
 from foretype_builder.reading.roles import QUERIES
 from foretype_builder.settings import Settings
@@ -91,15 +94,16 @@ class Judge:
     def _allowed(self, texts: list[str], blocklist: Blocklist, removed: Names) -> set[str]:
         """A published phrase has passed a build's screening, or is the site's own."""
         settings = self._settings
-        verdicts = zip(texts, blocklist.hides_all(texts), removed.hold_all(texts), strict=True)
-        texts = [text for text, *hidden in verdicts if not any(hidden)]
-        new = [text for text in texts if self._meaning(text).published is None]
-        faults = []
+        texts = _without(texts, blocklist.hides_all(texts))
+        texts = _without(texts, removed.hold_all(texts))
+        published = {text for text in texts if self._meaning(text).published is not None}
+        new = [text for text in texts if text not in published]
+        new = _without(new, [identity in PLACEHOLDERS for identity in identity_all(new)])
         if new and "offensive" not in settings.without:
-            faults.append([*map(bool, word_list(tuple(settings.languages)).find_all(new))])
+            new = _without(new, word_list(tuple(settings.languages)).find_all(new))
         if new and settings.policy:
-            faults.append([not allowed for allowed in settings.policy(new)])
-        return {*texts} - {text for text, *its in zip(new, *faults, strict=True) if any(its)}
+            new = _without(new, policy_refuses(settings.policy, new))
+        return {*published, *new}
 
     def _look_up(self, text: str) -> Meaning:
         """As in a build, `ao thun` counts for `áo thun`, and `iphnoe` is no phrase."""
@@ -117,6 +121,10 @@ class Judge:
                 if len(words) == len(meant) and len(differing) == 1 and is_slip(*differing[0]):
                     return Meaning(text, None, near.score)
         return Meaning(text, None)
+
+
+def _without(texts: list[str], faults: Iterable[object]) -> list[str]:
+    return [text for text, fault in zip(texts, faults, strict=True) if not fault]
 
 
 def _coarse(rank: int) -> int:

@@ -85,12 +85,16 @@ def _terms(languages: tuple[str, ...], batch: pa.RecordBatch) -> pa.RecordBatch:
 
 
 def _refused(policy: Policy, batch: pa.RecordBatch) -> pa.RecordBatch:
-    answer = policy(batch["shown"].to_pylist())
+    return batch.filter(pa.array(policy_refuses(policy, batch["shown"].to_pylist()), pa.bool_()))
+
+
+def policy_refuses(policy: Policy, queries: list[str]) -> list[bool]:
+    answer = policy(queries)
     # A label or a score would count as true, and publish what the classifier meant to refuse.
     verdicts = list(answer) if isinstance(answer, Iterable) else [answer]
     if odd := [verdict for verdict in verdicts if verdict not in (True, False)]:
         kind = type(odd[0]).__name__
         raise ForetypeError(f"--policy must give True or False for each query, and gave a {kind}")
-    if len(verdicts) != len(batch):
-        raise ForetypeError(f"--policy gave {len(verdicts)} answers for {len(batch)} queries")
-    return batch.filter(pa.array([not allowed for allowed in verdicts], pa.bool_()))
+    if len(verdicts) != len(queries):
+        raise ForetypeError(f"--policy gave {len(verdicts)} answers for {len(queries)} queries")
+    return [not allowed for allowed in verdicts]

@@ -5,6 +5,7 @@ from typing import Literal
 
 Cells = Literal["text", "number", "day", "flags"]
 NO_CLIENT = ("", "null", "NULL", "-", "N/A", "None", "undefined", "(not set)")
+"""What logs and events hold in place of a client id."""
 
 
 @dataclass(frozen=True)
