@@ -193,6 +193,11 @@ def test_readings_of_numbers(text, readings):
     assert read_number(text) == readings
 
 
+def test_a_number_too_large_to_hold_is_broken(built, write):
+    with pytest.raises(ForetypeError, match="row 3: weight is not a number"):
+        built(phrases=write([("text", "weight"), ("lamp", 1), ("sofa", "9" * 400)]))
+
+
 def test_a_few_broken_lines_in_a_big_log_are_shown_and_many_stop_the_build(built, write):
     good = b"query,count\n" + b"lamp,1\n" * 500
     broken = b"caf\xc3\nsofa,many\ncaf\xe9,9\n"

@@ -81,15 +81,15 @@ class Column:
     style: str | None
 
     def numbers(self, cells: pa.Array) -> pa.Array:
-        if _is_numeric(cells):
-            values = cells.cast(pa.float64(), safe=False)
-            return pc.if_else(pc.is_finite(values), values, None)
-        cells = texts(cells)
-        # Only a point with three digits after it can be anything but a decimal point.
-        plain = r"^\d{1,300}$" if self.style == "comma" else r"^\d{1,300}(\.(\d\d?|\d{4,}))?$"
-        if _all(pc.ascii_is_decimal(cells)) or _all(pc.match_substring_regex(cells, plain)):
-            return cells.cast(pa.float64())
-        return self._read(cells, read_number, texts)
+        if not _is_numeric(cells):
+            cells = texts(cells)
+            # Only a point with three digits after it can be anything but a decimal point.
+            plain = r"^\d+$" if self.style == "comma" else r"^\d+(\.(\d\d?|\d{4,}))?$"
+            are_digits = _all(pc.ascii_is_decimal(cells))  # the commonest case, and quick to see
+            if not (are_digits or _all(pc.match_substring_regex(cells, plain))):
+                return self._read(cells, read_number, texts)
+        values = cells.cast(pa.float64(), safe=False)
+        return pc.if_else(pc.is_finite(values), values, None)
 
     def days(self, cells: pa.Array) -> pa.Array:
         if self.style and self.style not in ORDERED and not pa.types.is_temporal(cells.type):
