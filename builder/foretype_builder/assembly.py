@@ -1,4 +1,11 @@
-"""From scored queries, lists and catalogues to one ranked file, by rules that see them all."""
+"""From scored queries, lists and catalogues to one ranked file, by rules that see them all.
+
+The stages hand each other tables in the workspace:
+
+    --queries  searches -> logged (cleaned up and screened in place) -+
+    --phrases  listed -> curated -------------------------------------+-> offered -> ranked.arrow
+    --catalog  offers -> products -> entries -> catalog --------------+
+"""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -21,11 +28,17 @@ from foretype_builder.workspace import Workspace
 def assemble(
     work: Workspace, inputs: Sequence[Input], exclusions: Exclusions, account: Account
 ) -> Path:
-    """Starts from `logged`. Each stage leaves tables in the workspace for those after it."""
+    """Takes over once `logged` is made. Returns the ranked file."""
     read_curated(work, [each for each in inputs if each.source.kind == PHRASES])
     read_products(work, [each for each in inputs if each.source.kind == CATALOG], exclusions)
     derive_groups(work)
     if tally := account.inputs.get(QUERIES.name):
+        # The site's own words, which settle spellings and excuse words in the log.
+        work.db.execute(
+            """CREATE VIEW trusted AS
+               SELECT shown, identity FROM listed_spelled
+               UNION ALL SELECT shown, identity FROM entries"""
+        )
         clean_up(work, tally)
         screen(work, tally)
     weigh_curated(work)

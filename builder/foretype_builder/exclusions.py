@@ -24,12 +24,6 @@ class Exclusions:
         document = store.document(CHANGES)
         changes: CatalogChanges = DECODERS[CHANGES](document) if document else CatalogChanges()
         ids = list(changes.removed_ids)
-        return cls(
-            blocklist,
-            _strings(id=ids, identity=[changes.names.get(id) for id in ids]),
-            changes.removed_names,
-        )
-
-
-def _strings(**columns: object) -> pa.Table:
-    return pa.table({name: pa.array(cells, pa.string()) for name, cells in columns.items()})
+        columns = {"id": ids, "identity": [changes.names.get(id) for id in ids]}
+        products = pa.table(columns, pa.schema(dict.fromkeys(columns, pa.string())))
+        return cls(blocklist, products, changes.removed_names)

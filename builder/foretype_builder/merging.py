@@ -25,20 +25,31 @@ def write_ranked(work: Workspace, exclusions: Exclusions, path: Path, account: A
            FROM catalog UNION ALL BY NAME FROM curated UNION ALL BY NAME
            SELECT shown, identity, weight, 'query' AS kind, 'queries' AS source, tags FROM logged"""
     )
-    gone = "false"
-    if exclusions.names.spellings:
-        # A product with an id goes by that alone: a twin of the same name may still be on sale.
-        by_name = "kind NOT IN ('brand', 'category') AND id IS NULL"
-        work.db.execute("CREATE TABLE withdrawn (shown VARCHAR)")
-        texts = work.batches(f"SELECT shown FROM offered WHERE {by_name}")
-        work.load("withdrawn", work.map(partial(_among, exclusions.names), texts))
-        gone = f"shown IN (FROM withdrawn) AND {by_name}"
-        account.withdrawn = work.value(f"SELECT count(DISTINCT identity) FROM offered WHERE {gone}")
+    account.withdrawn = _leave_out_withdrawn(work, exclusions.names)
+    account.merged = _merge_repeats(work)
+    _write(work, exclusions.blocklist, path, account)
+
+
+def _leave_out_withdrawn(work: Workspace, names: Names) -> int:
+    """Makes `candidates`. Returns how many phrases it lacks."""
+    if not names.spellings:
+        work.db.execute("CREATE VIEW candidates AS FROM offered")
+        return 0
+    # A product with an id goes by that alone: a twin of the same name may still be on sale.
+    by_name = "kind NOT IN ('brand', 'category') AND id IS NULL"
+    work.db.execute("CREATE TABLE withdrawn (shown VARCHAR)")
+    texts = work.batches(f"SELECT shown FROM offered WHERE {by_name}")
+    work.load("withdrawn", work.map(partial(_among, names), texts))
+    gone = f"shown IN (FROM withdrawn) AND {by_name}"
+    work.db.execute(f"CREATE VIEW candidates AS FROM offered WHERE NOT ({gone})")
+    return int(work.value(f"SELECT count(DISTINCT identity) FROM offered WHERE {gone}"))
+
+
+def _merge_repeats(work: Workspace) -> int:
+    """Makes `merged`, with one row for each `repeated` phrase. Returns how many rows that saves."""
     # Few phrases repeat. Finding them by hash first spares the rest a wide grouping.
     work.db.execute(
-        f"""CREATE VIEW candidates AS FROM offered WHERE NOT ({gone});
-
-            CREATE TABLE repeated AS
+        f"""CREATE TABLE repeated AS
             SELECT hash(identity) AS hash, count(*) AS times FROM candidates
             GROUP BY hash HAVING times > 1;
 
@@ -61,6 +72,11 @@ def write_ranked(work: Workspace, exclusions: Exclusions, path: Path, account: A
                    {tags.UNION if work.settings.tags else "NULL"} AS tags
             FROM spellings GROUP BY identity"""
     )
+    repeats = work.value("SELECT coalesce(sum(times), 0) FROM repeated")
+    return int(repeats - work.value("SELECT count(*) FROM merged"))
+
+
+def _write(work: Workspace, blocklist: Blocklist, path: Path, account: Account) -> None:
     # One list alone needs only the compiler's defaults, and narrow rows sort faster.
     is_one_list = len(work.settings.phrases) == sum(work.settings.sources.values()) == 1
     columns = ["weight"] if is_one_list else ["weight", "kind", "source"]
@@ -74,7 +90,6 @@ def write_ranked(work: Workspace, exclusions: Exclusions, path: Path, account: A
             UNION ALL SELECT text, {", ".join(columns)} FROM merged
             ORDER BY weight DESC, text"""
     )
-    blocklist = exclusions.blocklist
     screen = partial(_without_blocked, blocklist)
     screened = work.map(screen, batches) if blocklist.terms else ((batch, 0) for batch in batches)
     schema = pa.schema([PHRASES.field(name) for name in ["text", *columns]])
@@ -84,9 +99,6 @@ def write_ranked(work: Workspace, exclusions: Exclusions, path: Path, account: A
                 file.write_batch(batch.cast(schema))
             account.phrases += len(batch)
             account.blocked += hidden
-    account.merged = work.value(
-        "SELECT coalesce(sum(times), 0) - (SELECT count(*) FROM merged) FROM repeated"
-    )
 
 
 def _among(names: Names, batch: pa.RecordBatch) -> pa.RecordBatch:

@@ -12,11 +12,11 @@ UNION = "list_sort(list_distinct(flatten(list(tags) FILTER (tags IS NOT NULL))))
 
 
 def with_tag_lists(rows: pa.RecordBatch) -> pa.RecordBatch:
-    lists = each_distinct(rows["tags"], _tags, pa.list_(pa.string()))
+    lists = each_distinct(rows["tags"], tags_of, pa.list_(pa.string()))
     return rows.drop_columns("tags").append_column("tags", lists)
 
 
-def _tags(joined: str) -> list[str]:
+def tags_of(joined: str) -> list[str]:
     tags = []
     for name, cell in unjoined(joined):
         # A comma can be part of a brand or a category, but never of one of a product's "tags".

@@ -44,8 +44,9 @@ def hiding_status(statuses: str, also_live: Collection[str]) -> str | None:
     live = YES | LIVE | {""} | {status.lower() for status in also_live}
     for name, cell in unjoined(statuses):
         cell = cell.strip()
-        is_date = fold(name).replace(" ", "") == "publishedat"
-        if cell in EMPTY if is_date else cell.lower() not in live:
+        is_date = fold(name).replace(" ", "") == "publishedat"  # any date there means live
+        is_live = cell not in EMPTY if is_date else cell.lower() in live
+        if not is_live:
             return f"{name} is {cell[:30].lower() or 'empty'}"
     return None
 

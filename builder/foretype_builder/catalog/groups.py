@@ -64,6 +64,7 @@ def derive_groups(work: Workspace) -> None:
                 GROUP BY identity, kind
             )
             SELECT identity, max(popularity)::FLOAT AS popularity,
+                   -- Between equals, a group goes before a pair, and a pair before a product.
                    max(titles) + 0.5 - 0.25 * bool_and(kind = 'pair')::INT AS titles,
                    unnest(arg_min(
                        {{'shown': shown, 'kind': kind, 'source': source}},

@@ -4,7 +4,6 @@ The entries' width is known only after the last chunk, so words wait on disk unt
 then dealt into piles by their first two bytes, and each pile is sorted where it lies.
 """
 
-import os
 import pickle
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -26,6 +25,7 @@ from foretype_builder.compiler import suffixes
 from foretype_builder.compiler.chunks import Chunk
 from foretype_builder.compiler.prefixes import Prefixes, walk
 from foretype_builder.compiler.utf8 import Utf8
+from foretype_builder.workers import CORES
 
 _PILE = 100_000  # small enough to stay in the processor's cache
 _PAIRS = 1 << 16
@@ -56,11 +56,11 @@ class Indexer:
         pickle.dump((words, chunk.accents), self._spool, 5)
 
     def deal(self) -> Iterator[Integers]:
-        """Yields the array of accents on the way, piece by piece."""
+        """Puts each word in a free slot of its pile. Yields the array of accents, in pieces."""
         counts = [*map(len, self._starts)]
         self._make_room()
         pile_of_pair = self._cut_piles()
-        free = self._cuts[:-1].copy()
+        free = self._cuts[:-1].copy()  # each pile's next slot
         entries, first_phrase = self.arrays["entries"], 0
         self._spool.seek(0)
         for count in counts:
@@ -85,7 +85,7 @@ class Indexer:
         text, prefixes = Utf8(self._keys), Prefixes()
         self._keys = bytearray()
         cuts = self._cuts.tolist()
-        with ThreadPoolExecutor(os.cpu_count()) as threads:
+        with ThreadPoolExecutor(CORES) as threads:
             for found in threads.map(lambda lo, hi: self._sort_pile(text, lo, hi), cuts, cuts[1:]):
                 prefixes.crowded |= found.crowded
                 prefixes.hashes += found.hashes
@@ -135,6 +135,7 @@ class Indexer:
     def _note_early(
         self, words: Integers, slots: Integers, marked: Integers, accents: Integers
     ) -> None:
+        """Notes them by slot, since an entry's number is known only after the sort."""
         for distance in range(1, EARLY_BYTES + 1):
             at_a_word = among(marked - distance, words)
             its_slots = slots[words.searchsorted(marked[at_a_word] - distance)].astype(np.uint64)
@@ -143,6 +144,7 @@ class Indexer:
             )
 
     def _sort_pile(self, text: Utf8, lo: int, hi: int) -> Prefixes:
+        """Also takes its samples and walks its prefixes, while its text is in the cache."""
         entries, left = self.arrays["entries"][lo:hi], self._left[lo:hi].astype(np.int32)
         phrases = entries >> self.offset_bits & (1 << self.phrase_bits) - 1
         places = self.arrays["starts"].take(phrases).astype(np.intp)

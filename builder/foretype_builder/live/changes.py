@@ -6,7 +6,7 @@ No version, rollback or clearing of trends touches it, and builds obey it.
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import msgpack
 
@@ -23,8 +23,12 @@ MOST_NEW = 50_000
 
 log = logging.getLogger("foretype.live")
 
-Published = tuple[str, float]
-"""A product's name and weight in the live version."""
+
+class Published(NamedTuple):
+    """A product as the live version has it."""
+
+    name: str
+    weight: float
 
 
 @dataclass
@@ -51,13 +55,13 @@ class ChangesDocument:
 
     def apply(self, change: Change, published: Published | None, lowest: float) -> bool:
         """Returns False for what changes no suggestion, as most updates of price or stock do."""
-        before = self.on_sale.get(change.id), self.former.get(change.id)
-        names = [*self.former.get(change.id, ())]
-        names += [published[0]] if published else []
-        names += [before[0]["text"]] if before[0] else []
+        product, old_names = self.on_sale.get(change.id), self.former.get(change.id)
+        names = [*(old_names or ())]
+        names += [published.name] if published else []
+        names += [product["text"]] if product else []
         names += [change.name] if change.name else []
         former = _other_than(names[-1:] if change.on_sale else [], names)
-        if change.on_sale and published and not former and before == (None, None):
+        if change.on_sale and published and not former and product is None and old_names is None:
             return False
         self.on_sale.pop(change.id, None)
         self.former.pop(change.id, None)
@@ -65,11 +69,11 @@ class ChangesDocument:
             self.former[change.id] = former
         if change.on_sale:
             # A renamed product keeps its standing, and a new one starts below all else.
-            weight = before[0]["weight"] if before[0] else published[1] if published else lowest / 2
+            weight = product["weight"] if product else published.weight if published else lowest / 2
             details = {"url": change.url, "image": change.image, "tags": [*change.tags]}
             self.on_sale[change.id] = {"id": change.id, "text": change.name, "weight": weight}
             self.on_sale[change.id] |= details
-        return before != (self.on_sale.get(change.id), self.former.get(change.id))
+        return (product, old_names) != (self.on_sale.get(change.id), self.former.get(change.id))
 
     def forget_oldest(self) -> None:
         if surplus := [key for key in self.on_sale if key not in self.former][:-MOST_NEW]:
@@ -108,7 +112,7 @@ def publish_changes(
 
 
 def _other_than(in_use: list[str], names: list[str]) -> list[str]:
-    """One spelling of each, and not its identity, which has letters for a ™ that nobody types."""
+    """The names that are not in use. Each keeps a spelling, since an identity turns ™ into tm."""
     spellings = dict(zip(identity_all(names), names, strict=True))
     return sorted(spellings[identity] for identity in spellings.keys() - identity_all(in_use))
 
@@ -118,5 +122,5 @@ def _published(live: Index, ids: set[str]) -> dict[str | None, Published]:
     for shard in live.snapshot.shards.values():
         products = shard.products_among(ids)
         for (phrase, product), name in zip(products.items(), shard.texts(products), strict=True):
-            found[product] = name, shard.weight(phrase)
+            found[product] = Published(name, shard.weight(phrase))
     return found

@@ -86,9 +86,7 @@ def create_app(worker: Worker, token: str) -> Starlette:
         try:
             events = await _events(request)
         except HTTPException as refusal:
-            worker.metrics.count(
-                kind, 0, Counter({f"a body refused with {refusal.status_code}": 1})
-            )
+            worker.metrics.count(kind, 0, {f"a body refused with {refusal.status_code}": 1})
             raise
         return await take(kind, events, read, writer.put)
 

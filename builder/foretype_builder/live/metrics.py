@@ -1,6 +1,6 @@
 """What the worker counts, for Prometheus."""
 
-from collections import Counter as Tally
+from collections.abc import Mapping
 
 from prometheus_client import CollectorRegistry, Counter, Gauge
 
@@ -22,7 +22,7 @@ class Metrics:
             "foretype_live_skipped", "Events not taken.", ["kind", "reason"], registry=self.registry
         )
 
-    def count(self, kind: str, accepted: int, skipped: Tally[str]) -> None:
+    def count(self, kind: str, accepted: int, skipped: Mapping[str, int]) -> None:
         self._accepted.labels(kind).inc(accepted)
         for reason, events in skipped.items():
             self._skipped.labels(kind, reason).inc(events)

@@ -5,8 +5,6 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-import pyarrow as pa
-
 from foretype.errors import ForetypeError
 from foretype.text.folding import fold
 from foretype.text.spelling import MAX_LENGTH, tidy_all
@@ -17,7 +15,7 @@ from foretype_builder.reading.columns import Choice, Chooser
 from foretype_builder.reading.roles import CATALOG
 from foretype_builder.reading.table import Table, as_text
 from foretype_builder.settings import Settings
-from foretype_builder.tags import with_tag_lists
+from foretype_builder.tags import tags_of
 
 LONGEST_CELL = 4096
 MOST_FIELDS = 500
@@ -63,10 +61,7 @@ class ProductReader:
             return Change(product_id, name if can_show else None)
         if not can_show:
             raise SkippedError(f"name is missing, or over {MAX_LENGTH} characters")
-        tags = []
-        if choice.tags:
-            row = pa.record_batch({"tags": [_joined(product, choice.tags)]})
-            tags = with_tag_lists(row)["tags"][0].as_py()
+        tags = tags_of(_joined(product, choice.tags)) if choice.tags else []
         return Change(product_id, name, True, cell("url"), cell("image"), tuple(tags))
 
     def _choose(self, fields: tuple[str, ...]) -> Choice:
@@ -91,5 +86,6 @@ def _text(value: Any) -> str:
 
 
 def _joined(product: Mapping[str, Any], columns: Mapping[str, str]) -> str:
+    """What `reading.cells.joined` gives for a row of a catalogue."""
     pairs = ((label, _text(product[column])) for label, column in columns.items())
     return JOINT.join(_text(part).replace(JOINT, " ") for pair in pairs for part in pair)

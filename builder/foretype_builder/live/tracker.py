@@ -30,7 +30,7 @@ class Tracker:
     ) -> None:
         self._store, self._history, self._live, self._settings = store, history, live, settings
         self._options = options
-        self._share = history.ledger().id
+        self._history_id = history.ledger().id
         self._window = Window(options.trend_seconds)
         self._commit = 0
         self._judge: Judge | None = None
@@ -58,8 +58,8 @@ class Tracker:
             self._removed,
             knows_baseline=window.baseline.windows >= BASELINE_WINDOWS,
         )
-        if trends or self._share in document.shares:
-            publish_trends(self._store, self._share, self._commit, trends, document.since, now)
+        if trends or self._history_id in document.shares:
+            publish_trends(self._store, self._history_id, self._commit, trends, document.since, now)
         return len(trends)
 
     def _current_judge(self) -> Judge:

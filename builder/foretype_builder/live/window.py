@@ -25,6 +25,7 @@ ROWS = pa.schema(
     }
 )
 SCATTER = np.uint64(0x9E3779B97F4A7C15)
+"""Spreads a small number over 64 bits, so that it can be mixed into a hash."""
 
 
 class Busy(NamedTuple):

@@ -19,32 +19,31 @@ STRAYS = r"' ''\/,.;?[]`'"
 PROOFS = 3
 """How many queries it takes to show that a word is a slip, or that it is none."""
 OWN_KEY = "[a-z0-9 ]+"
+"""Folding leaves such an identity as it is."""
 MAY_FOLD = "[^bcfgmpqrvwyz0-9а-я]+"
-"""What is left without these is a text's outline, which folding keeps. Comparing outlines in SQL
-spares Python the millions of titles that nobody typed."""
+"""The characters that folding may change. The rest are a text's outline, so texts with one key
+have one outline. Comparing outlines in SQL spares Python the many titles that nobody typed."""
 
 _letters = re.compile(r"[^\W_]").findall
 
 
 def clean_up(work: Workspace, tally: Tally) -> None:
     work.progress("Cleaning up queries")
-    work.db.execute(
-        """CREATE VIEW trusted AS
-           SELECT shown, identity FROM listed_spelled
-           UNION ALL SELECT shown, identity FROM entries"""
-    )
-    for name, rule, reason in (
+    for name, find_pairs, reason in (
         ("accents", _unaccented, "unaccented spellings"),
         ("misspellings", _misspelt, "misspellings"),
         ("misspellings", _mispunctuated, "misspellings"),
         ("fragments", _unfinished, "half-typed fragments"),
     ):
         if name not in work.settings.without:
-            tally.merged[reason] += _join(work, rule(work))
+            tally.merged[reason] += _join(work, find_pairs(work))
 
 
 def _join(work: Workspace, pairs: str) -> int:
-    """Takes SQL for each `poor` identity and the best spelling for it. Returns the rows moved."""
+    """Moves each `poor` identity into its spelling of most `merit`. Returns the input rows moved.
+
+    `pairs` is SQL that gives those two columns, with each spelling's `shown` and `identity`.
+    """
     work.db.execute(
         f"""CREATE OR REPLACE TABLE joins AS
             SELECT poor, shown, identity FROM ({pairs})
@@ -77,6 +76,7 @@ def _unaccented(work: Workspace) -> str:
     work.db.execute(
         f"""CREATE MACRO outline(text) AS strip_accents(text).regexp_replace('{MAY_FOLD}', '', 'g');
 
+             -- Trust is 2 for the site's own phrase, 1 for the start of a title, 0 for a query.
              CREATE TABLE spellings AS
              SELECT shown, identity, 0 AS trust, weight FROM logged
              UNION ALL

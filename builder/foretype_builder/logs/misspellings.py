@@ -26,11 +26,17 @@ def is_slip(word: str, right: str) -> bool:
         return False  # phone and iphone, mouse and house
     if len(word) != len(right):
         # An ending makes a plural or another word. Unfinished words have a rule of their own.
-        return word[:-1] != right != word + right[-1] or word[-1] == word[-2]
+        differs_at_end = word[:-1] == right or word == right[:-1]
+        return not differs_at_end or word[-1] == word[-2]
     typed, meant = next((a, b) for a, b in zip(word, right, strict=True) if a != b)
     if len(word) == SHORTEST or word[:-1] == right[:-1]:
         return False  # shirt, short and skirt; symptome and symptoms
     if typed in VOWELS and meant in VOWELS:
         return len(word) > SHORTEST + 1  # better, butter and batter
-    (row, place), (other_row, other_place) = KEYS.get(typed, (9, 0)), KEYS.get(meant, (-9, 0))
-    return abs(row - other_row) <= 1 and abs(place - other_place) <= 1
+    return _are_neighbours(typed, meant)
+
+
+def _are_neighbours(key: str, other: str) -> bool:
+    if key not in KEYS or other not in KEYS:
+        return False
+    return all(abs(a - b) <= 1 for a, b in zip(KEYS[key], KEYS[other], strict=True))

@@ -63,16 +63,19 @@ def _believable_days(rows: Mapping[int, int]) -> list[int]:
     """In order, without the last few if they stand so far apart that a clock must be wrong."""
     days = sorted(rows.keys() - {UNDATED})
     total, today = sum(rows[day] for day in days), (date.today() - EPOCH).days
-    keep, later = len(days), 0
+    keep, later = len(days), 0  # `later` counts the rows after the gap
     for place in range(len(days) - 1, 0, -1):
         later += rows[days[place]]
         gap = days[place] - days[place - 1]
-        is_stray = (gap > 7 and later < 0.01 * total) or (gap > 31 and later == 1 and total > 3)
+        are_few = (gap > 7 and later < 0.01 * total) or (gap > 31 and later == 1 and total > 3)
+        leaps_a_year = gap > 365 and later < 0.5 * total
+        is_future = days[place] > today + 1
+        leaps_today = is_future and gap > 31 and days[place - 1] <= today + 1
         if (
-            (is_stray and not _are_months(days[: place + 1]))
-            or (gap > 365 and later < 0.5 * total)
-            or (gap > 31 and days[place - 1] <= today + 1 < days[place] and later <= 0.5 * total)
-            or (gap > 7 and days[place] > today + 1 and later == 1 and total > 10)
+            (are_few and not _are_months(days[: place + 1]))
+            or leaps_a_year
+            or (leaps_today and later <= 0.5 * total)
+            or (is_future and gap > 7 and later == 1 and total > 10)
         ):
             keep = place
     return days[:keep]

@@ -25,8 +25,14 @@ Calendar = Counter[tuple[int, int, bool]]
 
 DAYS = pa.schema({"log": "uint16", "day": "int32", "factor": "double", "has_ids": "bool"})
 
+CLIENTS_AT_LEAST = "coalesce(bit_count(bit_or(1::UBIGINT << (client & 63))), 0)"
+"""Each client sets one of 64 bits: a lower bound that costs far less than counting them."""
+WITHOUT_IDS = "sum(if(has_ids, 0, count))"
+"""The searches in logs that name no client, where each has to count as one."""
+
 
 def score_logs(work: Workspace, inputs: Sequence[Input]) -> None:
+    """Makes `logged`, which is empty if there is no log."""
     create_log_tables(work)
     if inputs:
         tally = inputs[0].tally
@@ -151,7 +157,6 @@ def _count_clients(work: Workspace) -> None:
     """Makes `scores`, where a client counts once for each query and day."""
     work.progress("Scoring queries")
     floor = work.settings.min_searches
-    # Each client sets one of 64 bits, so a query with five bits set has at least five clients.
     # Rounding makes a weight the same in whichever order the threads add it up.
     work.db.execute(
         f"""CREATE VIEW counted AS
@@ -165,13 +170,13 @@ def _count_clients(work: Workspace) -> None:
                 SELECT query, slot, client, count, found FROM counted WHERE client IS NULL
             )
             SELECT query, printf('%.10g', sum(factor * count))::DOUBLE AS weight,
-                   coalesce(bit_count(bit_or(1::UBIGINT << (client & 63))), 0) >= {floor}
-                       OR sum(if(has_ids, 0, count)) >= {floor} AS is_public,
+                   {CLIENTS_AT_LEAST} >= {floor} OR {WITHOUT_IDS} >= {floor} AS is_public,
                    count(client) AS client_days,
+                   -- Whether any search found something, on the last day that says.
                    max(2::BIGINT * day + found::INT) & 1 = 1 AS found
             FROM visits JOIN slots USING (slot) GROUP BY query;
 
-            -- Only where the bits do not settle it are clients counted exactly.
+            -- Only where the bound does not settle it are clients counted exactly.
             UPDATE scores SET is_public = true WHERE query IN (
                 SELECT query FROM counted
                 WHERE query IN (
@@ -183,16 +188,16 @@ def _count_clients(work: Workspace) -> None:
 
 
 def _find_public(work: Workspace) -> None:
+    """Makes `public`: each query above the floor, in the one spelling that will show."""
     tags = "SELECT NULL::UBIGINT AS query, NULL::VARCHAR[] AS tags"
     if work.settings.tags:
         tags = """SELECT query, list_sort(list(tag)) AS tags
                   FROM (SELECT DISTINCT query, unnest(tags) AS tag FROM counted) GROUP BY query"""
-    # Clients choose the spelling, counted by the same 64 bits, so one cannot by repeating its own.
+    # Each client has one vote on the spelling, so none can choose it by repeating a search.
     work.db.execute(
         f"""CREATE TABLE public AS
             WITH votes AS (
-                SELECT text, coalesce(bit_count(bit_or(1::UBIGINT << (client & 63))), 0)
-                             + sum(if(has_ids, 0, count)) AS votes
+                SELECT text, {CLIENTS_AT_LEAST} + {WITHOUT_IDS} AS votes
                 FROM counted JOIN slots USING (slot)
                 WHERE query IN (SELECT query FROM common GROUP BY query HAVING count(*) > 1)
                 GROUP BY text

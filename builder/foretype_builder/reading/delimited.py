@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from foretype.errors import ForetypeError
-from foretype_builder.reading.header import HEAD_ROWS, Header, IsHeader, find_header
+from foretype_builder.reading.header import HEAD_ROWS, CountKnown, Header, find_header
 from foretype_builder.reading.numbers import read_number
 from foretype_builder.reading.table import Broken, File, Report, Table, batches_of
 
@@ -39,7 +39,7 @@ class Layout:
     """Whether a space stands between separators and opening quotes."""
 
 
-def open_delimited(file: File, is_header: IsHeader) -> Table:
+def open_delimited(file: File, count_known: CountKnown) -> Table:
     with file.text() as text:
         head = text.read(HEAD_CHARACTERS)
     if head.count("\0") > len(head) / 20:
@@ -47,7 +47,7 @@ def open_delimited(file: File, is_header: IsHeader) -> Table:
             f"{file.name} is not {file.encoding} text: give its format's extension, "
             "or name its encoding, as in --encoding utf-16"
         )
-    layouts = [_layout(head, separator, is_header) for separator in SEPARATORS]
+    layouts = [_layout(head, separator, count_known) for separator in SEPARATORS]
     layout = max(layouts, key=lambda each: (each.header.recognised, each.width))
     header = layout.header
     spreadsheet = file.extension in (".csv", ".tsv")
@@ -56,12 +56,12 @@ def open_delimited(file: File, is_header: IsHeader) -> Table:
         return Table(file.name, header.columns, read, header.rows + 1, header.present)
     # One text a line. Its first line is a header only when it is nothing but a known name.
     lines = [[line.strip('"')] for line in head.split("\n", HEAD_ROWS)[:HEAD_ROWS]]
-    header = find_header(lines, is_header)
+    header = find_header(lines, count_known)
     read_lines = partial(_read_lines, file, header.rows, spreadsheet)
     return Table(file.name, header.columns, read_lines, header.rows + 1, header.present)
 
 
-def _layout(head: str, separator: str, is_header: IsHeader) -> Layout:
+def _layout(head: str, separator: str, count_known: CountKnown) -> Layout:
     # Most programs write TSV with no quoting, and people type quotes into search boxes.
     unquoted = separator == "\t" and OPENING_QUOTE.search(QUOTED_CELL.sub("", head[:-1000] or head))
     quoted = not unquoted and (separator != "\t" or '"' in head)
@@ -70,7 +70,7 @@ def _layout(head: str, separator: str, is_header: IsHeader) -> Layout:
     for row in islice(reader, HEAD_ROWS):
         rows.append(row)
         ends.append(reader.line_num)
-    header = find_header(rows, is_header)
+    header = find_header(rows, count_known)
     widths = Counter(len(row) for row in rows[header.rows :] if len(row) >= len(header.columns))
     named = len(header.columns)
     trailing = all(not any(row[named:]) for row in rows[header.rows :] if len(row) > named)

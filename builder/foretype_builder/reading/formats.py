@@ -12,7 +12,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from foretype.errors import ForetypeError
 from foretype_builder.reading.delimited import open_delimited
-from foretype_builder.reading.header import HEAD_ROWS, IsHeader, find_header
+from foretype_builder.reading.header import HEAD_ROWS, CountKnown, find_header
 from foretype_builder.reading.json_records import open_json
 from foretype_builder.reading.locations import local_path
 from foretype_builder.reading.postgres import SCHEMES, open_postgres
@@ -21,7 +21,7 @@ from foretype_builder.reading.table import File, Report, Table, as_text, batches
 PARQUET_ROWS = 1 << 19
 
 
-def open_table(name: str, is_header: IsHeader, scratch: Path, encoding: str) -> Table:
+def open_table(name: str, count_known: CountKnown, scratch: Path, encoding: str) -> Table:
     if name.startswith(SCHEMES):
         return open_postgres(name)
     with explained(name):
@@ -29,10 +29,10 @@ def open_table(name: str, is_header: IsHeader, scratch: Path, encoding: str) -> 
         if file.extension in (".parquet", ".pq"):
             return _open_parquet(file)
         if file.extension in (".xlsx", ".xlsm", ".xls", ".ods"):
-            return _open_workbook(file, is_header)
+            return _open_workbook(file, count_known)
         if file.extension in (".json", ".jsonl", ".ndjson"):
             return open_json(file)
-        return open_delimited(file, is_header)
+        return open_delimited(file, count_known)
 
 
 @contextmanager
@@ -57,7 +57,7 @@ def _open_parquet(file: File) -> Table:
         return Table(file.name, opened.schema_arrow.names, read)
 
 
-def _open_workbook(file: File, is_header: IsHeader) -> Table:
+def _open_workbook(file: File, count_known: CountKnown) -> Table:
     """The first sheet that has the wanted header, or else the first that has anything."""
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(file.raw().read()))
     sheets = []
@@ -66,7 +66,7 @@ def _open_workbook(file: File, is_header: IsHeader) -> Table:
             skip_empty_area=False
         )
         head = [[as_text(cell) or "" for cell in row] for row in cells[:HEAD_ROWS]]
-        sheets.append((find_header(head, is_header), cells, name))
+        sheets.append((find_header(head, count_known), cells, name))
     header, cells, name = max(sheets, key=lambda sheet: (sheet[0].recognised, bool(sheet[1])))
 
     def read(columns: Sequence[str], report: Report) -> Iterator[pa.RecordBatch]:

@@ -9,7 +9,7 @@ from foretype_builder.reading.numbers import read_number
 HEAD_ROWS = 200
 TITLE_ROWS = 30
 
-IsHeader = Callable[[Sequence[str]], int]
+CountKnown = Callable[[Sequence[str]], int]
 """How many of the cells are column names that the input knows."""
 
 
@@ -21,7 +21,7 @@ class Header(NamedTuple):
     present: bool = True
 
 
-def find_header(head: Sequence[Sequence[str]], is_header: IsHeader) -> Header:
+def find_header(head: Sequence[Sequence[str]], count_known: CountKnown) -> Header:
     filled = {number: row for number, row in enumerate(head) if _width(row)}
     if not filled:
         return Header(["1"], 0, 0, present=False)
@@ -32,8 +32,8 @@ def find_header(head: Sequence[Sequence[str]], is_header: IsHeader) -> Header:
         for place, (number, row) in enumerate(filled.items())
         if place < TITLE_ROWS and (_width(row) > 1 or (place == 0 and usual == 1))
     ]
-    best = max(candidates, key=lambda number: is_header(head[number]), default=None)
-    if best is not None and (recognised := is_header(head[best])):
+    best = max(candidates, key=lambda number: count_known(head[number]), default=None)
+    if best is not None and (recognised := count_known(head[best])):
         return Header(_names(head[best]), best + 1, recognised)
     first = next(number for number, row in filled.items() if _width(row) >= usual)
     if usual > 1 and not any(read_number(cell) for cell in head[first]):

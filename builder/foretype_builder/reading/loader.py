@@ -108,8 +108,8 @@ class Input:
             )
 
     def _open(self, name: str) -> tuple[Table, Choice]:
-        is_header = partial(self._chooser.count_known, self.kind)
-        table = open_table(name, is_header, self._scratch, self._chooser.settings.encoding)
+        count_known = partial(self._chooser.count_known, self.kind)
+        table = open_table(name, count_known, self._scratch, self._chooser.settings.encoding)
         return table, self._chooser.choose(self.kind, table)
 
     def _convert(self, cells: pa.RecordBatch, choice: Choice, place: _Place) -> pa.RecordBatch:
