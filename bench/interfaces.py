@@ -30,7 +30,6 @@ Timer = Callable[[Feature, Sequence[str]], Figures]
 @contextmanager
 def library(store: Path, seconds: float) -> Iterator[Timer]:
     index = Index.open(store)
-    index.snapshot.warm()
 
     def timer(feature: Feature, texts: Sequence[str]) -> Figures:
         call, checked = feature.call_on(index), texts[-CHECKED:]

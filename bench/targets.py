@@ -114,7 +114,6 @@ class Targets:
     def suggest(self) -> Timing:
         with self._store() as store:
             index = Index.open(store.path)
-            index.snapshot.warm()
             return time_calls(index.suggest, self.source.full.prefixes, self.seconds)
 
     @contextmanager

@@ -61,16 +61,15 @@ class Blocklist:
         certain, doubtful = [shard.entries[:0]], [shard.entries[:0]]
         for spelling, exact in self._spellings(self.terms):
             plain = ACCENT.sub("", spelling)
-            lo, hi = shard.search(_as_whole_words(plain))
-            if lo < hi:
-                (doubtful if exact or plain != spelling else certain).append(shard.entries[lo:hi])
+            if len(entries := shard.starting_with(_as_whole_words(plain))):
+                (doubtful if exact or plain != spelling else certain).append(entries)
         hidden, to_read = (
             bitmaps.of(shard.phrases_of(np.concatenate(found)), shard.phrases)
             for found in (certain, doubtful)
         )
         for spelling, _ in self._spellings(map(Term, self.allowed)):
-            lo, hi = shard.search(_as_whole_words(ACCENT.sub("", spelling)))
-            to_read |= hidden & bitmaps.of(shard.phrases_of(shard.entries[lo:hi]), shard.phrases)
+            entries = shard.starting_with(_as_whole_words(ACCENT.sub("", spelling)))
+            to_read |= hidden & bitmaps.of(shard.phrases_of(entries), shard.phrases)
         return hidden & ~to_read | self._hidden_among(shard, bitmaps.members(to_read))
 
     def hidden_since(self, before: "Blocklist", hidden: Bits, shard: Shard) -> Bits:

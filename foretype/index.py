@@ -5,14 +5,17 @@ from collections.abc import Callable, Sequence
 from os import PathLike
 
 from foretype.blocklist import Blocklist
+from foretype.engine.calls import compile_loops
+from foretype.engine.tiers import START
 from foretype.errors import ForetypeError
-from foretype.matching.exact import match_exact, whole_phrase
 from foretype.matching.filters import checked
 from foretype.matching.hiding import Hiding
 from foretype.matching.layers import Layers
 from foretype.matching.local import LocalShard
 from foretype.matching.plan import Plan, Ranking, plan
 from foretype.matching.questions import Hit, Question
+from foretype.matching.ranking import best_of, texts_of
+from foretype.matching.whole import whole_phrase
 from foretype.overlay import CatalogChanges, Trends
 from foretype.rules import Rules
 from foretype.snapshot import bitmaps
@@ -20,7 +23,7 @@ from foretype.snapshot.layout import PRODUCT_TAG
 from foretype.snapshot.reader import Snapshot
 from foretype.suggestion import Suggestion
 from foretype.text.folding import fold
-from foretype.text.keys import read
+from foretype.text.keys import Key, read
 from foretype.text.routing import shard_of
 from foretype.text.spelling import tidy_all
 
@@ -57,13 +60,17 @@ class Index:
             old = before.get(number)
             hiding = Hiding(shard, self.blocklist, self.changes, old.hiding if old else None)
             self._shards[number] = LocalShard(shard, hiding, self.rules.factors, old)
+        self._lone_shard = self._shards.get(0) if self._shard_count == 1 else None
 
     @staticmethod
     def open(store: str | PathLike[str]) -> "Index":
         """The store's live version, with its blocklist, rules and overlays as they are now."""
         from foretype.store import open_index  # the store is built on this module
 
-        return open_index(store)
+        compile_loops()
+        index = open_index(store)
+        index.snapshot.warm()
+        return index
 
     def suggest(self, text: str, limit: int = 10, filters: Sequence[str] = ()) -> list[str]:
         texts = None if filters else self.direct(text, limit)
@@ -82,33 +89,25 @@ class Index:
         return Suggestion.all_of(ranking)
 
     def direct(self, text: str, limit: int) -> list[str] | None:
-        """The answer where one key on one mapped shard settles it, as it nearly always does.
+        """The answer where one mapped shard settles it, as it nearly always does.
 
         An empty list says only that groups 1 to 3 have nothing, and None that it takes a plan.
         """
-        keys = read(text)
-        if len(keys) != 1:
-            return None
-        letters, accents = key = keys[0]
-        shards, layers = self._shard_count, self._layers
-        local = self._shards.get(shard_of(letters.decode(), shards) if shards > 1 else 0)
-        if local is None:
+        keys, layers = read(text), self._layers
+        local = self._lone_shard or self._owner_of(keys)
+        if not keys or local is None:
             return None
         if not 0 < limit <= self._top:
             limit = self._clamp(limit)
-        shard, rival = local.shard, layers.rival(letters) if layers.exist else None
-        texts = None if accents else shard.answer(letters, local.spoiled, rival)
-        if texts and len(texts) >= limit:
-            return texts[:limit]
+        shard, rival = local.shard, layers.rival(keys) if layers.exist else None
+        letters, accents = keys[0]
+        if not accents and len(keys) == 1:
+            texts = shard.answer(letters, local.hiding.spoiled, rival)
+            if texts and len(texts) >= limit:
+                return texts[:limit]
         if rival is not None:
             return None
-        phrases, visible = shard.likely(key), local.visible
-        if phrases is None or (
-            visible and not all(visible[p >> 3] >> (p & 7) & 1 for p in phrases)
-        ):
-            texts = shard.texts(match_exact(shard, key, limit, visible))
-        else:
-            texts = shard.texts(phrases[:limit])
+        texts = texts_of(shard, best_of(shard, keys, START, limit, local.hiding.visible))
         return None if 0 < len(texts) < layers.rules.typos_below else texts
 
     def plan(
@@ -142,7 +141,7 @@ class Index:
 
     def is_unaltered(self, text: str) -> bool:
         """Whether no rule or overlay can touch the exact matches of this typed text."""
-        return all(self._layers.rival(letters) is None for letters, _ in read(text))
+        return self._layers.rival(read(text)) is None
 
     def weight_of(self, text: str) -> float | None:
         """The weight that the build gave the phrase spelled so, if the snapshot has it."""
@@ -177,6 +176,10 @@ class Index:
             for text in local.shard.texts(local.hiding.removed ^ old._shards[number].hiding.removed)
         ]
         return self._layers.changes_since(old._layers, toggled)
+
+    def _owner_of(self, keys: Sequence[Key]) -> LocalShard | None:
+        owners = {shard_of(letters.decode(), self._shard_count) for letters, _ in keys}
+        return self._shards.get(owners.pop()) if len(owners) == 1 else None
 
     def _local(self, shard: int) -> LocalShard:
         if shard not in self._shards:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
-from foretype.matching import tiers
+from foretype.engine import tiers
 from foretype.matching.highlights import Range, highlights
 from foretype.matching.plan import Ranking
 from foretype.text.keys import without_pending_letters

@@ -21,9 +21,13 @@ class Editorial:
             for prefix, texts in rules.pins.items()
         }
         self._pin_lengths = sorted({*map(len, self._pins)}, reverse=True)
-        self._synonyms: dict[str, list[tuple[str, list[str]]]] = {}
-        for words, others in rules.synonyms.items():
-            self._synonyms.setdefault(WORD.findall(words)[0], []).append((words, others))
+        self._synonyms = rules.synonyms
+        self._lengths: dict[str, list[int]] = {}
+        """By first word, how long the synonyms that start with it are."""
+        for words in rules.synonyms:
+            lengths = self._lengths.setdefault(WORD.findall(words)[0], [])
+            if len(words) not in lengths:
+                lengths.append(len(words))
 
     def may_change(self, letters: bytes) -> bool:
         typed = letters.decode()
@@ -49,17 +53,18 @@ class Editorial:
 
     def rewrites(self, typed: str) -> list[str]:
         """The text with one synonym in the place of whole typed words."""
-        if not self._synonyms or (
-            typed.isascii() and self._synonyms.keys().isdisjoint(typed.split())
+        if not self._lengths or (
+            typed.isascii() and self._lengths.keys().isdisjoint(typed.split())
         ):
             return []
         found = []
         for word in WORD.finditer(typed):
-            for words, others in self._synonyms.get(word[0], ()):
-                before, after = typed[: word.start()], typed[word.start() + len(words) :]
-                is_whole = after[:1] in ("", " ") or is_unspaced(words[-1])
-                if is_whole and typed.startswith(words, word.start()):
-                    found += [before + other + after for other in others]
+            start = word.start()
+            for length in self._lengths.get(word[0], ()):
+                words, after = typed[start : start + length], typed[start + length :]
+                others = self._synonyms.get(words) if len(words) == length else None
+                if others and (after[:1] in ("", " ") or is_unspaced(words[-1])):
+                    found += [typed[:start] + other + after for other in others]
         return found[:MAX_REWRITES]
 
 

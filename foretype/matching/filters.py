@@ -1,6 +1,7 @@
 """Filters: `category:shoes` keeps the phrases with that tag, and `-category:shoes` drops them."""
 
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -26,6 +27,11 @@ def checked(filters: Sequence[str], known: Collection[str]) -> tuple[str, ...]:
         raise TypeError(f"filters must be a list of strings, such as [{filters!r}]")
     if len(filters) > MAX_FILTERS:
         raise FilterError(f"{len(filters)} filters were given, and the most is {MAX_FILTERS}")
+    return _checked(tuple(filters), tuple(known))
+
+
+@lru_cache(maxsize=64)
+def _checked(filters: tuple[str, ...], known: tuple[str, ...]) -> tuple[str, ...]:
     normal = normal_tags(filters)
     for condition in normal:
         name, _, value = condition.removeprefix("-").partition(":")

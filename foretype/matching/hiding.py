@@ -7,13 +7,12 @@ from typing import Self
 import numpy as np
 
 from foretype.blocklist import Blocklist
-from foretype.matching.exact import with_whole_key
+from foretype.matching.whole import with_whole_key
 from foretype.overlay import CatalogChanges, Names
 from foretype.snapshot import bitmaps
-from foretype.snapshot.bitmaps import Bits
-from foretype.snapshot.shard import Details, Shard
+from foretype.snapshot.bitmaps import Bitmap, Bits
+from foretype.snapshot.shard import Shard
 from foretype.text.keys import to_key
-from foretype.text.spelling import identity_all
 
 
 class Hiding:
@@ -31,7 +30,22 @@ class Hiding:
             self.blocked = blocklist.hidden_since(before, self.blocked, shard)
         if not previous or changes is not previous._changes:
             self._remove(shard)
+        self.hidden: Bits
+        self.visible: Bitmap
+        self.spoiled: Bitmap
+        """The ready answers that hold a hidden phrase."""
+        if previous and self.blocked is previous.blocked and self.removed == previous.removed:
+            self.hidden, self.visible = previous.hidden, previous.visible
+            self.spoiled = previous.spoiled
+        else:
+            self._combine(shard)
+
+    def _combine(self, shard: Shard) -> None:
         self.hidden = self.blocked | bitmaps.of(np.fromiter(self.removed, np.int64), shard.phrases)
+        self.visible = self.spoiled = bitmaps.UNSET
+        if self.hidden.any():
+            self.visible = (~self.hidden).data
+            self.spoiled = shard.answers_holding(self.hidden.data).data
 
     def _remove(self, shard: Shard) -> None:
         changes, known = self._changes, self._phrases
@@ -43,11 +57,12 @@ class Hiding:
                 for text in changes.removed_texts
             }
             named = [*chain.from_iterable(self._phrases.values())]
-        self.removed = {phrase for phrase in named if not _is_a_namesake(shard.details(phrase))}
-        ids = shard.products_among(changes.removed_ids)
-        for phrase, name in zip(ids, identity_all(shard.texts(ids)), strict=True):
-            if changes.names.get(ids[phrase]) != name:
-                self.removed.add(phrase)
+        suspects = [*{*named, *shard.products_among(changes.removed_ids)}]
+        self.removed = {
+            phrase
+            for phrase, text in zip(suspects, shard.texts(suspects), strict=True)
+            if changes.removes(text, shard.details(phrase))
+        }
 
 
 def _named(shard: Shard, name: str) -> list[int]:
@@ -58,9 +73,3 @@ def _named(shard: Shard, name: str) -> list[int]:
 
 def _named_among(shard: Shard, phrases: Sequence[int], names: Names) -> list[int]:
     return [*compress(phrases, names.hold_all(shard.texts(phrases)))] if phrases else []
-
-
-def _is_a_namesake(details: Details) -> bool:
-    """A brand or category outlives a product of its name, and a product goes only by its id."""
-    kind, _, product_id, *_ = details
-    return kind in ("brand", "category") or product_id is not None

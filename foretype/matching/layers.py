@@ -4,8 +4,8 @@ Every node holds these whole, so the coordinator asks no other node about them.
 """
 
 import math
-from collections.abc import Callable
-from itertools import compress
+from collections.abc import Callable, Sequence
+from itertools import chain, compress
 from typing import Self
 
 from foretype.blocklist import Blocklist
@@ -16,7 +16,7 @@ from foretype.matching.local import LocalShard
 from foretype.overlay import CatalogChanges, Row, Trends
 from foretype.rules import Rules
 from foretype.snapshot.reader import Snapshot
-from foretype.text.keys import read
+from foretype.text.keys import Key, read
 from foretype.text.spelling import identity_all
 
 
@@ -63,14 +63,15 @@ class Layers:
         self._is_edited = bool(rules.pins or rules.synonyms or rules.factors)
         self.exist = self._is_edited or bool(self._overlays)
 
-    def rival(self, letters: bytes) -> float | None:
-        """No match that the layers add for this key weighs more. None if they change nothing."""
-        if self._is_edited and self.editorial.may_change(letters):
-            return math.inf
+    def rival(self, keys: Sequence[Key]) -> float | None:
+        """No match that the layers add for these keys weighs more. None if they change nothing."""
         heaviest = None
-        for overlay in self._overlays:
-            if (first := overlay.beginnings.first(letters)) is not None:
-                heaviest = max(heaviest or 0.0, overlay.shard.weight(first))
+        for letters, _ in keys:
+            if self._is_edited and self.editorial.may_change(letters):
+                return math.inf
+            for overlay in self._overlays:
+                if (first := overlay.beginnings.first(letters)) is not None:
+                    heaviest = max(heaviest or 0.0, overlay.shard.weight(first))
         return heaviest
 
     def changes_since(self, old: Self, toggled: list[str]) -> Callable[[str, bool], bool] | None:
@@ -95,7 +96,7 @@ class Layers:
             if searched_widely and catalog_changed:
                 return True
             if keys := read(text):
-                keys += [key for other in rewrites(keys[0][0].decode()) for key in read(other)]
+                keys = [*keys, *chain(*map(read, rewrites(keys[0][0].decode())))]
             return any(may_match(letters) for letters, _ in keys)
 
         return may_differ

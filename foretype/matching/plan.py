@@ -7,10 +7,10 @@ mapped here and shards on other nodes.
 from collections.abc import Generator
 from typing import NamedTuple
 
+from foretype.engine.tiers import HIDDEN, PINNED
+from foretype.matching.corrections import allowed_edits
 from foretype.matching.layers import Layers
 from foretype.matching.questions import SPELLED_RIGHT, WHOLE_PHRASE, Hit, Question
-from foretype.matching.tiers import HIDDEN, PINNED
-from foretype.matching.typos import allowed_edits
 from foretype.text.folding import fold
 from foretype.text.keys import read, typed_length
 from foretype.text.routing import shard_of

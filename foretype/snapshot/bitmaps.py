@@ -6,7 +6,9 @@ from numpy.typing import NDArray
 from foretype.snapshot.layout import Integers
 
 Bitmap = memoryview
-"""Number `n` is in it if `bitmap[n >> 3] >> (n & 7) & 1`. Hot loops write that out."""
+"""Number `n` is in it if `bitmap[n >> 3] >> (n & 7) & 1`. """
+UNSET = memoryview(b"")
+"""In the place of a bitmap that would rule nothing out."""
 Bits = NDArray[np.uint8]
 
 _BIT = np.uint8(1) << np.arange(8, dtype=np.uint8)

@@ -14,11 +14,9 @@ ARRAYS = "arrays.bin"
 CONTENTS = "contents.msgpack"
 CROWDS = "crowds.marisa"
 ANSWERS = "answers.msgpack"
-LIKELY = "likely.marisa"
-LIKELY_LISTS = "likely.bin"
 PRODUCTS = "products.msgpack"
 TAGS = "tags.marisa"
-FILES = RECORDS, ARRAYS, CONTENTS, CROWDS, ANSWERS, LIKELY, LIKELY_LISTS, PRODUCTS, TAGS
+FILES = RECORDS, ARRAYS, CONTENTS, CROWDS, ANSWERS, PRODUCTS, TAGS
 
 AS_KEY = bytes.maketrans(
     string.ascii_uppercase.encode() + b"-'", string.ascii_lowercase.encode() + b"  "
@@ -26,7 +24,8 @@ AS_KEY = bytes.maketrans(
 """A key that this table makes from the shown text is not stored again. Keys pass unchanged."""
 
 SAMPLE_STRIDE = 16
-"""The first eight bytes of every so many entries are kept side by side, to search in C."""
+SAMPLE_BYTES = 8
+"""The first bytes of every 16th entry are kept side by side, where a search reads few pages."""
 
 CROWDED = 128
 """A prefix is crowded when more entries than this start with it."""

@@ -13,7 +13,7 @@ import xxhash
 from foretype.errors import SnapshotError
 from foretype.text.folding import FOLDING_VERSION
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST_NAME = "manifest.msgpack"
 
 
@@ -89,10 +89,10 @@ class Manifest:
     def from_bytes(cls, data: bytes) -> Self:
         fields = unseal(data, MANIFEST_NAME)
         for name, readable in ("format", FORMAT_VERSION), ("folding", FOLDING_VERSION):
-            if fields[name] != readable:
+            if not 1 <= fields[name] <= readable:
                 raise SnapshotError(
                     f"version {fields['version']} has {name} {fields[name]}, and this release "
-                    f"reads {name} {readable}: upgrade Foretype"
+                    f"reads up to {name} {readable}: upgrade Foretype"
                 )
         for shard in fields["shards"]:
             shard["files"] = {name: FileInfo(**file) for name, file in shard["files"].items()}

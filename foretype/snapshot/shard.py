@@ -2,8 +2,8 @@
 
 import copy
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Iterable, Mapping
-from itertools import chain
+from collections.abc import Collection, Mapping
+from functools import lru_cache, partial
 from typing import NamedTuple, Self
 
 import marisa_trie
@@ -11,14 +11,15 @@ import msgpack
 import numpy as np
 from xxhash import xxh32_intdigest
 
+from foretype.engine.calls import loops
+from foretype.engine.prefix_filter import PrefixFilter
+from foretype.engine.tables import SPAN_SHIFT, Numbers, Tables, place_of
 from foretype.snapshot import bitmaps, layout
 from foretype.snapshot.bitmaps import Bitmap, Bits
-from foretype.snapshot.entries import Entries, Span, among
-from foretype.snapshot.layout import CROWD_COLUMNS, Blob, Integers
-from foretype.snapshot.likely import Likely
-from foretype.snapshot.prefix_filter import PrefixFilter
+from foretype.snapshot.layout import AS_KEY, CROWD_COLUMNS, Blob, Integers
+from foretype.snapshot.records import Records
 
-_NO_LETTERS = np.empty(0, np.int64)
+_REACH_OF_FORMAT_1 = 7
 
 Details = tuple[str, str, str | None, str | None, str | None]
 """A phrase's kind and source, and a product's id, URL and image."""
@@ -38,42 +39,64 @@ def product_hash(product_id: str | None) -> int:
     return xxh32_intdigest((product_id or "").encode())
 
 
-class Shard(Entries):
+class Shard(Records):
     """A complete index of every phrase that has a word routed to this shard."""
 
     def __init__(self, blobs: Mapping[str, Blob], shape: Shape) -> None:
         self.blobs = blobs  # kept, as marisa holds no reference to what it maps
         contents = msgpack.unpackb(blobs[layout.CONTENTS][:])
-        arrays = {
+        self.arrays = arrays = {
             name: np.frombuffer(blobs[layout.ARRAYS], dtype, count, offset)
             for name, (dtype, count, offset) in contents["arrays"].items()
         }
-        super().__init__(blobs[layout.RECORDS], arrays, shape.phrase_bits, shape.offset_bits)
+        bits = shape.phrase_bits, shape.offset_bits
+        super().__init__(blobs[layout.RECORDS], arrays["starts"], *bits)
+        self.entries = arrays["entries"]
         self.number = shape.number
         self.of_shards = shape.of_shards
-        self.prefix_filter = PrefixFilter(arrays["prefix_filter"])
-        self._alphabets = {
-            script: np.array([*map(ord, letters)], np.int64)
-            for script, letters in contents["alphabets"].items()
-        }
-        self._origins: list[tuple[str, str]] = contents["origins"]
-        self.crowd_of = marisa_trie.BinaryTrie().map(blobs[layout.CROWDS]).get
+        self._crowd_of = marisa_trie.BinaryTrie().map(blobs[layout.CROWDS]).get
         self._crowds = arrays["crowds"].data
         self._crowd_width = CROWD_COLUMNS + shape.top + layout.SPARE_ENTRIES
+        rows = arrays["crowds"].reshape(-1, self._crowd_width)
+        spans = rows[:, 0].astype(np.uint64) << SPAN_SHIFT | rows[:, 1]
+        crowd_spans, crowd_of_span = np.unique(spans, return_index=True)
+        self.tables = Tables(
+            records=memoryview(self.records),
+            starts=_numbers(arrays["starts"]),
+            entries=_numbers(self.entries),
+            crowds=_numbers(arrays["crowds"]),
+            samples=arrays["samples"].data,
+            signatures=arrays["signatures"].data,
+            accents=arrays["accents"].data,
+            early_accents=arrays["early_accents"].data,
+            as_key=memoryview(AS_KEY),
+            crowd_spans=crowd_spans.data,
+            crowd_of_span=crowd_of_span.data,
+            entry_count=len(self.entries),
+            phrase_bits=shape.phrase_bits,
+            offset_bits=shape.offset_bits,
+            crowd_width=self._crowd_width,
+        )
+        words = arrays["prefix_filter"]
+        levels = arrays.get("filter_levels", np.array([0, len(words)]))  # format 1 has one
+        reach = contents.get("reach", _REACH_OF_FORMAT_1)
+        self.prefix_filter = PrefixFilter(words.data, levels.data, reach)
+        self.letters_of = lru_cache(16)(partial(_letters_of, contents["alphabets"]))
+        """The code points of some alphabets, as far as the prefix filter holds them."""
+        self._origins: list[tuple[str, str]] = contents["origins"]
         self._answers = blobs[layout.ANSWERS]
-        self.likely = Likely(blobs[layout.LIKELY], blobs[layout.LIKELY_LISTS]).phrases
         self._products = blobs[layout.PRODUCTS]
         self._tags = marisa_trie.BinaryTrie().map(blobs[layout.TAGS])
-        self._weights, self._weight_ends = arrays["weights"].data, arrays["weight_ends"].data
+        self.weights, self.weight_ends = arrays["weights"].data, arrays["weight_ends"].data
 
-    def answer(self, key: bytes, spoiled: Bitmap | None, rival: float | None) -> list[str] | None:
+    def answer(self, key: bytes, spoiled: Bitmap, rival: float | None) -> list[str] | None:
         """The ready answer to a crowded prefix: one trie walk and one read.
 
         None if it is `spoiled`, or if another phrase as heavy as `rival` could get into it.
         """
-        if (crowd := self.crowd_of(key)) is None:
+        if (crowd := self._crowd_of(key)) is None:
             return None
-        if spoiled is not None and spoiled[crowd >> 3] >> (crowd & 7) & 1:
+        if spoiled and spoiled[crowd >> 3] >> (crowd & 7) & 1:
             return None
         row = crowd * self._crowd_width
         if rival is not None:
@@ -90,28 +113,13 @@ class Shard(Entries):
         shown = self.phrases_of(rows[:, CROWD_COLUMNS : -layout.SPARE_ENTRIES])
         return bitmaps.of(np.flatnonzero(bitmaps.have(phrases, shown).any(axis=1)), len(rows))
 
-    def span(self, key: bytes) -> Span:
-        if (crowd := self.crowd_of(key)) is None:
-            return self.search(key)
-        row = crowd * self._crowd_width
-        return self._crowds[row], self._crowds[row + 1]
-
-    def find(self, key: bytes, visible: Bitmap | None) -> tuple[Span, Iterable[int]]:
-        """A key's span, and its entries best first. A phrase may come up more than once."""
-        if (crowd := self.crowd_of(key)) is None:
-            lo, hi = span = self.search(key)
-            return span, self.entry_at[lo:hi] if hi - lo < 2 else self.ranked(span, visible)
-        row = crowd * self._crowd_width
-        span = self._crowds[row], self._crowds[row + 1]
-        best = self._crowds[row + CROWD_COLUMNS : row + self._crowd_width]
-        return span, chain(best, self.best_first(self.entries[span[0] : span[1]], visible))
-
-    def alphabet(self, name: str) -> Integers:
-        """The code points of an alphabet, as far as this shard's prefix filter holds them."""
-        return self._alphabets.get(name, _NO_LETTERS)
+    def starting_with(self, key: bytes) -> Integers:
+        """The entries that do. The end of a phrase counts as a space."""
+        lo, hi = loops.span_of(self.tables, key)
+        return self.entries[lo:hi]
 
     def weight(self, phrase: int) -> float:
-        weight: float = self._weights[bisect_right(self._weight_ends, phrase)]
+        weight: float = self.weights[bisect_right(self.weight_ends, phrase)]
         return weight
 
     def details(self, phrase: int) -> Details:
@@ -129,8 +137,8 @@ class Shard(Entries):
         """The phrases that have one of these product ids, each with its id."""
         if not len(self.arrays["products"]):
             return {}
-        wanted = np.sort(np.fromiter(map(product_hash, ids), np.uint32))
-        likely = self.arrays["products"][among(self.arrays["product_hashes"], wanted)]
+        wanted = np.fromiter(map(product_hash, ids), np.uint32)
+        likely = self.arrays["products"][np.isin(self.arrays["product_hashes"], wanted)]
         found = {phrase: self.details(phrase)[2] for phrase in likely.tolist()}
         return {phrase: product for phrase, product in found.items() if product in ids}
 
@@ -157,11 +165,28 @@ class Shard(Entries):
         wanted = bitmaps.of(phrases, self.phrases).data
         pieces = np.array_split(self.entries, len(self.entries) // 65_536 + 1)
         entries = np.concatenate([e[bitmaps.have(wanted, self.phrases_of(e))] for e in pieces])
-        heads = map(self.reader(8), entries[:: layout.SAMPLE_STRIDE].tolist())
-        samples = [int.from_bytes(b"".join(h.partition(b"\n")[:2]).ljust(8, b"\0")) for h in heads]
-        arrays = self.arrays | {"entries": entries, "samples": np.array(samples, np.uint64)}
-        del arrays["early_accents"]  # they point at the whole shard's entries
+        places = (place_of(self.tables, e) for e in entries[:: layout.SAMPLE_STRIDE].tolist())
+        heads = (self.records[at : at + layout.SAMPLE_BYTES].translate(AS_KEY) for at in places)
+        samples = np.array([b"".join(head.partition(b"\n")[:2]) for head in heads], "S8")
         view = copy.copy(self)
-        Entries.__init__(view, self.records, arrays, self.phrase_bits, self.offset_bits)
-        view.crowd_of = lambda key: None
+        view.entries = entries
+        view.tables = self.tables._replace(
+            entries=_numbers(entries),
+            entry_count=len(entries),
+            samples=samples.view(">u8").astype(np.uint64).data,
+            # These two count along all of the shard's entries.
+            early_accents=self.tables.early_accents[:0],
+            crowd_spans=self.tables.crowd_spans[:0],
+        )
         return view
+
+
+def _numbers(array: Integers) -> Numbers:
+    none = array.data[:0]
+    return Numbers(none, array.data) if array.itemsize == 8 else Numbers(array.data, none)
+
+
+def _letters_of(letters: dict[str, str], alphabets: frozenset[str]) -> memoryview:
+    return np.array(
+        [ord(each) for name in alphabets for each in letters.get(name, "")], np.int64
+    ).data

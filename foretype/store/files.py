@@ -3,9 +3,12 @@
 import fcntl
 import os
 import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from foretype.snapshot.reader import HUGE_PAGE
 
 
 @contextmanager
@@ -35,6 +38,12 @@ def replacing(path: Path) -> Iterator[Path]:
     finally:
         partial.unlink(missing_ok=True)
     _sync(path.parent)
+
+
+def copy(source: Path, target: Path) -> None:
+    """Linux keeps what is written in large pieces in huge pages, where lookups are faster."""
+    with source.open("rb") as reader, target.open("wb") as writer:
+        shutil.copyfileobj(reader, writer, HUGE_PAGE)
 
 
 def _make_folder(folder: Path) -> None:

@@ -1,13 +1,12 @@
 """A store's bytes in a folder."""
 
-import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import xxhash
 
-from foretype.store.files import locked, replacing
+from foretype.store.files import copy, locked, replacing
 from foretype.store.objects import ConflictError, Entry, MissingError, StoreError, Tagged
 
 
@@ -41,13 +40,13 @@ class FolderObjects:
 
     def upload(self, key: str, source: Path) -> None:
         with self._writing(key) as partial:
-            shutil.copyfile(source, partial)
+            copy(source, partial)
 
     def download(self, key: str, target: Path) -> None:
         with self._reading(key) as path:
             path.open("rb").close()
         # Outside `_reading`, so that a full disk at the target is not blamed on the store.
-        shutil.copyfile(path, target)
+        copy(path, target)
 
     def entries(self, prefix: str) -> list[Entry]:
         found = []

@@ -9,6 +9,9 @@ HAN = "\u3005-\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff
 KANA = "\u3041-\u30ff\u31f0-\u31ff"
 HANGUL = "\u1100-\u11ff\u3131-\u318e"
 UNSPACED = HAN + KANA + "\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Burmese, Khmer
+UNSPACED_RANGES = tuple((ord(lo), ord(hi)) for lo, hi in re.findall("(.)-(.)", UNSPACED))
+FIRST_IDEOGRAPHIC = ord(HAN[0])
+"""Of the unspaced letters, Han and kana are those from here on."""
 # Marks that people leave out: Latin, Greek and Cyrillic ones, Hebrew points and Arabic vowels.
 ACCENTS = (
     "\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\u0591-\u05c7\u0610-\u061a\u064b-\u065f\u0670"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import accumulate
 from unicodedata import normalize
 
@@ -54,20 +55,24 @@ def with_digraphs(folded: str) -> str:
 
 
 def to_key(spelling: str) -> Key:
-    if spelling.isascii():
+    if spelling.isascii() or len(parts := ACCENT.split(spelling)) == 1:
         return spelling.encode(), ()
-    parts = ACCENT.split(spelling)
     pieces = [*map(str.encode, parts[::2])]
     ends = accumulate(map(len, pieces))
     return b"".join(pieces), tuple(zip(ends, map(ord, parts[1::2]), strict=False))
 
 
-def read(typed: str) -> list[Key]:
+def read(typed: str) -> Sequence[Key]:
     """The keys to look up: none if the text is too short or too long, and mostly one."""
     if len(typed) > MAX_LENGTH:
         return []
     if is_plain(typed):
         return [(typed.lower().encode(), ())] if len(typed) > 1 else []
+    return _read_by_the_rules(typed)
+
+
+@lru_cache(maxsize=4)  # each step of a plan reads the text again
+def _read_by_the_rules(typed: str) -> Sequence[Key]:
     folded = fold_lines(typed.replace("\n", " "))
     if len(folded) < 6 and not _is_enough(typed, folded):
         return []

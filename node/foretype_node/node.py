@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Sequence
 
+from foretype.engine.calls import compile_loops
 from foretype.store.follower import POLL_SECONDS, Follower
 from foretype_node.answers import Answers
 from foretype_node.cluster.peers import Peers
@@ -22,6 +23,7 @@ STARTING_POLL_SECONDS = 0.005
 
 class Node:
     def __init__(self, settings: Settings, tallies: Sequence[Tally] = (), worker: int = 0) -> None:
+        compile_loops()
         self.settings = settings
         self.cors = Cors(settings.allow_origin)
         self.tallies = tallies or [Tally()]

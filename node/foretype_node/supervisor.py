@@ -12,6 +12,7 @@ from multiprocessing.sharedctypes import RawArray
 from os import kill, strerror
 
 from foretype.cluster import Address
+from foretype.engine.calls import compile_loops
 from foretype.errors import ForetypeError
 from foretype_node.logs import configure_logging
 from foretype_node.metrics import Tally
@@ -45,6 +46,7 @@ class Supervisor:
 
     def run(self) -> None:
         configure_logging(self._settings)
+        compile_loops()  # here, so that the workers share it, and a new one starts at once
         _allow_many_connections()
         for number in signal.SIGINT, signal.SIGTERM:
             signal.signal(number, lambda received, _: setattr(self, "_stop_signal", received))

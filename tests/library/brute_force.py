@@ -5,7 +5,7 @@ from functools import cache
 
 from rapidfuzz.distance import OSA
 
-from foretype.matching.typos import allowed_edits
+from foretype.matching.corrections import allowed_edits
 from foretype.text.characters import alphabet_of
 from foretype.text.keys import (
     WORD,

@@ -57,12 +57,9 @@ def test_groups_one_to_three_at_any_shard_count(crowded):
             assert [each.text for each in index.explain(typed, limit)] == expected, typed
 
 
-def test_likely_keys_have_the_same_answers_stored(crowded):
+def test_the_direct_way_gives_what_a_plan_does(crowded):
     rows, snapshots = crowded
     typed = {row["text"][:cut] for row in rows[:25] for cut in range(2, 12)}
-    assert (
-        sum(snapshots[0].shards[0].likely(key) is not None for t in typed for key in read(t)) > 10
-    )
     blocklist = Blocklist([Term(rows[0]["text"]), Term("ao")])
     for index in (Index(each, terms) for each in snapshots for terms in (None, blocklist)):
         for text in typed:

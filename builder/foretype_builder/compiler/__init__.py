@@ -1,7 +1,7 @@
 """Ranked phrases in, snapshot files out.
 
-`chunks` folds each batch and finds its word starts, `indexing` sorts a shard's entries, `prefixes`
-walks them for crowded prefixes, `details` adds weights and tags, `crowds` and `likely` store
+`records` folds each batch, `chunks` finds its word starts, `indexing` sorts a shard's entries,
+`prefixes` walks them for crowded prefixes, `details` adds weights and tags, `crowds` stores
 answers, and `shard` writes the files.
 """
 

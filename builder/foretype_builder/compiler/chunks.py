@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
+from foretype.engine.signatures import bits_of
 from foretype.snapshot.layout import AS_KEY, Integers
-from foretype.snapshot.signatures import bits_of
 from foretype.text.keys import is_unspaced
 from foretype.text.routing import shard_of
 from foretype_builder.compiler.records import encode_records

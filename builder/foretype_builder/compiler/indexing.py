@@ -11,7 +11,6 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from foretype.snapshot.entries import among
 from foretype.snapshot.layout import (
     ACCENT_SHIFT,
     AS_KEY,
@@ -87,9 +86,7 @@ class Indexer:
         cuts = self._cuts.tolist()
         with ThreadPoolExecutor(CORES) as threads:
             for found in threads.map(lambda lo, hi: self._sort_pile(text, lo, hi), cuts, cuts[1:]):
-                prefixes.crowded |= found.crowded
-                prefixes.hashes += found.hashes
-                prefixes.letters |= found.letters
+                prefixes.add(found)
         del self._left, self._owned
         return prefixes
 
@@ -137,8 +134,9 @@ class Indexer:
     ) -> None:
         """Notes them by slot, since an entry's number is known only after the sort."""
         for distance in range(1, EARLY_BYTES + 1):
-            at_a_word = among(marked - distance, words)
-            its_slots = slots[words.searchsorted(marked[at_a_word] - distance)].astype(np.uint64)
+            nearest = words.searchsorted(marked - distance)
+            at_a_word = words.take(nearest, mode="clip") == marked - distance
+            its_slots = slots[nearest[at_a_word]].astype(np.uint64)
             self._early.append(
                 accents[at_a_word] << ACCENT_SHIFT | distance << EARLY_SHIFT | its_slots
             )

@@ -1,22 +1,38 @@
 """Walks sorted word starts a letter at a time, as down a trie that is never built."""
 
 from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
+from typing import Self
 
 import numpy as np
 
-from foretype.snapshot.entries import Span
+from foretype.engine.prefix_filter import FACTORS, LOOKAHEAD, REACH, pack
+from foretype.engine.spans import Span
 from foretype.snapshot.layout import CROWD_BYTES, CROWDED, Integers
-from foretype.snapshot.prefix_filter import FACTORS, LOOKAHEAD, REACH
 from foretype.text.routing import has_route
 from foretype_builder.compiler.utf8 import Utf8
+
+# The level at the filter's reach is asked first, and each chance pass there costs more questions.
+_BITS_BY_LEVEL = *[7] * (REACH - 1), 12, 7
 
 
 @dataclass
 class Prefixes:
     crowded: dict[bytes, Span] = field(default_factory=dict)
-    hashes: list[Integers] = field(default_factory=list)
-    """Of all that belong in the prefix filter."""
+    hashes: list[list[Integers]] = field(default_factory=lambda: [[] for _ in _BITS_BY_LEVEL])
+    """Of all that belong in the prefix filter, by level."""
     letters: set[int] = field(default_factory=set)
+
+    def add(self, other: Self) -> None:
+        self.crowded |= other.crowded
+        self.letters |= other.letters
+        for level, more in zip(self.hashes, other.hashes, strict=True):
+            level += more
+
+    def filter_arrays(self) -> dict[str, Integers]:
+        levels = [*map(pack, self.hashes, _BITS_BY_LEVEL)]
+        bounds = [*pairwise(accumulate(map(len, levels), initial=0))]
+        return {"prefix_filter": np.concatenate(levels), "filter_levels": np.ravel(bounds)}
 
 
 def walk(text: Utf8, places: Integers, numbers: Integers) -> Prefixes:
@@ -41,7 +57,7 @@ def walk(text: Utf8, places: Integers, numbers: Integers) -> Prefixes:
         reach = reach[parents]
         reach[counts > CROWDED] = max(REACH, depth + LOOKAHEAD)
 
-        found.hashes.append(hashes)
+        found.hashes[min(depth, len(found.hashes)) - 1].append(hashes)
         found.letters.update(np.flatnonzero(np.bincount(letters)).tolist())
         # A lone letter that does not settle the route has entries of other shards among its own.
         stored = np.flatnonzero((counts > CROWDED) & (sizes <= CROWD_BYTES))

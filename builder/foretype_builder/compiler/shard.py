@@ -2,66 +2,56 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from concurrent.futures import Executor
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any, BinaryIO
 
 import msgpack
 
-from foretype.snapshot import layout, prefix_filter
-from foretype.snapshot.entries import Entries
+from foretype.engine import prefix_filter
+from foretype.snapshot import layout
 from foretype.snapshot.layout import Integers
 from foretype.snapshot.manifest import FileInfo, ShardInfo
 from foretype.snapshot.reader import map_file
-from foretype.snapshot.shard import Shape
+from foretype.snapshot.records import Records
 from foretype.text.characters import alphabet_of
 from foretype_builder.compiler.chunks import Chunk
 from foretype_builder.compiler.crowds import write_crowds
 from foretype_builder.compiler.details import Details
 from foretype_builder.compiler.indexing import Indexer
-from foretype_builder.compiler.likely import write_likely
 
 _ALIGNMENT = 64
 
 
 def write_shard(
-    directory: Path,
-    number: int,
-    parts: Iterable[tuple[Chunk, Any]],
-    top: int,
-    pool: Executor | None,
+    directory: Path, number: int, parts: Iterable[tuple[Chunk, Any]], top: int
 ) -> ShardInfo:
-    """Each part is a chunk, with the other columns of its phrases as an Arrow batch."""
+    """Each part is a chunk, with the other columns of its phrases as an Arrow batch.
+
+    What is finished goes to its file at once: memory holds little but what is being sorted.
+    """
     folder = directory / layout.shard_folder(number)
     folder.mkdir(parents=True)
-    phrases, shape = _write_index(folder, number, parts, top)
-    write_likely(folder, shape, pool)
-    files = {f"{folder.name}/{name}": FileInfo.of(folder / name) for name in layout.FILES}
-    return ShardInfo(phrases, shape.phrase_bits, shape.offset_bits, files)
-
-
-def _write_index(
-    folder: Path, number: int, parts: Iterable[tuple[Chunk, Any]], top: int
-) -> tuple[int, Shape]:
-    """What is finished goes to its file at once: memory holds little but what is being sorted."""
     with (folder / layout.ARRAYS).open("wb") as file, TemporaryFile() as spool:
         arrays, indexer = _Arrays(file), Indexer(spool)
         origins = _take_parts(folder, parts, indexer, arrays)
         arrays.write("accents", indexer.deal())
         prefixes = indexer.sort()
         arrays.write_all({"early_accents": indexer.early_accents()})
-        arrays.write_all(indexer.arrays | {"prefix_filter": prefix_filter.pack(prefixes.hashes)})
+        arrays.write_all(indexer.arrays | prefixes.filter_arrays())
         bits = indexer.phrase_bits, indexer.offset_bits
-        entries = Entries(map_file(folder / layout.RECORDS), indexer.arrays, *bits)
-        arrays.write_all({"crowds": write_crowds(folder, entries, prefixes.crowded, top)})
+        records = Records(map_file(folder / layout.RECORDS), indexer.arrays["starts"], *bits)
+        crowds = write_crowds(folder, records, indexer.arrays["entries"], prefixes.crowded, top)
+        arrays.write_all({"crowds": crowds})
     contents = {
         "arrays": arrays.contents,
         "origins": origins,
         "alphabets": _alphabets(prefixes.letters),
+        "reach": prefix_filter.REACH,
     }
     (folder / layout.CONTENTS).write_bytes(msgpack.packb(contents))
-    return entries.phrases, Shape(number, indexer.of_shards, top, *bits)
+    files = {f"{folder.name}/{name}": FileInfo.of(folder / name) for name in layout.FILES}
+    return ShardInfo(records.phrases, *bits, files)
 
 
 class _Arrays:

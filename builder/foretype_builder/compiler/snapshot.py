@@ -55,7 +55,7 @@ def compile_snapshot(
         spool, infos = Path(folder), []
         if shards == 1:
             # A lone shard is compiled here, and takes in each batch while workers fold the next.
-            infos.append(_compile_spooled(spool, fold(spool), directory, top, 0, pool))
+            infos.append(_compile_spooled(spool, fold(spool), directory, top, 0))
         else:
             compile_one = partial(_compile_spooled, spool, list(fold(spool)), directory, top)
             for info in each(compile_one, range(shards)):
@@ -73,11 +73,9 @@ def split_batch(batch: pa.RecordBatch, shards: int) -> tuple[list[bytes], Census
     return parts, Census.of(batch)
 
 
-def compile_shard(
-    parts: Iterable[bytes], directory: Path, shard: int, top: int, pool: Executor | None = None
-) -> ShardInfo:
+def compile_shard(parts: Iterable[bytes], directory: Path, shard: int, top: int) -> ShardInfo:
     """Takes the shard's part of every batch, in order."""
-    return write_shard(directory, shard, map(pickle.loads, parts), top, pool)
+    return write_shard(directory, shard, map(pickle.loads, parts), top)
 
 
 def manifest_of(
@@ -103,12 +101,7 @@ def _spool_batch(ranked: Path, spool: Path, shards: int, number: int) -> Census:
 
 
 def _compile_spooled(
-    spool: Path,
-    batches: Iterable[int],
-    directory: Path,
-    top: int,
-    shard: int,
-    pool: Executor | None = None,
+    spool: Path, batches: Iterable[int], directory: Path, top: int, shard: int
 ) -> ShardInfo:
     parts = ((spool / f"{shard}-{number}").read_bytes() for number in batches)
-    return compile_shard(parts, directory, shard, top, pool)
+    return compile_shard(parts, directory, shard, top)

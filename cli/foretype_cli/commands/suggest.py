@@ -2,7 +2,7 @@
 
 import click
 
-from foretype import Index
+from foretype.store import open_index
 from foretype_cli.options import option, store_option
 
 
@@ -20,7 +20,7 @@ from foretype_cli.options import option, store_option
 @option("--explain", is_flag=True, help="Also show each one's score, source and way of matching.")
 def command(text: str, store: str, limit: int, filters: tuple[str, ...], explain: bool) -> None:
     """Print the suggestions for TEXT, one a line."""
-    index = Index.open(store)
+    index = open_index(store)  # for one lookup, `Index.open` would prepare too much
     if not explain:
         for suggestion in index.suggest(text, limit, filters):
             click.echo(suggestion)
