@@ -11,7 +11,7 @@ from foretype.store.objects import ConflictError, Entry, MissingError, StoreErro
 
 
 class FolderObjects:
-    poll_seconds = 0.1
+    poll_seconds = 0.3  # each poll delays the requests of a millisecond
 
     def __init__(self, root: Path) -> None:
         self._root = root.absolute()

@@ -49,7 +49,8 @@ def native_loops() -> dict[str, Loop]:
 
 
 def _stored(loop: Loop) -> Any:
-    return _cache_of(loop).load_overload(argument_types(loop), cpu_target.target_context)
+    """`load_overload` would first import all that compiling takes, which is 12 MB."""
+    return _cache_of(loop)._load_overload(argument_types(loop), cpu_target.target_context)
 
 
 @cache
