@@ -4,14 +4,7 @@ Entries are sorted by the text that follows them, so those that start with a key
 end of a phrase counts as a space.
 """
 
-from foretype.engine.tables import (
-    LINE_BREAK,
-    SPACE,
-    Tables,
-    key_byte,
-    number_at,
-    place_of,
-)
+from foretype.engine.tables import LINE_BREAK, SPACE, Tables, key_byte, number_at, place_of
 from foretype.engine.views import Bytes, first_at_least, prefetch, unsigned
 from foretype.snapshot.layout import SAMPLE_BYTES, SAMPLE_STRIDE
 

@@ -21,7 +21,7 @@ def allowed_edits(typed_characters: int, letters: str) -> int:
     length = min(typed_characters, len(letters))
     if length < 9:
         return int(length >= 4)
-    scripts = _scripts(letters)
+    scripts = {*map(script_of, letters)} - {""}
     return 1 if len(scripts) > 1 or scripts & _LARGE_ALPHABETS else 2
 
 
@@ -51,20 +51,12 @@ def _carried_accents(typed: Key, correction: bytes) -> tuple[tuple[int, int], ..
     )
 
 
-def _scripts(text: str) -> set[str]:
-    return {*map(script_of, text)} - {""}
-
-
 def _near(shard: Shard, typed: str, edits: int) -> set[str]:
     """What the edits make of the text, with letters of its own alphabets, if a key starts so."""
     alphabets = frozenset({" ", *map(alphabet_of, typed)} - {""})
-    search = (
-        Terrain(shard.tables, shard.prefix_filter, shard.letters_of(alphabets)),
-        typed.encode(),
-        edits,
-    )
+    terrain = Terrain(shard.tables, shard.prefix_filter, shard.letters_of(alphabets))
     room = scratch.typos
-    while (size := loops.correct(*search, room)) > len(room.found):
+    while (size := loops.correct(terrain, typed.encode(), edits, room)) > len(room.found):
         room = room._replace(found=room_for(2 * size))
     return {
         line[2:]

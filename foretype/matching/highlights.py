@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import accumulate
 
@@ -18,14 +19,24 @@ _characters = re.compile(".[\u3099\u309a\uff9e\uff9f]?").findall
 
 
 def highlights(text: str, key: str, in_any_order: bool) -> list[Range]:
-    characters = _characters(text)
-    offsets = [0, *accumulate(map(len, characters))]
-    ranges: list[Range] = []
-    for part in key.split() if in_any_order else [key]:
-        letters = _UNMATCHED.sub("", part)
-        found = letters and (_find(characters, letters, False) or _find(characters, letters, True))
-        if found:
-            ranges.append((offsets[found[0]], offsets[found[1]]))
+    characters = text if text.isascii() else _characters(text)
+    ranges = []
+    for letters in _parts_of(key, in_any_order):
+        if found := _find(characters, letters, _piece) or _find(characters, letters, _digraph):
+            ranges.append(found)
+    if len(characters) < len(text):
+        offsets = [0, *accumulate(map(len, characters))]
+        ranges = [(offsets[start], offsets[end]) for start, end in ranges]
+    return _merged(ranges) if len(ranges) > 1 else ranges
+
+
+@lru_cache(maxsize=16)  # the rows of an answer mostly share their key
+def _parts_of(key: str, in_any_order: bool) -> list[str]:
+    parts = key.split() if in_any_order else [key]
+    return [letters for part in parts if (letters := _UNMATCHED.sub("", part))]
+
+
+def _merged(ranges: list[Range]) -> list[Range]:
     merged: list[Range] = []
     for start, end in sorted(ranges):
         if merged and start <= merged[-1][1]:
@@ -35,9 +46,9 @@ def highlights(text: str, key: str, in_any_order: bool) -> list[Range]:
     return merged
 
 
-def _find(characters: list[str], letters: str, digraphs: bool) -> Range | None:
+def _find(characters: Sequence[str], letters: str, fold: Callable[[str], str]) -> Range | None:
     """The first characters, from a word start on, that fold to `letters`. Spacing is left out."""
-    pieces = [_piece(character, digraphs) for character in characters]
+    pieces = [*map(fold, characters)]
     folded, starts = "".join(pieces), [0, *accumulate(map(len, pieces))]
     place = folded.find(letters)
     while place >= 0:
@@ -53,9 +64,13 @@ def _find(characters: list[str], letters: str, digraphs: bool) -> Range | None:
 
 
 @lru_cache(maxsize=20_000)
-def _piece(character: str, digraphs: bool) -> str:
-    folded = fold_lines(character)
-    return _UNMATCHED.sub("", with_digraphs(folded) if digraphs else folded)
+def _piece(character: str) -> str:
+    return _UNMATCHED.sub("", fold_lines(character))
+
+
+@lru_cache(maxsize=20_000)
+def _digraph(character: str) -> str:
+    return _UNMATCHED.sub("", with_digraphs(fold_lines(character)))
 
 
 @lru_cache(maxsize=20_000)

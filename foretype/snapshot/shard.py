@@ -19,8 +19,6 @@ from foretype.snapshot.bitmaps import Bitmap, Bits
 from foretype.snapshot.layout import AS_KEY, CROWD_COLUMNS, Blob, Integers
 from foretype.snapshot.records import Records
 
-_REACH_OF_FORMAT_1 = 7
-
 Details = tuple[str, str, str | None, str | None, str | None]
 """A phrase's kind and source, and a product's id, URL and image."""
 
@@ -49,38 +47,19 @@ class Shard(Records):
             name: np.frombuffer(blobs[layout.ARRAYS], dtype, count, offset)
             for name, (dtype, count, offset) in contents["arrays"].items()
         }
-        bits = shape.phrase_bits, shape.offset_bits
-        super().__init__(blobs[layout.RECORDS], arrays["starts"], *bits)
+        records = blobs[layout.RECORDS]
+        super().__init__(records, arrays["starts"], shape.phrase_bits, shape.offset_bits)
         self.entries = arrays["entries"]
         self.number = shape.number
         self.of_shards = shape.of_shards
+        self.tables = _tables_of(records, arrays, shape)
         self._crowd_of = marisa_trie.BinaryTrie().map(blobs[layout.CROWDS]).get
         self._crowds = arrays["crowds"].data
-        self._crowd_width = CROWD_COLUMNS + shape.top + layout.SPARE_ENTRIES
-        rows = arrays["crowds"].reshape(-1, self._crowd_width)
-        spans = rows[:, 0].astype(np.uint64) << SPAN_SHIFT | rows[:, 1]
-        crowd_spans, crowd_of_span = np.unique(spans, return_index=True)
-        self.tables = Tables(
-            records=memoryview(self.records),
-            starts=_numbers(arrays["starts"]),
-            entries=_numbers(self.entries),
-            crowds=_numbers(arrays["crowds"]),
-            samples=arrays["samples"].data,
-            signatures=arrays["signatures"].data,
-            accents=arrays["accents"].data,
-            early_accents=arrays["early_accents"].data,
-            as_key=memoryview(AS_KEY),
-            crowd_spans=crowd_spans.data,
-            crowd_of_span=crowd_of_span.data,
-            entry_count=len(self.entries),
-            phrase_bits=shape.phrase_bits,
-            offset_bits=shape.offset_bits,
-            crowd_width=self._crowd_width,
-        )
+        self._crowd_width = self.tables.crowd_width
         words = arrays["prefix_filter"]
-        levels = arrays.get("filter_levels", np.array([0, len(words)]))  # format 1 has one
-        reach = contents.get("reach", _REACH_OF_FORMAT_1)
-        self.prefix_filter = PrefixFilter(words.data, levels.data, reach)
+        # Format 1 has neither the levels nor the reach.
+        levels = arrays.get("filter_levels", np.array([0, len(words)]))
+        self.prefix_filter = PrefixFilter(words.data, levels.data, contents.get("reach", 7))
         self.letters_of = lru_cache(16)(partial(_letters_of, contents["alphabets"]))
         """The code points of some alphabets, as far as the prefix filter holds them."""
         self._origins: list[tuple[str, str]] = contents["origins"]
@@ -135,10 +114,13 @@ class Shard(Records):
 
     def products_among(self, ids: Collection[str]) -> dict[int, str | None]:
         """The phrases that have one of these product ids, each with its id."""
-        if not len(self.arrays["products"]):
+        if not ids or not len(self.arrays["products"]):
             return {}
-        wanted = np.fromiter(map(product_hash, ids), np.uint32)
-        likely = self.arrays["products"][np.isin(self.arrays["product_hashes"], wanted)]
+        wanted = np.sort(np.fromiter(map(product_hash, ids), np.uint32))
+        hashes = self.arrays["product_hashes"]
+        likely = self.arrays["products"][
+            wanted.take(wanted.searchsorted(hashes), mode="clip") == hashes
+        ]
         found = {phrase: self.details(phrase)[2] for phrase in likely.tolist()}
         return {phrase: product for phrase, product in found.items() if product in ids}
 
@@ -181,12 +163,35 @@ class Shard(Records):
         return view
 
 
+def _tables_of(records: Blob, arrays: dict[str, Integers], shape: Shape) -> Tables:
+    width = CROWD_COLUMNS + shape.top + layout.SPARE_ENTRIES
+    rows = arrays["crowds"].reshape(-1, width)
+    spans = rows[:, 0].astype(np.uint64) << SPAN_SHIFT | rows[:, 1]
+    crowd_spans, crowd_of_span = np.unique(spans, return_index=True)
+    return Tables(
+        records=memoryview(records),
+        starts=_numbers(arrays["starts"]),
+        entries=_numbers(arrays["entries"]),
+        crowds=_numbers(arrays["crowds"]),
+        samples=arrays["samples"].data,
+        signatures=arrays["signatures"].data,
+        accents=arrays["accents"].data,
+        early_accents=arrays["early_accents"].data,
+        as_key=memoryview(AS_KEY),
+        crowd_spans=crowd_spans.data,
+        crowd_of_span=crowd_of_span.data,
+        entry_count=len(arrays["entries"]),
+        phrase_bits=shape.phrase_bits,
+        offset_bits=shape.offset_bits,
+        crowd_width=width,
+    )
+
+
 def _numbers(array: Integers) -> Numbers:
     none = array.data[:0]
     return Numbers(none, array.data) if array.itemsize == 8 else Numbers(array.data, none)
 
 
 def _letters_of(letters: dict[str, str], alphabets: frozenset[str]) -> memoryview:
-    return np.array(
-        [ord(each) for name in alphabets for each in letters.get(name, "")], np.int64
-    ).data
+    text = "".join(letters.get(name, "") for name in alphabets)
+    return np.fromiter(map(ord, text), np.int64).data
