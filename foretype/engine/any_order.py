@@ -12,7 +12,7 @@ from foretype.engine.signatures import signature_of
 from foretype.engine.spans import span_around, span_within
 from foretype.engine.tables import Tables, is_visible, number_at, phrase_of, position_of
 from foretype.engine.tiers import ANY_ORDER
-from foretype.engine.views import Bytes, Int64s, prefetch
+from foretype.engine.views import Bytes, Int64s, prefetch, unsigned
 from foretype.engine.words import Word, holds_every_word, word_at
 from foretype.snapshot.layout import SAMPLE_BYTES
 
@@ -25,7 +25,6 @@ _MARKS_PER_READ = 100  # reading one phrase takes as long as marking this many
 class Room(NamedTuple):
     candidates: Int64s
     marks: Bytes
-    """A bit for each phrase. In a very large shard, several share one."""
 
 
 def match_any_order(shard: Tables, wanted: Wanted, room: Room, best: Int64s) -> None:
@@ -99,12 +98,15 @@ def _keep_having(shard: Tables, word: Word, candidates: Int64s, marks: Bytes) ->
     run = _run_of(shard, word)
     if size_of(run) > len(candidates) * _MARKS_PER_READ:
         return len(candidates)
-    mask, count = len(marks) - 1, 0
+    # Phrases share marks, so that these stay in the processor's cache. Few of them get set.
+    mask, count = 0, 0
+    while mask < min(2 * size_of(run), len(marks) - 1):
+        mask += mask + 1
     for phrase in candidates:
         marks[phrase >> 3 & mask] = 0
     for index in range(run.first, run.past):
         phrase = phrase_of(shard, entry_in(shard, run, index))
-        marks[phrase >> 3 & mask] |= 1 << (phrase & 7)
+        marks[unsigned(phrase >> 3 & mask)] |= 1 << (phrase & 7)
     for phrase in candidates:
         if marks[phrase >> 3 & mask] >> (phrase & 7) & 1:
             candidates[count] = phrase

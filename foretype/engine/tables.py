@@ -7,7 +7,7 @@ better.
 
 from typing import NamedTuple
 
-from foretype.engine.views import Bytes, Int64s, UInt32s, UInt64s
+from foretype.engine.views import Bytes, Int64s, UInt32s, UInt64s, unsigned
 
 LINE_BREAK, SPACE = b"\n "
 SPAN_SHIFT = 32
@@ -40,7 +40,7 @@ class Tables(NamedTuple):
 
 
 def number_at(numbers: Numbers, index: int) -> int:
-    return numbers.wide[index] if len(numbers.wide) else numbers.narrow[index]
+    return numbers.wide[unsigned(index)] if len(numbers.wide) else numbers.narrow[unsigned(index)]
 
 
 def phrase_of(shard: Tables, entry: int) -> int:
@@ -62,7 +62,7 @@ def place_of(shard: Tables, entry: int) -> int:
 
 
 def key_byte(shard: Tables, place: int) -> int:
-    return shard.as_key[shard.records[place]]
+    return shard.as_key[shard.records[unsigned(place)]]
 
 
 def shown_from(shard: Tables, phrase: int) -> int:

@@ -17,7 +17,10 @@ def prefetch(view: memoryview, index: int) -> None:
 
 
 def unsigned(number: int) -> int:
-    """Compiled numbers are 64 bits with a sign. This one is to be compared without it."""
+    """Compiled numbers are 64 bits with a sign. This one has none.
+
+    So it compares rightly with those of `UInt64s`, and as an index it needs one test fewer.
+    """
     return number
 
 
