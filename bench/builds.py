@@ -20,7 +20,12 @@ from foretype.errors import ForetypeError
 from foretype.store import open_store
 
 SAMPLE_SECONDS = 0.1
-SHAPING_PACKAGES = "foretype.text", "foretype.snapshot", "foretype_builder.compiler"
+SHAPING_PACKAGES = (
+    "foretype.text",
+    "foretype.engine",
+    "foretype.snapshot",
+    "foretype_builder.compiler",
+)
 
 
 @dataclass(frozen=True)

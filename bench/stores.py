@@ -10,21 +10,19 @@ from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import pyarrow as pa
 import yaml
 
 from bench import inputs
 from bench.corpus import Corpus
 from foretype.blocklist import Blocklist, Term
 from foretype.snapshot.manifest import MANIFEST_NAME
-from foretype.snapshot.reader import pack_snapshot
 from foretype.store import documents, open_store
 from foretype.store.documents import pack_overlay
 from foretype.store.store import new_name
 from foretype.store.versions import version_key
 from foretype.text.folding import fold
 from foretype.text.spelling import MAX_LENGTH
-from foretype_builder.compiler import PHRASES, compile_snapshot
+from foretype_builder.live.overlays import packed
 
 BLOCKED, MANY_BLOCKED = 1_000, 100_000
 RULES_OF_EACH_KIND = 100
@@ -126,15 +124,9 @@ def _ending_in(word: str, text: str) -> str:
     return text[: MAX_LENGTH - len(word)].rstrip() + word
 
 
-def _snapshot(texts: list[str], weight: float, kind: str, source: str) -> bytes:
-    rows = [
-        {"text": text, "weight": weight, "kind": kind, "source": source}
-        | ({"id": f"new{number}"} if kind == "product" else {})
-        for number, text in enumerate(sorted({*texts}))
+def _snapshot(texts: list[str], weight: float, kind: str, source: str) -> bytes | None:
+    phrases = [
+        {"text": text, "weight": weight, "id": f"new{number}" if kind == "product" else None}
+        for number, text in enumerate(texts)
     ]
-    with TemporaryDirectory() as folder, TemporaryDirectory() as directory:
-        ranked = Path(folder, "ranked.arrow")
-        with pa.ipc.new_file(ranked, PHRASES) as file:
-            file.write_table(pa.Table.from_pylist(rows, PHRASES))
-        compile_snapshot(ranked, Path(directory), version=source)
-        return pack_snapshot(Path(directory))
+    return packed(phrases, kind, source)
