@@ -1,0 +1,95 @@
+"""Typos in the scripts and settings for which brute force has no rule of its own."""
+
+import random
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from foretype import Index
+from foretype.blocklist import Blocklist, Term
+from foretype.engine import calls
+from foretype.rules import BURY, Rules
+from tests.library import brute_force
+from tests.library.test_against_brute_force import shop
+from tests.support.snapshots import index_of, ranked_rows, snapshot_of
+
+TOP = 25
+LETTERS = {
+    "digits": "ab12.",
+    "accents": "aáâeếđdü",
+    "han": "東京都𠀀",
+    "kana": "かがカめー",
+    "hangul": "한국하닭",
+    "thai": "กรุงเท้",
+    "emoji": "abcdef🎄",
+    "mixed": "abcбвг東1",
+}
+
+
+def mistyped(chance, text, letters):
+    text = text[: chance.randint(4, 24)]
+    for _ in range(chance.choice([1, 1, 2])):
+        at, new = chance.randrange(len(text) or 1), chance.choice(letters + " ")
+        one, two, rest = text[at : at + 1], text[at + 1 : at + 2], text[at + 2 :]
+        text = text[:at] + chance.choice([new + one + two, new + two, two, two + one]) + rest
+    return text
+
+
+def shop_and_slips(letters, slips):
+    """Half of the phrases share their first three words, so that long prefixes are crowded."""
+    chance = random.Random(letters)
+    words = ["".join(chance.choices(letters, k=chance.randint(2, 6))) for _ in range(30)]
+    stem = " ".join(words[:3])
+    phrases = shop(chance, words, 300)
+    phrases += [(f"{stem} {text}", *others) for text, *others in shop(chance, words, 300)]
+    texts = [mistyped(chance, text, letters) for text, *_ in chance.sample(phrases, slips)]
+    return words, phrases, texts
+
+
+@pytest.mark.parametrize("script", LETTERS)
+def test_shard_counts_and_python_agree_under_blocks_boosts_and_filters(script, monkeypatch):
+    words, phrases, texts = shop_and_slips(LETTERS[script], 80)
+    factors = {text: (BURY, 0.5, 4.0)[weight % 3] for text, weight, _ in phrases[::10]}
+    edited = Blocklist([Term(words[-1])]), Rules(factors=factors, typos_below=5)
+
+    def answers(snapshot, texts):
+        plain, ruled = Index(snapshot), Index(snapshot, *edited)
+        return [(plain.explain(text, TOP), ruled.explain(text, TOP, ["size:s"])) for text in texts]
+
+    one, many = (snapshot_of(phrases, top=TOP, shards=shards) for shards in (1, 5))
+    expected = answers(one, texts)
+    assert sum(any(each.match == "typo" for each in plain) for plain, _ in expected) > 15
+    assert answers(many, texts) == expected
+    for name, loop in calls.LOOPS.items():
+        monkeypatch.setattr(calls.loops, name, loop)
+    assert answers(one, texts[:8]) == expected[:8]
+
+
+@pytest.mark.parametrize("letters", ["東京都𠀀", "かがめー", "กรงเท"])
+def test_scripts_without_spaces_against_brute_force(letters):
+    _, phrases, texts = shop_and_slips(letters, 20)
+    rows, index = ranked_rows(phrases), index_of(phrases, top=TOP)
+    for text in (text.replace(" ", "").replace("-", "") for text in texts):
+        expected = brute_force.exact(rows, text) or brute_force.corrected(rows, text)
+        assert index.suggest(text, TOP) == expected[:TOP], text
+
+
+def test_the_longest_key_among_empty_shards():
+    longest = "ﷺ" * 256
+    index = index_of([(longest, 1)], shards=16)
+    assert any(not shard.phrases for shard in index.snapshot.shards.values())
+    for text in longest, longest[:-1] + "ب", longest[:99] + "ب" + longest[:99]:
+        assert index.suggest(text) == [longest]
+
+
+def test_threads_share_an_index():
+    _, phrases, texts = shop_and_slips("abcd", 200)
+    index, interval = index_of(phrases), sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            answers = [*pool.map(index.explain, texts)]
+    finally:
+        sys.setswitchinterval(interval)
+    assert answers == [*map(index.explain, texts)]
