@@ -18,6 +18,7 @@ def test_an_installed_copy(source, tmp_path, monkeypatch):
         return subprocess.check_output(command, text=True)
 
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TMPDIR", str(tmp_path))  # a demo that is killed leaves its folder
     uv = os.environ.get("UV") or require("uv")
     if source == "wheel":
         run(uv, "build", ROOT, "--out-dir", "dist")  # by way of the source distribution
