@@ -14,11 +14,11 @@ FROM python:3.13-slim
 COPY --from=build /opt/foretype /opt/foretype
 COPY --from=build --chown=10001:10001 /var/foretype /var/foretype
 ENV PATH=/opt/foretype/bin:$PATH FORETYPE_HOST=0.0.0.0 FORETYPE_PORT=8000 FORETYPE_CACHE_DIR=/var/foretype/cache
+# Compiled for any processor of this kind, so that no container has to compile as it starts.
+ENV NUMBA_CPU_NAME=generic
+RUN python -m foretype.engine.native.compiler > /dev/null
 USER 10001:10001
 WORKDIR /var/foretype
-# Compiled for any processor of this kind, so that no container has to compile as it starts.
-ENV NUMBA_CPU_NAME=generic NUMBA_CACHE_DIR=/var/foretype/compiled
-RUN python -m foretype.engine.native.compiler
 EXPOSE 8000
 HEALTHCHECK --interval=5s --timeout=3s --start-period=60s CMD ["python", "-c", "import http.client as h, os; c = h.HTTPConnection('127.0.0.1', int(os.environ['FORETYPE_PORT'])); c.request('GET', '/readyz'); exit(c.getresponse().status != 200)"]
 ENTRYPOINT ["foretype"]

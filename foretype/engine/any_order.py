@@ -10,7 +10,7 @@ from foretype.engine.best import VACANT, Wanted, add, score_of
 from foretype.engine.runs import BLOCK, Run, entry_in, least_in_block, run_carrying, size_of
 from foretype.engine.signatures import signature_of
 from foretype.engine.spans import span_around, span_within
-from foretype.engine.tables import Tables, is_visible, number_at, phrase_of, position_of
+from foretype.engine.tables import Tables, is_visible, number_at, phrase_of, position_mask
 from foretype.engine.tiers import ANY_ORDER
 from foretype.engine.views import Bytes, Int64s, prefetch, unsigned
 from foretype.engine.words import Word, holds_every_word, word_at
@@ -46,11 +46,11 @@ def match_any_order(shard: Tables, wanted: Wanted, room: Room, best: Int64s) -> 
     while size_of(run) > 0:
         worst = best[-1]
         count, run = _gather(shard, wanted, run, worst, room.candidates[: batch + BLOCK])
-        count = _keep_signed(shard, signature, room.candidates[:count])
+        count = _keep_by_signature(shard, signature, room.candidates[:count])
         word = word_at(wanted, 0)
         while len(word.letters) and count > _FEW:
             if word.start != rarest:
-                count = _keep_having(shard, word, room.candidates[:count], room.marks)
+                count = _keep_by_marks(shard, word, room.candidates[:count], room.marks)
             word = word_at(wanted, word.next_start)
         _read(shard, wanted, room.candidates[:count], best)
         # Where matches abound, a few fill the list, and it then rules out most of the run.
@@ -61,7 +61,7 @@ def _run_of(shard: Tables, word: Word) -> Run:
     """A few entries too many do no harm, as each candidate is read in the end."""
     lo, hi = span_around(shard, word.letters)
     if len(word.letters) > SAMPLE_BYTES and hi - lo > _RARE:
-        lo, hi = span_within(shard, word.letters, lo, hi)
+        lo, hi = span_within(shard, word.letters, 0, lo, hi)
     return run_carrying(shard, lo, hi, word.accents, word.start)
 
 
@@ -83,7 +83,7 @@ def _gather(
     return count, Run(first, run.past, run.is_listed)
 
 
-def _keep_signed(shard: Tables, signature: int, candidates: Int64s) -> int:
+def _keep_by_signature(shard: Tables, signature: int, candidates: Int64s) -> int:
     """Moves the candidates that pass to the front, and counts them."""
     count = 0
     for phrase in candidates:
@@ -93,7 +93,7 @@ def _keep_signed(shard: Tables, signature: int, candidates: Int64s) -> int:
     return count
 
 
-def _keep_having(shard: Tables, word: Word, candidates: Int64s, marks: Bytes) -> int:
+def _keep_by_marks(shard: Tables, word: Word, candidates: Int64s, marks: Bytes) -> int:
     """The same for those that the word's run marks, unless reading them all is quicker."""
     run = _run_of(shard, word)
     if size_of(run) > len(candidates) * _MARKS_PER_READ:
@@ -124,4 +124,4 @@ def _read(shard: Tables, wanted: Wanted, candidates: Int64s, best: Int64s) -> No
 
 
 def _least_phrase(shard: Tables, run: Run, first: int) -> int:
-    return phrase_of(shard, least_in_block(shard, run, first, position_of(shard, -1)))
+    return phrase_of(shard, least_in_block(shard, run, first, position_mask(shard)))

@@ -28,7 +28,7 @@ loops = SimpleNamespace(**LOOPS)
 @cache
 def compile_loops() -> None:
     """Takes a moment, so it pays only in a process that makes many lookups."""
-    from foretype.engine.native.compiler import native_loops
+    from foretype.engine.native.loading import native_loops
 
     vars(loops).update(native_loops())
 

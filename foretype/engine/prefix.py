@@ -11,7 +11,7 @@ from foretype.engine.tables import (
     is_visible,
     number_at,
     phrase_of,
-    position_of,
+    position_mask,
 )
 from foretype.engine.tiers import LATER_WORD
 from foretype.engine.views import Int64s, first_at_least, unsigned
@@ -24,6 +24,7 @@ def match_prefix(shard: Tables, wanted: Wanted, span: Span, best: Int64s) -> Non
     if not len(wanted.accents) and _is_settled_by_a_crowd(shard, wanted, span, best):
         return
     run = run_carrying(shard, span[0], span[1], wanted.accents, 0)
+    # A run that is listed under the only accent needs no further check.
     unchecked = wanted.accents[:0] if run.is_listed and len(wanted.accents) == 1 else wanted.accents
     worst = best[-1]
     for first in range(run.first, run.past, BLOCK):
@@ -38,7 +39,7 @@ def match_prefix(shard: Tables, wanted: Wanted, span: Span, best: Int64s) -> Non
             if (
                 score < worst
                 and is_visible(wanted.visible, phrase_of(shard, entry))
-                and carries(shard, position_of(shard, entry), unchecked)
+                and carries(shard, entry & position_mask(shard), unchecked)
             ):
                 add(best, score)
                 worst = best[-1]

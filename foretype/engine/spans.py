@@ -12,11 +12,11 @@ Span = tuple[int, int]
 
 
 def span_of(shard: Tables, key: Bytes) -> Span:
-    return span_within(shard, key, 0, shard.entry_count)
+    return span_within(shard, key, 0, 0, shard.entry_count)
 
 
-def span_within(shard: Tables, key: Bytes, lo: int, hi: int) -> Span:
-    """For a caller that knows the span to lie between `lo` and `hi`."""
+def span_within(shard: Tables, key: Bytes, shared: int, lo: int, hi: int) -> Span:
+    """The span lies from `lo` to `hi`, where all entries have the key's first `shared` bytes."""
     if hi - lo > 4 * SAMPLE_STRIDE:
         around_lo, around_hi = span_around(shard, key)
         lo, hi = max(lo, around_lo), min(hi, around_hi)
@@ -25,16 +25,17 @@ def span_within(shard: Tables, key: Bytes, lo: int, hi: int) -> Span:
     # Both ends are sought together until an entry matches.
     while lo < hi:
         middle = lo + hi >> 1
-        order = _order_of(shard, middle, key)
+        order = _order_of(shard, middle, key, shared)
         if order == 0:
-            return span_from(shard, key, lo, middle), _first_above(shard, key, 0, middle + 1, hi)
+            first = span_from(shard, key, shared, lo, middle)
+            return first, _first_above(shard, key, shared, 0, middle + 1, hi)
         lo, hi = (middle + 1, hi) if order < 0 else (lo, middle)
     return lo, lo
 
 
-def span_from(shard: Tables, key: Bytes, lo: int, hi: int) -> int:
+def span_from(shard: Tables, key: Bytes, shared: int, lo: int, hi: int) -> int:
     """Where the key's span starts, or would."""
-    return _first_above(shard, key, -1, lo, hi)
+    return _first_above(shard, key, shared, -1, lo, hi)
 
 
 def span_around(shard: Tables, key: Bytes) -> Span:
@@ -63,14 +64,15 @@ def order_at(shard: Tables, place: int, key: Bytes) -> int:
     return 0
 
 
-def _order_of(shard: Tables, number: int, key: Bytes) -> int:
-    return order_at(shard, place_of(shard, number_at(shard.entries, number)), key)
+def _order_of(shard: Tables, number: int, key: Bytes, shared: int) -> int:
+    return order_at(shard, place_of(shard, number_at(shard.entries, number)) + shared, key[shared:])
 
 
-def _first_above(shard: Tables, key: Bytes, order: int, lo: int, hi: int) -> int:
+def _first_above(shard: Tables, key: Bytes, shared: int, order: int, lo: int, hi: int) -> int:
     while lo < hi:
         middle = lo + hi >> 1
-        lo, hi = (lo, middle) if _order_of(shard, middle, key) > order else (middle + 1, hi)
+        is_above = _order_of(shard, middle, key, shared) > order
+        lo, hi = (lo, middle) if is_above else (middle + 1, hi)
     return lo
 
 

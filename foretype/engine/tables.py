@@ -51,9 +51,9 @@ def is_later_word(shard: Tables, entry: int) -> int:
     return entry >> shard.offset_bits + shard.phrase_bits
 
 
-def position_of(shard: Tables, entry: int) -> int:
-    """Its phrase and offset, which is how accents are listed."""
-    return entry & (1 << shard.offset_bits + shard.phrase_bits) - 1
+def position_mask(shard: Tables) -> int:
+    """Leaves an entry's *position*: its phrase and offset, which is how accents are listed."""
+    return (1 << shard.offset_bits + shard.phrase_bits) - 1
 
 
 def place_of(shard: Tables, entry: int) -> int:

@@ -6,8 +6,8 @@ the result does not depend on what else a shard holds.
 
 from typing import NamedTuple
 
+from foretype.engine.cursors import Cursor, Search, can_wait, next_cursor, with_span
 from foretype.engine.edits import Draft, apply_edit, guess_of, list_edits
-from foretype.engine.places import Place, Terrain, can_wait, counted, next_place
 from foretype.engine.prefix_filter import may_go_on
 from foretype.engine.spans import span_of, span_within
 from foretype.engine.tables import LINE_BREAK, SPACE, Tables
@@ -22,31 +22,34 @@ class Room(NamedTuple):
     """A line for each correction: the two letters that were guessed, or spaces, and the text."""
 
 
-def correct(terrain: Terrain, typed: Bytes, edits: int, room: Room) -> int:
+def correct(search: Search, typed: Bytes, edits: int, room: Room) -> int:
     """Returns the size of the lines found, or a size that is larger than the room for them."""
-    place = Place(0, 0, 0, terrain.prefixes.reach, 0, terrain.shard.entry_count)
+    cursor = Cursor(0, 0, 0, search.prefixes.reach, 0, search.shard.entry_count)
     if edits == 1:
-        return _edit_last(terrain, typed, place, SPACE, len(typed), room, 0)
-    return _edit_twice(terrain, typed, place, room)
+        return _edit_last(search, typed, cursor, SPACE, len(typed), room, 0)
+    return _edit_twice(search, typed, cursor, room)
 
 
-def _edit_twice(terrain: Terrain, typed: Bytes, place: Place, room: Room) -> int:
-    size, draft, within = 0, room.first, _unknown_ending(terrain.shard, typed)
-    while place.at < len(typed) and place.lo < place.hi:
-        following = next_place(terrain, typed, place)
-        if not can_wait(terrain, place, following):
-            for edit in draft.edits[: list_edits(terrain, typed, place, False, draft)]:
-                length, after = apply_edit(terrain, typed, place, edit, draft.text)
+def _edit_twice(search: Search, typed: Bytes, cursor: Cursor, room: Room) -> int:
+    size, draft, last_bytes = 0, room.first, _unknown_ending(search.shard, typed)
+    while cursor.at < len(typed) and cursor.lo < cursor.hi:
+        following = next_cursor(search, typed, cursor)
+        if not can_wait(search, cursor, following):
+            for edit in draft.edits[: list_edits(search, typed, cursor, False, draft)]:
+                length, after = apply_edit(search, typed, cursor, edit, draft.text)
                 once = draft.text[:length]
-                after = counted(terrain, once, after)
-                size = _edit_last(terrain, once, after, guess_of(edit), within, room, size)
-        place = following
+                after = with_span(search, once, 0, after)
+                size = _edit_last(search, once, after, guess_of(edit), last_bytes, room, size)
+        cursor = following
     return size
 
 
 def _unknown_ending(shard: Tables, typed: Bytes) -> int:
-    """If no word starts with the last few typed words, the last edit is at most this many bytes
-    from the end: among them, or at the space or the letter before."""
+    """How many bytes from the end the last edit can be.
+
+    If no word of the shard starts with the last few typed words, an edit must change them, or the
+    space before them, or swap that with the letter before.
+    """
     for space in range(len(typed) - 2, 0, -1):
         if typed[space] == SPACE:
             lo, hi = span_of(shard, typed[space + 1 :])
@@ -56,26 +59,26 @@ def _unknown_ending(shard: Tables, typed: Bytes) -> int:
 
 
 def _edit_last(
-    terrain: Terrain, text: Bytes, place: Place, guess: int, within: int, room: Room, size: int
+    search: Search, text: Bytes, cursor: Cursor, guess: int, last_bytes: int, room: Room, size: int
 ) -> int:
-    """Adds what one edit, from `place` on, makes of the text to the `size` bytes found so far."""
+    """Tries one edit, from the cursor on and in the `last_bytes`. `size` bytes are found so far."""
     draft = room.last
-    while place.at < len(text) and place.lo < place.hi:
-        following = next_place(terrain, text, place)
-        if len(text) - place.at <= within and not can_wait(terrain, place, following):
-            for edit in draft.edits[: list_edits(terrain, text, place, True, draft)]:
-                length, after = apply_edit(terrain, text, place, edit, draft.text)
-                if length and _starts_a_key(terrain, draft.text[:length], after):
+    while cursor.at < len(text) and cursor.lo < cursor.hi:
+        following = next_cursor(search, text, cursor)
+        if len(text) - cursor.at <= last_bytes and not can_wait(search, cursor, following):
+            for edit in draft.edits[: list_edits(search, text, cursor, True, draft)]:
+                length, after = apply_edit(search, text, cursor, edit, draft.text)
+                if length and _starts_a_key(search, draft.text[:length], after):
                     size = _keep(draft.text[:length], guess, guess_of(edit), room.found, size)
-        place = following
+        cursor = following
     return size
 
 
-def _starts_a_key(terrain: Terrain, text: Bytes, place: Place) -> bool:
-    at, depth, hashed, reach, lo, hi = place
-    if not may_go_on(terrain.prefixes, hashed, text[at:], depth, reach):
+def _starts_a_key(search: Search, text: Bytes, cursor: Cursor) -> bool:
+    at, depth, hashed, reach, lo, hi = cursor
+    if not may_go_on(search.prefixes, hashed, text[at:], depth, reach):
         return False
-    lo, hi = span_within(terrain.shard, text, lo, hi)
+    lo, hi = span_within(search.shard, text, 0, lo, hi)
     return lo < hi
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from rapidfuzz.distance import Indel
 
 from foretype.engine.calls import loops, room_for, scratch
-from foretype.engine.places import Terrain
+from foretype.engine.cursors import Search
 from foretype.snapshot.shard import Shard
 from foretype.text.characters import alphabet_of, script_of
 from foretype.text.keys import Key
@@ -54,9 +54,9 @@ def _carried_accents(typed: Key, correction: bytes) -> tuple[tuple[int, int], ..
 def _near(shard: Shard, typed: str, edits: int) -> set[str]:
     """What the edits make of the text, with letters of its own alphabets, if a key starts so."""
     alphabets = frozenset({" ", *map(alphabet_of, typed)} - {""})
-    terrain = Terrain(shard.tables, shard.prefix_filter, shard.letters_of(alphabets))
+    search = Search(shard.tables, shard.prefix_filter, shard.letters_of(alphabets))
     room = scratch.typos
-    while (size := loops.correct(terrain, typed.encode(), edits, room)) > len(room.found):
+    while (size := loops.correct(search, typed.encode(), edits, room)) > len(room.found):
         room = room._replace(found=room_for(2 * size))
     return {
         line[2:]

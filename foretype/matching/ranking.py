@@ -5,9 +5,9 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from typing import TypeAlias
 
-from foretype.engine.best import KEY_MASK, TIER_SHIFT, VACANT
+from foretype.engine.best import TIER_SHIFT, VACANT
 from foretype.engine.calls import loops, room_for, scratch
-from foretype.engine.tiers import PENDING
+from foretype.engine.tiers import PENDING, START
 from foretype.engine.utf8 import LONGEST_LETTER
 from foretype.snapshot.bitmaps import Bitmap
 from foretype.snapshot.layout import PLACE_SHIFT
@@ -35,11 +35,12 @@ def best_of(shard: Shard, keys: Sequence[Key], tier: int, limit: int, visible: B
 
 def _match(shard: Shard, key: Key, base: int, visible: Bitmap, best: Scores) -> None:
     letters, accents = key
-    marks = _NO_ACCENTS
+    packed = _NO_ACCENTS
     if accents:
-        marks = array("q", sorted([end << PLACE_SHIFT | accent for end, accent in accents]))
-    loops.match(shard.tables, letters, marks, base, visible, scratch.any_order, best)
-    if not letters.isascii() and base <= KEY_MASK and (settled := without_pending_letters(key)):
+        packed = array("q", sorted([end << PLACE_SHIFT | accent for end, accent in accents]))
+    loops.match(shard.tables, letters, packed, base, visible, scratch.any_order, best)
+    may_be_pending = not letters.isascii() and base >> TIER_SHIFT == START
+    if may_be_pending and (settled := without_pending_letters(key)):
         _match(shard, settled, base + (PENDING << TIER_SHIFT), visible, best)
 
 

@@ -27,6 +27,10 @@ ABANDONED_SECONDS = 7 * 24 * 3600
 DELETED_STORE_SECONDS = 60
 
 
+def default_root() -> Path:
+    return Path(os.getenv("FORETYPE_CACHE_DIR") or platformdirs.user_cache_dir("foretype"))
+
+
 class VersionCache:
     def __init__(
         self,
@@ -39,9 +43,7 @@ class VersionCache:
         self._objects = objects
         self._shards = shards
         self._shard_count = shard_count
-        root = root or Path(
-            os.getenv("FORETYPE_CACHE_DIR") or platformdirs.user_cache_dir("foretype")
-        )
+        root = root or default_root()
         identity = f"{objects.identity} {shards and sorted(shards)} {shard_count}"
         self.folder = root / f"{purpose}-{xxhash.xxh3_64_hexdigest(os.fsencode(identity))}"
         self._versions = self.folder / "versions"

@@ -4,7 +4,9 @@ import logging
 import resource
 import signal
 import socket
+import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing import Process
 from multiprocessing.connection import wait
@@ -46,16 +48,20 @@ class Supervisor:
 
     def run(self) -> None:
         configure_logging(self._settings)
+        self._on_stop_signal(lambda _: sys.exit())
         compile_loops()  # here, so that the workers share it, and a new one starts at once
         _allow_many_connections()
-        for number in signal.SIGINT, signal.SIGTERM:
-            signal.signal(number, lambda received, _: setattr(self, "_stop_signal", received))
+        self._on_stop_signal(lambda received: setattr(self, "_stop_signal", received))
         logger.info("Listening on http://%s", Address(*self._listener.getsockname()[:2]))
         workers = [self._start(number) for number in range(self._settings.workers)]
         while self._stop_signal is None:
             self._replace_dead(workers)
             wait([worker.sentinel for worker in workers], timeout=0.1)
         self._stop(workers, self._stop_signal)
+
+    def _on_stop_signal(self, handle: Callable[[int], None]) -> None:
+        for number in signal.SIGINT, signal.SIGTERM:
+            signal.signal(number, lambda received, _: handle(received))
 
     def _start(self, number: int) -> Process:
         worker = Process(

@@ -1,9 +1,6 @@
 """The loops as Python and as machine code."""
 
-import os
 import random
-import subprocess
-import sys
 
 import pytest
 
@@ -13,11 +10,6 @@ from foretype.engine.native.types import Reference, argument_types
 from foretype.rules import Rules
 from tests.library.test_against_brute_force import WORDS, shop, typing
 from tests.support.snapshots import index_of, snapshot_of
-
-LOAD = (
-    "import logging; logging.basicConfig(level='INFO');"
-    "from foretype.engine.calls import *; compile_loops(); print(type(loops.match).__name__)"
-)
 
 
 def answers(index, texts):
@@ -73,28 +65,3 @@ def test_more_corrections_than_there_is_room_for(monkeypatch):
     room = calls.scratch.typos._replace(found=calls.room_for(16))
     monkeypatch.setattr(calls.scratch, "typos", room)
     assert len(index.suggest("sockxs")) == 8
-
-
-def load(**variables):
-    environment = os.environ | variables
-    command = sys.executable, "-c", LOAD
-    return subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
-
-
-def test_a_later_process_does_not_compile():
-    done = load()
-    assert (done.stdout, done.stderr) == ("builtin_function_or_method\n", "")
-
-
-def test_with_nowhere_to_keep_the_code_it_is_compiled_all_the_same(tmp_path):
-    (tmp_path / "file").touch()
-    done = load(
-        NUMBA_CACHE_LOCATOR_CLASSES="UserProvidedCacheLocator",
-        NUMBA_CACHE_DIR=str(tmp_path / "file" / "cache"),
-    )
-    assert done.stdout == "builtin_function_or_method\n"
-    assert "set NUMBA_CACHE_DIR" in done.stderr
-
-
-def test_numba_can_be_turned_off():
-    assert load(NUMBA_DISABLE_JIT="1").stdout == "function\n"

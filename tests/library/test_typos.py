@@ -93,3 +93,17 @@ def test_threads_share_an_index():
     finally:
         sys.setswitchinterval(interval)
     assert answers == [*map(index.explain, texts)]
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("iphone 5d", "iphone 5s"),
+        ("galaxy s21 5f", "galaxy s21 5g"),
+        ("item7", "item 79"),
+        ("boook", "book"),
+        ("cofffeee mug", "coffee mug"),
+    ],
+)
+def test_slips_beside_digits_and_in_doubled_letters(typed, meant):
+    assert index_of([(meant, 1)]).suggest(typed) == [meant]

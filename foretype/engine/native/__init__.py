@@ -1,1 +1,1 @@
-"""Numba compiles the loops to machine code, and keeps it on disk for the next process."""
+"""Numba compiles the loops to machine code, which is kept on disk for the next process."""
