@@ -6,8 +6,8 @@ the other words rule out more while that is quicker than reading, and the rest a
 
 from typing import NamedTuple
 
-from foretype.engine.best import VACANT, Wanted, add, score_of
-from foretype.engine.runs import BLOCK, Run, entry_in, least_in_block, run_carrying, size_of
+from foretype.engine.best import Wanted, add, phrases_beating, score_of
+from foretype.engine.runs import Run, entry_in, next_below, run_carrying, size_of
 from foretype.engine.signatures import signature_of
 from foretype.engine.spans import span_around, span_within
 from foretype.engine.tables import Tables, is_visible, number_at, phrase_of, position_mask
@@ -45,7 +45,7 @@ def match_any_order(shard: Tables, wanted: Wanted, room: Room, best: Int64s) -> 
     batch = _SMALL_BATCH
     while size_of(run) > 0:
         worst = best[-1]
-        count, run = _gather(shard, wanted, run, worst, room.candidates[: batch + BLOCK])
+        count, run = _gather(shard, wanted, run, worst, room.candidates[:batch])
         count = _keep_by_signature(shard, signature, room.candidates[:count])
         word = word_at(wanted, 0)
         while len(word.letters) and count > _FEW:
@@ -69,18 +69,19 @@ def _gather(
     shard: Tables, wanted: Wanted, run: Run, worst: int, candidates: Int64s
 ) -> tuple[int, Run]:
     """Lists phrases that would beat the worst match. Returns their count and the run's rest."""
-    count, first = 0, run.first
-    while first < run.past and count + BLOCK <= len(candidates):
-        if worst == VACANT or score_of(wanted, ANY_ORDER, _least_phrase(shard, run, first)) < worst:
-            for index in range(first, min(first + BLOCK, run.past)):
-                phrase = phrase_of(shard, entry_in(shard, run, index))
-                score = score_of(wanted, ANY_ORDER, phrase)
-                if score < worst and is_visible(wanted.visible, phrase):
-                    prefetch(shard.signatures, phrase)
-                    candidates[count] = phrase
-                    count += 1
-        first += BLOCK
-    return count, Run(first, run.past, run.is_listed)
+    bound = min(phrases_beating(wanted, ANY_ORDER, worst), 1 << shard.phrase_bits)
+    count, index = 0, run.first
+    while index < run.past and count < len(candidates):
+        phrase = phrase_of(shard, entry_in(shard, run, index))
+        if phrase >= bound:
+            index = next_below(shard, run, index, position_mask(shard), bound << shard.offset_bits)
+            continue
+        index += 1
+        if is_visible(wanted.visible, phrase):
+            prefetch(shard.signatures, phrase)
+            candidates[count] = phrase
+            count += 1
+    return count, Run(index, run.past, run.is_listed)
 
 
 def _keep_by_signature(shard: Tables, signature: int, candidates: Int64s) -> int:
@@ -121,7 +122,3 @@ def _read(shard: Tables, wanted: Wanted, candidates: Int64s, best: Int64s) -> No
         score = score_of(wanted, ANY_ORDER, phrase)
         if score < best[-1] and holds_every_word(shard, phrase, wanted):
             add(best, score)
-
-
-def _least_phrase(shard: Tables, run: Run, first: int) -> int:
-    return phrase_of(shard, least_in_block(shard, run, first, position_mask(shard)))

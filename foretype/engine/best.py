@@ -32,6 +32,11 @@ def score_of(wanted: Wanted, tier: int, phrase: int) -> int:
     return wanted.base + (tier << TIER_SHIFT) + (phrase << PHRASE_SHIFT)
 
 
+def phrases_beating(wanted: Wanted, tier: int, score: int) -> int:
+    """The phrases below this number would have a better score in that tier."""
+    return max(score - score_of(wanted, tier, 0) - 1 >> PHRASE_SHIFT, -1) + 1
+
+
 def add(best: Int64s, score: int) -> None:
     """For a score that is better than the last."""
     free = 0

@@ -1,8 +1,8 @@
 """Groups 1 and 2: the phrase, or a later word of it, starts with the typed text."""
 
 from foretype.engine.accents import carries
-from foretype.engine.best import VACANT, Wanted, add, score_of
-from foretype.engine.runs import BLOCK, entry_in, least_in_block, run_carrying
+from foretype.engine.best import Wanted, add, phrases_beating, score_of
+from foretype.engine.runs import entry_in, next_below, run_carrying
 from foretype.engine.spans import Span
 from foretype.engine.tables import (
     SPAN_SHIFT,
@@ -13,11 +13,11 @@ from foretype.engine.tables import (
     phrase_of,
     position_mask,
 )
-from foretype.engine.tiers import LATER_WORD
+from foretype.engine.tiers import LATER_WORD, START
 from foretype.engine.views import Int64s, first_at_least, unsigned
 from foretype.snapshot.layout import CROWD_COLUMNS, CROWDED
 
-_WHOLE = (1 << 63) - 1
+_WHOLE = -1
 
 
 def match_prefix(shard: Tables, wanted: Wanted, span: Span, best: Int64s) -> None:
@@ -26,23 +26,26 @@ def match_prefix(shard: Tables, wanted: Wanted, span: Span, best: Int64s) -> Non
     run = run_carrying(shard, span[0], span[1], wanted.accents, 0)
     # A run that is listed under the only accent needs no further check.
     unchecked = wanted.accents[:0] if run.is_listed and len(wanted.accents) == 1 else wanted.accents
-    worst = best[-1]
-    for first in range(run.first, run.past, BLOCK):
-        if (
-            worst != VACANT
-            and _score_of(shard, wanted, least_in_block(shard, run, first, _WHOLE)) >= worst
-        ):
+    index, bound = run.first, _bound_of(shard, wanted, best[-1])
+    while index < run.past:
+        entry = entry_in(shard, run, index)
+        if entry >= bound:
+            index = next_below(shard, run, index, _WHOLE, bound)
             continue
-        for index in range(first, min(first + BLOCK, run.past)):
-            entry = entry_in(shard, run, index)
-            score = _score_of(shard, wanted, entry)
-            if (
-                score < worst
-                and is_visible(wanted.visible, phrase_of(shard, entry))
-                and carries(shard, entry & position_mask(shard), unchecked)
-            ):
-                add(best, score)
-                worst = best[-1]
+        index += 1
+        if is_visible(wanted.visible, phrase_of(shard, entry)) and carries(
+            shard, entry & position_mask(shard), unchecked
+        ):
+            add(best, _score_of(shard, wanted, entry))
+            bound = _bound_of(shard, wanted, best[-1])
+
+
+def _bound_of(shard: Tables, wanted: Wanted, worst: int) -> int:
+    """The entries below it would beat the worst match."""
+    every = 1 << shard.phrase_bits
+    at_the_start = min(phrases_beating(wanted, START, worst), every)
+    at_a_later_word = min(phrases_beating(wanted, LATER_WORD, worst), every)
+    return at_the_start + at_a_later_word << shard.offset_bits
 
 
 def _is_settled_by_a_crowd(shard: Tables, wanted: Wanted, span: Span, best: Int64s) -> bool:

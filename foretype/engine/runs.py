@@ -6,8 +6,6 @@ from foretype.engine.tables import Tables, number_at
 from foretype.engine.views import Int64s, first_at_least
 from foretype.snapshot.layout import ACCENT_SHIFT, EARLY_BYTES, EARLY_SHIFT, PLACE_SHIFT
 
-BLOCK = 64
-"""So many entries are skipped at once, if even their least could not get into the answer."""
 _FEW = 16
 
 
@@ -45,16 +43,22 @@ def entry_in(shard: Tables, run: Run, index: int) -> int:
     return number_at(shard.entries, index)
 
 
-def least_in_block(shard: Tables, run: Run, first: int, mask: int) -> int:
-    """The least of the masked entries. The processor compares many at once."""
-    past, least = min(first + BLOCK, run.past), mask
+def next_below(shard: Tables, run: Run, index: int, mask: int, bound: int) -> int:
+    """From `index` on, the first whose masked entry is below the bound, or the run's end.
+
+    Most entries of a long run are passed over here, so each kind has its own tight loop.
+    """
     if run.is_listed:
-        for index in range(first, past):
-            least = min(least, entry_in(shard, run, index) & mask)
+        while index < run.past and entry_in(shard, run, index) & mask >= bound:
+            index += 1
     elif len(shard.entries.wide):
-        for wide in shard.entries.wide[first:past]:
-            least = min(least, wide & mask)
+        for wide in shard.entries.wide[index : run.past]:
+            if wide & mask < bound:
+                break
+            index += 1
     else:
-        for narrow in shard.entries.narrow[first:past]:
-            least = min(least, narrow & mask)
-    return least
+        for narrow in shard.entries.narrow[index : run.past]:
+            if narrow & mask < bound:
+                break
+            index += 1
+    return index
