@@ -42,10 +42,8 @@ class LocalShard:
 
     def ask(self, question: Question) -> list[Hit]:
         text, edits, limit, conditions, detail = question
-        shard, keys = self.shard, read(text)
+        shard = self.shard
         visible = self._visible_with(conditions) if conditions else self.hiding.visible
-        if edits == SPELLED_RIGHT:
-            return [_HIDDEN] if len(shard.starting_with(keys[0][0])) else []
         if edits == WHOLE_PHRASE:
             if (phrase := self._whole_phrase(text)) is None:
                 return []
@@ -53,6 +51,9 @@ class LocalShard:
                 return [_HIDDEN]
             return self._hits(array("q", [phrase << PHRASE_SHIFT]), [(b"", ())], detail)
 
+        keys = read(text)
+        if edits == SPELLED_RIGHT:
+            return [_HIDDEN] if len(shard.starting_with(keys[0][0])) else []
         if visible is None or not keys:
             return []
         if edits:

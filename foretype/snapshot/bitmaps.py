@@ -1,4 +1,4 @@
-"""Sets of small numbers, a bit each: visible phrases, phrases with a tag, hashes of prefixes."""
+"""Sets of small numbers, a bit each: visible phrases, phrases with a tag, spoiled answers."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from foretype.snapshot.layout import Integers
 
 Bitmap = memoryview
-"""Number `n` is in it if `bitmap[n >> 3] >> (n & 7) & 1`. """
+"""Number `n` is in it if `bitmap[n >> 3] >> (n & 7) & 1`."""
 UNSET = memoryview(b"")
 """In the place of a bitmap that would rule nothing out."""
 Bits = NDArray[np.uint8]

@@ -11,7 +11,7 @@ from foretype.store.objects import ConflictError, Entry, MissingError, StoreErro
 
 
 class FolderObjects:
-    poll_seconds = 0.3  # each poll delays the requests of a millisecond
+    poll_seconds = 0.3  # a poll takes a millisecond of the core that serves, which p99 shows
 
     def __init__(self, root: Path) -> None:
         self._root = root.absolute()
