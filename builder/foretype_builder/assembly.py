@@ -7,8 +7,12 @@ The stages hand each other tables in the workspace:
     --catalog  offers -> products -> entries -> catalog --------------+
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+
+import pyarrow as pa
 
 from foretype.errors import ForetypeError
 from foretype_builder.catalog.groups import derive_groups
@@ -17,11 +21,12 @@ from foretype_builder.catalog.scale import weigh_catalog
 from foretype_builder.curated import read_curated, weigh_curated
 from foretype_builder.exclusions import Exclusions
 from foretype_builder.logs.cleanup import clean_up
-from foretype_builder.logs.screening import screen
+from foretype_builder.logs.screening import BLOCKED, Screen
+from foretype_builder.logs.unpublished import UnpublishedNames
 from foretype_builder.merging import write_ranked
 from foretype_builder.reading.loader import Input
 from foretype_builder.reading.roles import CATALOG, PHRASES, QUERIES
-from foretype_builder.summary import Account
+from foretype_builder.summary import Account, Tally
 from foretype_builder.workspace import Workspace
 
 
@@ -32,6 +37,8 @@ def assemble(
     read_curated(work, [each for each in inputs if each.source.kind == PHRASES])
     read_products(work, [each for each in inputs if each.source.kind == CATALOG], exclusions)
     derive_groups(work)
+    unpublished = UnpublishedNames.of(_column(work, "SELECT DISTINCT identity FROM unpublished"))
+    account.unpublished = unpublished.hashes
     if tally := account.inputs.get(QUERIES.name):
         # The site's own words, which settle spellings and excuse words in the log.
         work.db.execute(
@@ -40,7 +47,10 @@ def assemble(
                UNION ALL SELECT shown, identity FROM entries"""
         )
         clean_up(work, tally)
-        screen(work, tally)
+        site = _OwnTexts(work)
+        screen = Screen(work.settings, site, unpublished, exclusions.blocklist, exclusions.names)
+        _drop_refused(work, screen, tally)
+        account.blocked_queries = tally.removed[BLOCKED.reason] > 0
     weigh_curated(work)
     weigh_catalog(work)
     path = work.scratch / "ranked.arrow"
@@ -50,3 +60,32 @@ def assemble(
         raise ForetypeError("\n  ".join(["nothing is left to suggest", *account.lines()]))
     work.db.close()  # its memory goes to the compiler
     return path
+
+
+@dataclass(frozen=True)
+class _OwnTexts:
+    """The site as a build sees it: every text of its lists and catalogues."""
+
+    work: Workspace
+
+    def search(self, findings: set[str], among: Callable[[list[str]], set[str]]) -> set[str]:
+        batches = self.work.batches("SELECT shown FROM trusted")
+        return set().union(*self.work.map(partial(_on_texts, among), batches))
+
+
+def _on_texts(function: Callable[[list[str]], set[str]], batch: pa.RecordBatch) -> set[str]:
+    return function(batch.column(0).to_pylist())
+
+
+def _drop_refused(work: Workspace, screen: Screen, tally: Tally) -> None:
+    work.progress("Screening queries")
+    verdicts = screen.verdicts(_column(work, "SELECT shown FROM logged"))
+    columns = {"shown": [*verdicts], "reason": [rule.reason for rule in verdicts.values()]}
+    work.create("refused", pa.table(columns, pa.schema(dict.fromkeys(columns, pa.string()))))
+    counts = "SELECT reason, sum(rows) FROM logged JOIN refused USING (shown) GROUP BY ALL"
+    tally.removed.update(dict(sorted(work.db.execute(counts).fetchall())))
+    work.db.execute("DELETE FROM logged WHERE shown IN (SELECT shown FROM refused)")
+
+
+def _column(work: Workspace, query: str) -> list[str]:
+    return [text for batch in work.batches(query) for text in batch.column(0).to_pylist()]

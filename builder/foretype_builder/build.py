@@ -1,12 +1,13 @@
 """A build on one machine, from start to end: read, score, assemble, compile, publish."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from foretype.store import Store, open_store
 from foretype_builder.assembly import assemble
 from foretype_builder.compiler import compile_snapshot
 from foretype_builder.exclusions import Exclusions
+from foretype_builder.logs.safeguards import check_safeguards
 from foretype_builder.logs.scoring import score_logs
 from foretype_builder.publishing import NotServedError, new_version
 from foretype_builder.reading.columns import Chooser
@@ -25,15 +26,18 @@ def build(
     shards: int | None = None,
     force: bool = False,
     publish: bool = True,
+    give_up: Collection[str] = (),
     progress: Callable[[str], None] = lambda step: None,
 ) -> Summary:
     """Writes a new version to the store. Without `shards`, it has as many as the live one.
 
+    `give_up` names the SAFEGUARDS of the live version that this one may lack.
     Large inputs are worked on in spawned processes, so a script that calls this needs the usual
     `if __name__ == "__main__"` guard.
     """
     started = time.monotonic()
     sources, target, account = find_sources(settings), open_store(store), Account()
+    check_safeguards(target.live_manifest(), settings, give_up)
     refusal = None
     with open_workspace(settings, progress) as work:
         chooser = Chooser(settings)

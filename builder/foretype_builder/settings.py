@@ -13,6 +13,8 @@ Policy = Callable[[list[str]], Sequence[bool]]
 """Given logged queries, says for each whether it may be shown."""
 
 OPTIONAL_RULES = ("accents", "misspellings", "fragments", "no-results", "offensive", "leads")
+SAFEGUARDS = ("policy", "floor", "language")
+"""What a build must repeat from the live version, unless it is told to give that up."""
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """What a build read, what each rule removed, and what came out."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 from rich.filesize import decimal
@@ -9,6 +9,7 @@ from rich.filesize import decimal
 from foretype.errors import ForetypeError
 from foretype.plurals import counted
 from foretype.snapshot.manifest import Manifest
+from foretype_builder.logs.safeguards import Safeguards
 from foretype_builder.settings import Settings
 
 
@@ -54,17 +55,19 @@ class Account:
     merged: int = 0
     blocked: int = 0
     withdrawn: int = 0
+    blocked_queries: bool = False
+    """Whether the blocklist kept out a logged query too."""
+    unpublished: bytes = b""
+    """The hashed names of the products that are not on sale."""
 
     def tally(self, kind: str) -> Tally:
         return self.inputs.setdefault(kind, Tally())
 
     def notes(self, settings: Settings) -> dict[str, Any]:
         """For the manifest, which nodes read: nothing here may quote an input."""
-        return {
-            "blocked": self.blocked,
-            "inputs": settings.sources,
-            "min_searches": settings.min_searches,
-        }
+        safeguards = asdict(Safeguards.of(settings, self.unpublished))
+        blocked = self.blocked + self.blocked_queries
+        return {"blocked": blocked, "inputs": settings.sources, **safeguards}
 
     def lines(self) -> list[str]:
         lines = []

@@ -5,7 +5,7 @@ import dataclasses
 import functools
 import pkgutil
 import runpy
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import ExitStack
 from typing import Any
 
@@ -144,6 +144,7 @@ def run_build(
     shards: int | None = None,
     force: bool = False,
     publish: bool = True,
+    give_up: Collection[str] = (),
     spark_conf: Mapping[str, str] | None = None,
 ) -> None:
     """Builds with progress on a terminal, and prints the summary. With `spark_conf`, on Spark."""
@@ -169,6 +170,7 @@ def run_build(
             shards=shards,
             force=force,
             publish=publish,
+            give_up=give_up,
             progress=lambda step: bar.update(task, description=step),
         )
     click.echo(summary)

@@ -12,6 +12,7 @@ from foretype.snapshot.manifest import Manifest
 from foretype.store import Store
 from foretype_builder.live.history import History
 from foretype_builder.live.ledger import Ledger
+from foretype_builder.logs.safeguards import check_safeguards
 from foretype_builder.settings import Settings
 
 log = logging.getLogger("foretype.live")
@@ -22,6 +23,7 @@ def check_sources(store: Store, settings: Settings) -> None:
     live = store.live_manifest()
     if not live:
         return
+    check_safeguards(live, settings)
     given = settings.sources
     lacking = [
         f"{count} --{kind} (given: {given.get(kind, 0)})"
@@ -30,8 +32,6 @@ def check_sources(store: Store, settings: Settings) -> None:
     ]
     if len(settings.tags) < len(live.tags):
         lacking.append(f"--tag for {', '.join(live.tags)}")
-    if settings.min_searches < raised_floor(live):
-        lacking.append(f"--min-searches {raised_floor(live)}")
     if lacking:
         raise ForetypeError(
             f"a rebuild would drop what the live version {live.version} was built with: "
@@ -39,10 +39,9 @@ def check_sources(store: Store, settings: Settings) -> None:
         )
 
 
-def raised_floor(version: Manifest) -> int:
-    """Its privacy floor, if the site chose a higher one than usual, and otherwise 0."""
-    floor: int = version.notes.get("min_searches", 0)
-    return floor if floor > Settings.min_searches else 0
+def check_policy(live: Manifest | None, settings: Settings) -> None:
+    """Trends inherit the live version's other safeguards, but its policy must be given again."""
+    check_safeguards(live, settings, give_up=("floor", "language"))
 
 
 def claim_rebuild(history: History, every: float, has_inputs: bool, now: float) -> bool:

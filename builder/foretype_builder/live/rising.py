@@ -1,6 +1,7 @@
 """Which busy queries are trends, and what each weighs among the live version's phrases."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -8,17 +9,17 @@ import numpy as np
 
 from foretype.blocklist import Blocklist
 from foretype.index import Index
-from foretype.overlay import Names
+from foretype.overlay import CatalogChanges
 from foretype.text.folding import fold
-from foretype.text.spelling import identity_all
 from foretype_builder.catalog.scale import UNANCHORED_TOP, at_ranks
 from foretype_builder.live.options import Options
-from foretype_builder.live.rebuilding import raised_floor
+from foretype_builder.live.rebuilding import check_policy
 from foretype_builder.live.window import MOST_BUSY, Busy
 from foretype_builder.logs.misspellings import RARITY, is_slip
-from foretype_builder.logs.offensive import word_list
 from foretype_builder.logs.recency import DAILY, decay
-from foretype_builder.logs.screening import PLACEHOLDERS, policy_refuses
+from foretype_builder.logs.safeguards import Safeguards
+from foretype_builder.logs.screening import Screen
+from foretype_builder.logs.unpublished import UnpublishedNames
 from foretype_builder.reading.dates import DAY_SECONDS
 from foretype_builder.reading.roles import QUERIES
 from foretype_builder.settings import Settings
@@ -42,34 +43,55 @@ class Meaning(NamedTuple):
     """The weight of a published phrase that it may be a slip for."""
 
 
-class Judge:
-    """For one live version."""
+@dataclass(frozen=True)
+class _OwnTexts:
+    """The site as the worker sees it: the phrases and products that a lookup finds."""
 
-    def __init__(self, index: Index, settings: Settings, options: Options) -> None:
+    index: Index
+
+    def search(self, findings: set[str], among: Callable[[list[str]], set[str]]) -> set[str]:
+        top = self.index.snapshot.manifest.top
+        found = [
+            near
+            for finding in findings
+            for lookup in (self.index.explain, self.index.products)
+            for near in lookup(finding, top)
+        ]
+        return among([near.text for near in found if near.kind != "query"])
+
+
+class TrendDetector:
+    """Finds the trends against one live version, blocklist and set of catalogue changes."""
+
+    def __init__(
+        self,
+        index: Index,
+        blocklist: Blocklist,
+        changes: CatalogChanges,
+        settings: Settings,
+        options: Options,
+    ) -> None:
+        manifest = index.snapshot.manifest
+        check_policy(manifest, settings)
+        safeguards = Safeguards.read(manifest)
         self.index = index
-        self._settings = settings
-        self._seconds = options.trend_seconds
-        self.min_clients: int = max(
-            options.trend_clients, settings.min_searches, raised_floor(index.snapshot.manifest)
+        self.settings = safeguards.added_to(settings)
+        self.min_clients = max(options.trend_clients, self.settings.min_searches)
+        self._screen = Screen(
+            self.settings,
+            _OwnTexts(Index(index.snapshot, changes=changes)),
+            UnpublishedNames(safeguards.unpublished),
+            blocklist,
+            changes.removed_names,
         )
+        self._seconds = options.trend_seconds
         weights = [weight for _, weight in index.snapshot.popular(MOST_BUSY) if weight > 0]
         self._reference = np.array(weights or [UNANCHORED_TOP])
         self._from_logs = QUERIES.name in index.snapshot.manifest.sources
         self._meaning = lru_cache(4 * MOST_BUSY)(self._look_up)
 
-    def trends(
-        self,
-        busy: list[Busy],
-        now: float,
-        blocklist: Blocklist,
-        removed: Names,
-        *,
-        knows_baseline: bool,
-    ) -> list[dict[str, Any]]:
-        """The nth busiest query weighs just over the nth heaviest phrase, whatever the unit.
-
-        `removed` are the products that are gone.
-        """
+    def trends(self, busy: list[Busy], now: float, *, knows_baseline: bool) -> list[dict[str, Any]]:
+        """The nth busiest query weighs just over the nth heaviest phrase, whatever the unit."""
         counted = []
         for query in busy:
             meaning = self._meaning(query.text)
@@ -88,26 +110,14 @@ class Judge:
             is_rare_slip = meaning.corrected >= RARITY * count
             if count >= RISE * usual and weight > (meaning.published or 0) and not is_rare_slip:
                 found.append({"text": meaning.text, "weight": weight, "searches": count})
-        allowed = self._allowed([trend["text"] for trend in found], blocklist, removed)
-        return [trend for trend in found if trend["text"] in allowed][:MOST_TRENDS]
-
-    def _allowed(self, texts: list[str], blocklist: Blocklist, removed: Names) -> set[str]:
-        """A published phrase has passed a build's screening, or is the site's own."""
-        settings = self._settings
-        texts = _without(texts, blocklist.hides_all(texts))
-        texts = _without(texts, removed.hold_all(texts))
+        texts = [trend["text"] for trend in found]
         published = {text for text in texts if self._meaning(text).published is not None}
-        new = [text for text in texts if text not in published]
-        new = _without(new, [identity in PLACEHOLDERS for identity in identity_all(new)])
-        if new and "offensive" not in settings.without:
-            new = _without(new, word_list(tuple(settings.languages)).find_all(new))
-        if new and settings.policy:
-            new = _without(new, policy_refuses(settings.policy, new))
-        return {*published, *new}
+        refused = self._screen.verdicts(texts, published)
+        return [trend for trend in found if trend["text"] not in refused][:MOST_TRENDS]
 
     def _look_up(self, text: str) -> Meaning:
         """As in a build, `ao thun` counts for `áo thun`, and `iphnoe` is no phrase."""
-        key, without = fold(text), self._settings.without
+        key, without = fold(text), self.settings.without
         if not key:
             return Meaning(text, None, np.inf)
         if (published := self.index.weight_of(text)) is not None:
@@ -121,10 +131,6 @@ class Judge:
                 if len(words) == len(meant) and len(differing) == 1 and is_slip(*differing[0]):
                     return Meaning(text, None, near.score)
         return Meaning(text, None)
-
-
-def _without(texts: list[str], faults: Iterable[object]) -> list[str]:
-    return [text for text, fault in zip(texts, faults, strict=True) if not fault]
 
 
 def _coarse(rank: int) -> int:

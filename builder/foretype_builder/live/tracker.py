@@ -1,14 +1,13 @@
 """Follows the history, and publishes its trends. Workers on one history all find the same."""
 
-from foretype.blocklist import Blocklist
-from foretype.overlay import Names
+from foretype.overlay import CatalogChanges
 from foretype.store import Store
-from foretype.store.documents import BLOCKLIST, CHANGES, unpack_overlay
+from foretype.store.documents import BLOCKLIST, CHANGES, DECODERS
 from foretype.store.state import Document
 from foretype_builder.live.history import History
 from foretype_builder.live.options import Options
 from foretype_builder.live.overlays import LiveVersion
-from foretype_builder.live.rising import Judge
+from foretype_builder.live.rising import TrendDetector
 from foretype_builder.live.trends import publish_trends, read_trends
 from foretype_builder.live.window import Window
 from foretype_builder.settings import Settings
@@ -33,45 +32,38 @@ class Tracker:
         self._history_id = history.ledger().id
         self._window = Window(options.trend_seconds)
         self._commit = 0
-        self._judge: Judge | None = None
+        self._detector: TrendDetector | None = None
         self._documents: list[Document | None] = []
-        self._blocklist = Blocklist()
-        self._removed = Names([])
 
     def step(self, now: float) -> int:
         """Returns how many trends there are."""
         document, window = read_trends(self._store), self._window
         window.since = document.since
+        detector = self._current_detector()
         searches, self._commit = self._history.read_since(self._commit, CATCH_UP_ROWS)
-        if "no-results" not in self._settings.without:
+        if "no-results" not in detector.settings.without:
             searches = searches.filter(searches["results"].fill_null(1).cast("bool"))
         if len(searches):
             window.add(searches, now)
         if document.paused:
             return 0
-        self._follow_documents()
-        judge = self._current_judge()
-        trends = judge.trends(
-            window.busiest(judge.min_clients, now),
+        trends = detector.trends(
+            window.busiest(detector.min_clients, now),
             now,
-            self._blocklist,
-            self._removed,
             knows_baseline=window.baseline.windows >= BASELINE_WINDOWS,
         )
         if trends or self._history_id in document.shares:
             publish_trends(self._store, self._history_id, self._commit, trends, document.since, now)
         return len(trends)
 
-    def _current_judge(self) -> Judge:
-        index = self._live.index()
-        if self._judge is None or self._judge.index is not index:
-            self._judge = Judge(index, self._settings, self._options)
-        return self._judge
-
-    def _follow_documents(self) -> None:
-        documents = [*map(self._store.state().documents.get, (BLOCKLIST, CHANGES))]
-        if documents != self._documents:
-            self._blocklist = self._store.blocklist()
-            if data := self._store.document(CHANGES):
-                self._removed = Names(unpack_overlay(CHANGES, data)["removed_texts"])
+    def _current_detector(self) -> TrendDetector:
+        index, store = self._live.index(), self._store
+        documents = [*map(store.state().documents.get, (BLOCKLIST, CHANGES))]
+        if not self._detector or self._detector.index is not index or documents != self._documents:
+            data = store.document(CHANGES)
+            changes = DECODERS[CHANGES](data) if data else CatalogChanges()
+            self._detector = TrendDetector(
+                index, store.blocklist(), changes, self._settings, self._options
+            )
             self._documents = documents
+        return self._detector

@@ -1,100 +1,157 @@
-"""Drops the logged queries that must not be published, however many people made them."""
+"""The rules that a visitor's query must pass to be published, by a build or as a trend.
 
-from collections.abc import Iterable
+The privacy floor is not among them: it counts people, and these read only the text. So
+`Screen.verdicts` can be asked about any query, and None means that only the floor could refuse it.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Protocol
 
-import pyarrow as pa
-
+from foretype.blocklist import Blocklist
 from foretype.errors import ForetypeError
+from foretype.overlay import Names
+from foretype.text.spelling import identity_all
 from foretype_builder.logs.offensive import word_list
 from foretype_builder.logs.privacy import is_personal
-from foretype_builder.settings import Policy
-from foretype_builder.summary import Tally
-from foretype_builder.workspace import Workspace
+from foretype_builder.logs.unpublished import UnpublishedNames, names_in_use
+from foretype_builder.settings import Settings
+from foretype_builder.workspace import BATCH_ROWS
 
-PLACEHOLDERS = (
+PLACEHOLDERS = {
     "(not set)",
     "(not provided)",
     "(other)",
     "(none)",
     "[object object]",
     "{search_term_string}",
-)
+}
 """What analytics tools, faulty pages and crawlers put in place of a query."""
 
-
-def screen(work: Workspace, tally: Tally) -> None:
-    work.progress("Screening queries")
-    settings = work.settings
-    languages = None if "offensive" in settings.without else tuple(settings.languages)
-    work.db.execute("CREATE TABLE flagged (shown VARCHAR, personal BOOLEAN, terms VARCHAR[])")
-    work.load(
-        "flagged", work.map(partial(_flag, languages), work.batches("SELECT shown FROM logged"))
-    )
-
-    def drop(reason: str, condition: str) -> None:
-        rows = work.db.execute(f"DELETE FROM logged WHERE {condition} RETURNING rows").fetchall()
-        tally.removed[reason] += sum(count for (count,) in rows)
-
-    drop("personal data", "shown IN (SELECT shown FROM flagged WHERE personal)")
-    drop("placeholders", f"identity IN {PLACEHOLDERS}")
-    if languages is not None:
-        _excuse_own_words(work, languages)
-        drop(
-            "offensive",
-            """shown IN (SELECT shown FROM (SELECT shown, unnest(terms) AS term FROM flagged)
-                         WHERE term NOT IN (FROM excused))""",
-        )
-    # A one-word name, such as Helmet, is a word that people seek and not only that product.
-    drop(
-        "the name of an unpublished product",
-        """identity LIKE '% %' AND identity IN (SELECT identity FROM unpublished)
-           AND identity NOT IN (SELECT identity FROM trusted)""",
-    )
-    if settings.policy:
-        work.db.execute("CREATE TABLE refused (shown VARCHAR)")
-        judge = partial(_refused, settings.policy)
-        work.load("refused", map(judge, work.batches("SELECT shown FROM logged")))
-        drop("refused by --policy", "shown IN (FROM refused)")
+Findings = Sequence[Collection[str]]
+"""For each text, the parts of it that break a rule. With none, it passes."""
 
 
-def _flag(languages: tuple[str, ...] | None, batch: pa.RecordBatch) -> pa.RecordBatch:
-    texts = batch["shown"].to_pylist()
-    personal = list(map(is_personal, texts))
-    terms = [[]] * len(texts) if languages is None else word_list(languages).find_all(texts)
-    flags = {
-        "shown": batch["shown"],
-        "personal": pa.array(personal, pa.bool_()),
-        "terms": pa.array(terms, pa.list_(pa.string())),
-    }
-    flagged = [bool(a or b) for a, b in zip(personal, terms, strict=True)]
-    return pa.record_batch(flags).filter(pa.array(flagged, pa.bool_()))
+class Site(Protocol):
+    """The site's own words: its catalogues and phrase lists."""
+
+    def search(self, findings: set[str], among: Callable[[list[str]], set[str]]) -> set[str]:
+        """Gives `among` the site's texts that may hold these findings, and joins its results."""
 
 
-def _excuse_own_words(work: Workspace, languages: tuple[str, ...]) -> None:
+@dataclass(frozen=True)
+class Rule:
+    name: str
+    """For reports, and for `--without` if it is one of OPTIONAL_RULES."""
+    reason: str
+    """For the summary."""
+    find: Callable[["Screen", list[str]], Findings]
+    excuse: Callable[[Settings, set[str], list[str]], set[str]] | None = None
+    """Which findings these texts of the site's use too. It may run in another process."""
+    hides_published: bool = False
+    """Whether it also applies to a phrase that the live version has."""
+
+
+@dataclass(frozen=True)
+class Screen:
+    settings: Settings
+    site: Site
+    unpublished: UnpublishedNames
+    blocklist: Blocklist
+    withdrawn: Names
+    """Products that were deleted or renamed through the live worker."""
+
+    def verdicts(self, texts: Sequence[str], published: Collection[str] = ()) -> dict[str, Rule]:
+        """Returns the first rule that refuses each text, for those that any refuses.
+
+        Texts are tidied. Those in `published` have passed a build, or are the site's own.
+        """
+        refused: dict[str, Rule] = {}
+        for rule in RULES:
+            if rule.name not in self.settings.without:
+                spared = () if rule.hides_published else published
+                left = [text for text in texts if text not in refused and text not in spared]
+                refused |= dict.fromkeys(self._refused_by(rule, left), rule)
+        return refused
+
+    def _refused_by(self, rule: Rule, texts: list[str]) -> list[str]:
+        suspects: dict[str, Collection[str]] = {}
+        for start in range(0, len(texts), BATCH_ROWS):
+            batch = texts[start : start + BATCH_ROWS]
+            found = zip(batch, rule.find(self, batch), strict=True)
+            suspects |= {text: findings for text, findings in found if findings}
+        excused: set[str] = set()
+        if suspects and rule.excuse:
+            findings = {finding for each in suspects.values() for finding in each}
+            portable = replace(self.settings, policy=None)  # a policy may not pickle
+            excused = self.site.search(findings, partial(rule.excuse, portable, findings))
+        return [text for text, findings in suspects.items() if not excused.issuperset(findings)]
+
+
+def whole(texts: Sequence[str], flags: Iterable[object]) -> Findings:
+    """Returns the findings of a rule that judges each text as a whole."""
+    return [(text,) if flag else () for text, flag in zip(texts, flags, strict=True)]
+
+
+def _personal(screen: Screen, texts: list[str]) -> Findings:
+    return whole(texts, map(is_personal, texts))
+
+
+def _placeholders(screen: Screen, texts: list[str]) -> Findings:
+    return whole(texts, (identity in PLACEHOLDERS for identity in identity_all(texts)))
+
+
+def _blocked(screen: Screen, texts: list[str]) -> Findings:
+    return whole(texts, screen.blocklist.hides_all(texts))
+
+
+def _withdrawn(screen: Screen, texts: list[str]) -> Findings:
+    if not screen.withdrawn.spellings:
+        return [()] * len(texts)
+    return whole(texts, screen.withdrawn.hold_all(texts))
+
+
+def _offensive(screen: Screen, texts: list[str]) -> Findings:
+    return word_list(tuple(screen.settings.languages)).find_all(texts)
+
+
+def _own_terms(settings: Settings, terms: set[str], own: list[str]) -> set[str]:
     """A shop that sells nude lipstick may suggest it."""
-    work.db.execute("CREATE TABLE excused (term VARCHAR)")
-    if work.value("SELECT count(*) FROM flagged WHERE len(terms) > 0"):
-        own = work.batches("SELECT shown FROM trusted")
-        work.load("excused", work.map(partial(_terms, languages), own))
+    return set().union(*word_list(tuple(settings.languages)).find_all(own))
 
 
-def _terms(languages: tuple[str, ...], batch: pa.RecordBatch) -> pa.RecordBatch:
-    found = word_list(languages).find_all(batch["shown"].to_pylist())
-    return pa.record_batch({"term": pa.array(set().union(*found), pa.string())})
+def _unpublished(screen: Screen, texts: list[str]) -> Findings:
+    return whole(texts, screen.unpublished.hold_all(texts))
 
 
-def _refused(policy: Policy, batch: pa.RecordBatch) -> pa.RecordBatch:
-    return batch.filter(pa.array(policy_refuses(policy, batch["shown"].to_pylist()), pa.bool_()))
+def _own_names(settings: Settings, names: set[str], own: list[str]) -> set[str]:
+    return names_in_use(names, own)
 
 
-def policy_refuses(policy: Policy, queries: list[str]) -> list[bool]:
-    answer = policy(queries)
+def _policy(screen: Screen, texts: list[str]) -> Findings:
+    if not screen.settings.policy:
+        return [()] * len(texts)
+    answer = screen.settings.policy(list(texts))
     # A label or a score would count as true, and publish what the classifier meant to refuse.
     verdicts = list(answer) if isinstance(answer, Iterable) else [answer]
     if odd := [verdict for verdict in verdicts if verdict not in (True, False)]:
         kind = type(odd[0]).__name__
         raise ForetypeError(f"--policy must give True or False for each query, and gave a {kind}")
-    if len(verdicts) != len(queries):
-        raise ForetypeError(f"--policy gave {len(verdicts)} answers for {len(queries)} queries")
-    return [not allowed for allowed in verdicts]
+    if len(verdicts) != len(texts):
+        raise ForetypeError(f"--policy gave {len(verdicts)} answers for {len(texts)} queries")
+    return whole(texts, (not allowed for allowed in verdicts))
+
+
+PERSONAL = Rule("personal", "personal data", _personal)
+BLOCKED = Rule("blocklist", "on the store's blocklist", _blocked, hides_published=True)
+
+RULES = (
+    PERSONAL,  # first, so that no personal query is reported under another rule
+    Rule("placeholder", "placeholders", _placeholders),
+    Rule("offensive", "offensive", _offensive, _own_terms),
+    BLOCKED,
+    Rule("withdrawn", "withdrawn by a catalogue change", _withdrawn, hides_published=True),
+    Rule("unpublished", "the name of an unpublished product", _unpublished, _own_names),
+    Rule("policy", "refused by --policy", _policy),  # last: it sees only what would be published
+)

@@ -3,7 +3,7 @@
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -18,6 +18,7 @@ from foretype_builder.compiler import manifest_of
 from foretype_builder.compiler.details import Census
 from foretype_builder.exclusions import Exclusions
 from foretype_builder.logs import scoring
+from foretype_builder.logs.safeguards import check_safeguards
 from foretype_builder.publishing import NotServedError, finish_version
 from foretype_builder.publishing.drafts import removed_on_failure
 from foretype_builder.reading.columns import Matches
@@ -67,11 +68,13 @@ def build_on_spark(
     shards: int | None = None,
     force: bool = False,
     publish: bool = True,
+    give_up: Collection[str] = (),
     progress: Callable[[str], None] = lambda step: None,
 ) -> Summary:
     """`build`, given a SparkContext. Executors must reach the inputs and the store themselves."""
     started = time.monotonic()
     target, account, refusal = open_store(store), Account(), None
+    check_safeguards(target.live_manifest(), settings, give_up)
     sources = [
         replace(source, files=list(map(_absolute, source.files)))
         for source in find_sources(settings)

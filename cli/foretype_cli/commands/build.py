@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from foretype.cluster import Cluster
-from foretype_builder.settings import Settings
+from foretype_builder.settings import SAFEGUARDS, Settings
 from foretype_cli.inputs import OnePerLine, input_options, run_build
 from foretype_cli.options import option, shards_option, store_option
 from foretype_cli.signals import exit_on
@@ -18,6 +18,12 @@ from foretype_cli.signals import exit_on
 @shards_option("Build for this shards.yaml. Without it, the live version's shard count is kept.")
 @option("--force", is_flag=True, help="Serve the version even if it lost much of the live one.")
 @option("--no-publish", is_flag=True, help="Store the version without serving it.")
+@click.option(  # no variable: left in an environment, it would turn the check off for good
+    "--give-up",
+    multiple=True,
+    type=click.Choice(SAFEGUARDS),
+    help="Build without the --policy, --min-searches or --language that the live version had.",
+)
 @option(
     "--engine",
     type=click.Choice(["local", "spark"]),
@@ -37,6 +43,7 @@ def command(
     shards: Path | None,
     force: bool,
     no_publish: bool,
+    give_up: tuple[str, ...],
     engine: str,
     spark_conf: tuple[str, ...],
 ) -> None:
@@ -53,4 +60,12 @@ def command(
     conf = dict(setting.split("=", 1) for setting in spark_conf) if engine == "spark" else None
     exit_on(signal.SIGTERM)  # removes the scratch folder, which holds raw queries
     count = len(Cluster.read(shards).shards) if shards else None
-    run_build(settings, store, shards=count, force=force, publish=not no_publish, spark_conf=conf)
+    run_build(
+        settings,
+        store,
+        shards=count,
+        force=force,
+        publish=not no_publish,
+        give_up=give_up,
+        spark_conf=conf,
+    )

@@ -89,13 +89,14 @@ def command(
     Senders need the token in FORETYPE_TOKEN. Searches are kept in --history, by default a folder
     beside the store. It also takes the inputs and options of `build`, for --rebuild-every.
     """
-    from foretype_builder.live.rebuilding import check_sources
+    from foretype_builder.live.rebuilding import check_policy, check_sources
 
     # This leaves the consumer group, or removes the scratch folder of a rebuild, which has failed.
     exit_on(signal.SIGTERM, code=1 if rebuild_now else 0)
     token = _token()
     target = open_store(store)
     settings = replace(settings, history=history_for(target, settings.history))
+    check_policy(target.live_manifest(), settings)
     if rebuild_every:
         check_sources(target, settings)
     shard_count = len(Cluster.read(shards).shards) if shards else None

@@ -1,0 +1,126 @@
+"""Builds and trends run one list of rules, and a version remembers how it was screened."""
+
+import time
+from dataclasses import replace
+
+import pytest
+
+from foretype import Index
+from foretype.errors import ForetypeError
+from foretype_builder.build import build
+from foretype_builder.live.rebuilding import check_sources
+from foretype_builder.live.trends import read_trends
+from foretype_builder.logs.screening import RULES
+from foretype_builder.settings import Settings
+from tests.live.site import Site, bytes_under, searches
+from tests.support.stores import block
+
+CATALOG = """id,name,status
+1,Zephyr Lamp X9,draft
+2,Leather Sofa,draft
+3,Oslo Leather Sofa,active
+4,Lipstick (Nude),active
+5,Glass Kettle,active
+6,Đèn Bàn Sao-Mai,draft
+7,Oak Table,archived
+8,Oak Dining Table,active
+9,Phone 16,draft
+10,Phone 15 16 GB,active
+11,Helmet,draft
+12,星空投影台灯,draft
+"""
+REFUSED = {
+    "personal": ["ann@example.org"],
+    "placeholder": ["(not set)"],
+    "offensive": ["nude porn"],
+    "blocklist": ["recalled toy"],
+    "withdrawn": ["glass kettle"],
+    "unpublished": ["zephyr lamp x9", "den ban sao mai", "phone 16", "星空投影台灯"],
+    "policy": ["rival shop"],
+}
+"""A new rule needs its samples here."""
+PASSED = ["leather sofa", "oak table", "nude heels", "helmet", "garden hose"]
+
+
+def allow(queries):
+    return ["rival" not in query for query in queries]
+
+
+def trends_of(site):
+    return {trend["text"] for trend in read_trends(site.store).trends(time.time())}
+
+
+def written(path, text):
+    path.write_text(text, encoding="utf-8")
+    return [path]
+
+
+def log_of(folder, counts):
+    rows = "".join(f"{query}\t{count}\n" for query, count in counts.items())
+    return written(folder / "log.tsv", f"query\tcount\n{rows}")
+
+
+def test_a_build_and_trends_refuse_the_same_queries(tmp_path):
+    assert {*REFUSED} == {rule.name for rule in RULES}
+    refused = [query for queries in REFUSED.values() for query in queries]
+    settings = Settings(catalog=written(tmp_path / "products.csv", CATALOG), policy=allow)
+    site = Site(tmp_path, policy=allow)
+    build(settings, site.location)
+    block(site.location, "recalled")
+    site.change({"id": "5", "deleted": True})
+    site.send(*map(searches, refused + PASSED))
+    assert trends_of(site) == {*PASSED}
+    assert b"ephyr" not in bytes_under(site.location)
+
+    log = log_of(tmp_path, dict.fromkeys(refused + PASSED, 9))
+    summary = build(replace(settings, queries=log), site.location)
+    index = Index.open(site.location)
+    assert [query for query in refused + PASSED if index.weight_of(query)] == PASSED
+    removed = +summary.account.inputs["queries"].removed
+    assert removed == {rule.reason: len(REFUSED[rule.name]) for rule in RULES}
+
+
+def test_a_draft_that_is_launched_may_trend(site, tmp_path):
+    build(Settings(catalog=written(tmp_path / "products.csv", CATALOG)), site.location)
+    site.send(searches("zephyr lamp x9"))
+    assert trends_of(site) == set()
+    site.change({"id": "1", "name": "Zephyr Lamp X9"})
+    site.tick()
+    assert trends_of(site) == {"zephyr lamp x9"}
+
+
+@pytest.mark.parametrize(
+    ("name", "strict", "option"),
+    [
+        ("policy", {"policy": allow}, "--policy test_screening.py:allow"),
+        ("floor", {"min_searches": 20}, "--min-searches 20"),
+        ("language", {"languages": ["french"]}, "--language french"),
+    ],
+)
+def test_a_safeguard_holds_until_it_is_given_up(site, tmp_path, name, strict, option):
+    lax = Settings(queries=log_of(tmp_path, {"lamp": 50, "rival": 9}))
+    build(replace(lax, **strict), site.location)
+    before = site.store.state()
+    others = {"policy", "floor", "language"} - {name}
+    with pytest.raises(ForetypeError, match=f"{option}, .* --give-up {name}$"):
+        build(lax, site.location, force=True, give_up=others)
+    with pytest.raises(ForetypeError, match=option):
+        check_sources(site.store, lax)
+    assert site.store.state() == before
+    build(lax, site.location, give_up=[name])
+    build(lax, site.location)
+    assert site.suggest("riv") == ["rival"]
+
+
+def test_another_policy_does_not_stand_in(site, tmp_path):
+    settings = Settings(queries=log_of(tmp_path, {"lamp": 50}), policy=allow)
+    build(settings, site.location)
+    with pytest.raises(ForetypeError, match="--give-up policy"):
+        build(replace(settings, policy=lambda texts: [True] * len(texts)), site.location)
+
+
+def test_a_worker_without_the_policy_makes_no_trend(site, tmp_path):
+    build(Settings(queries=log_of(tmp_path, {"lamp": 50}), policy=allow), site.location)
+    with pytest.raises(ForetypeError, match=r"--policy test_screening\.py:allow"):
+        site.send(searches("rival shop"))
+    assert trends_of(site) == set()
