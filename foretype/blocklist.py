@@ -14,6 +14,7 @@ from foretype.snapshot.bitmaps import Bits
 from foretype.snapshot.layout import Integers
 from foretype.snapshot.shard import Shard
 from foretype.text.characters import ACCENTS, STROKE, UNSPACED, VOWEL_POINTS
+from foretype.text.disguises import Spacings, readings, spacings_of, suspects
 from foretype.text.folding import ACCENT, fold_each
 from foretype.text.keys import WORD, is_unspaced, ways_of
 
@@ -32,6 +33,7 @@ class Blocklist:
 
     A term without accents hides every accented form. One with accents hides that spelling, and the
     plain one only in phrases with no accent at all: in Vietnamese, other accents are other words.
+    A term also hides its disguises, which only the phrases that `suspects` names can hold.
     """
 
     terms: frozenset[Term]
@@ -43,12 +45,20 @@ class Blocklist:
     def hides_all(self, texts: Sequence[str]) -> list[bool]:
         if not self.terms:
             return [False] * len(texts)
+        verdicts = self._hides_as_written(texts)
+        for number, is_suspect in enumerate(suspects(texts)):
+            if is_suspect and not verdicts[number]:
+                unmasked = readings(texts[number], self._spacings)
+                verdicts[number] = any(self._hides_as_written(unmasked))
+        return verdicts
+
+    def _hides_as_written(self, texts: Sequence[str]) -> list[bool]:
         verdicts = [*map(self._hides, _folded(texts))]
         # Capitals have no ı or ß, so a phrase in them is read both ways.
         for capital, small in ("I", "ı"), ("SS", "ß"):
             unsure = [n for n, text in enumerate(texts) if not text.isascii() and capital in text]
-            readings = _folded([texts[number].replace(capital, small) for number in unsure])
-            for number, folded in zip(unsure, readings, strict=True):
+            lowered = _folded([texts[number].replace(capital, small) for number in unsure])
+            for number, folded in zip(unsure, lowered, strict=True):
                 verdicts[number] |= self._hides(folded)
         return verdicts
 
@@ -126,6 +136,10 @@ class Blocklist:
             first, *others = plain.split(" ")
             lengths[first] = (*{*lengths[first], 1 + len(others)},)
         return lengths
+
+    @cached_property
+    def _spacings(self) -> Spacings:
+        return spacings_of(self._variants)
 
     @cached_property
     def _allowed_text(self) -> re.Pattern[str]:
