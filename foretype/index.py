@@ -21,6 +21,7 @@ from foretype.rules import Rules
 from foretype.snapshot import bitmaps
 from foretype.snapshot.layout import PRODUCT_TAG
 from foretype.snapshot.reader import Snapshot
+from foretype.store import open_store
 from foretype.suggestion import Suggestion
 from foretype.text.folding import fold
 from foretype.text.keys import Key, read
@@ -65,10 +66,9 @@ class Index:
     @staticmethod
     def open(store: str | PathLike[str]) -> "Index":
         """The store's live version, with its blocklist, rules and overlays as they are now."""
-        from foretype.store import open_index  # the store is built on this module
-
         compile_loops()
-        index = open_index(store)
+        opened = open_store(store)
+        index = Index(opened.served_snapshot(), **opened.documents())
         index.snapshot.warm()
         return index
 

@@ -12,9 +12,8 @@ from foretype.overlay import CatalogChanges, Trends
 from foretype.plurals import counted
 from foretype.snapshot.manifest import Manifest
 from foretype.store import Store
-from foretype.store.decoding import decode
-from foretype.store.documents import DECODERS
-from foretype.store.state import Shelf
+from foretype.store.documents import DECODERS, decode
+from foretype.store.state import Status
 from foretype_cli.display import duration, moment
 
 
@@ -43,9 +42,9 @@ def read_store(store: Store) -> StoreStatus:
         found.faults.append(str(error))
     found.rows.append(["Previous", state.previous or "none"])
     found.rows.append(["Held", "yes, until `foretype resume`" if state.held else "no"])
-    for shelf in Shelf:
-        if versions := state.on_shelf(shelf):
-            found.rows.append([f"{shelf.capitalize()} versions", ", ".join(versions)])
+    for status in Status:
+        if versions := state.with_status(status):
+            found.rows.append([f"{status.capitalize()} versions", ", ".join(versions)])
     for name in DECODERS:
         try:
             about = _about_document(decode(name, store.document(name)))

@@ -1,4 +1,4 @@
-"""The small documents that change without a rebuild, and the Index that they and a version make."""
+"""The small documents that change without a rebuild, and their formats."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import orjson
 
 from foretype.blocklist import Blocklist, Term
-from foretype.index import Index
+from foretype.errors import ForetypeError
 from foretype.overlay import CatalogChanges, Trends
 from foretype.rules import Rules
 from foretype.snapshot.manifest import seal, unseal
@@ -19,6 +19,9 @@ TRENDS = "trends"
 CHANGES = "changes"
 BLOCKLIST_FORMAT = 1
 OVERLAY_FORMAT = 1
+
+Documents = Mapping[str, Any]
+"""Decoded, by name. A change makes a new mapping."""
 
 
 def check_format(name: str, found: object, readable: int) -> None:
@@ -84,7 +87,10 @@ DECODERS: dict[str, Callable[[bytes], Any]] = {
 """The documents that nodes follow, each under the name that `Index` takes it by."""
 
 
-def make_index(
-    snapshot: Snapshot, decoded: Mapping[str, Any], previous: Index | None = None
-) -> Index:
-    return Index(snapshot, **decoded, previous=previous)
+def decode(name: str, data: bytes | None) -> Any:
+    try:
+        return None if data is None else DECODERS[name](data)
+    except ForetypeError:
+        raise
+    except Exception as error:  # its checksum was right, so a faulty writer made it
+        raise StoreError(f"cannot read the {name}: {type(error).__name__}: {error}") from None

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Self
+from typing import NamedTuple, Self
 
 import orjson
 import xxhash
@@ -21,7 +21,7 @@ def checked_name(name: str) -> str:
     return name
 
 
-class Shelf(StrEnum):
+class Status(StrEnum):
     """Why a version is kept and yet not in the line of served ones."""
 
     STORED = "stored"
@@ -40,11 +40,18 @@ class Document:
         return cls(key, xxhash.xxh3_128_hexdigest(data))
 
 
+class Copy(NamedTuple):
+    """A document's bytes, and where they came from."""
+
+    source: Document
+    data: bytes
+
+
 @dataclass
 class State:
     served: list[str] = field(default_factory=list)
     """Oldest first: the last one is live, and a rollback walks back through the others."""
-    shelved: dict[str, Shelf] = field(default_factory=dict)
+    shelved: dict[str, Status] = field(default_factory=dict)
     """The other versions, in the order in which they were put aside."""
     held: bool = False
     documents: dict[str, Document] = field(default_factory=dict)
@@ -63,8 +70,8 @@ class State:
     def versions(self) -> list[str]:
         return [*self.served, *self.shelved]
 
-    def on_shelf(self, shelf: Shelf) -> list[str]:
-        return [version for version, found in self.shelved.items() if found is shelf]
+    def with_status(self, status: Status) -> list[str]:
+        return [version for version, found in self.shelved.items() if found is status]
 
     def status(self, version: str) -> str:
         if version in self.shelved:
@@ -75,9 +82,9 @@ class State:
         self.forget(version)
         self.served.append(version)
 
-    def shelve(self, version: str, shelf: Shelf) -> None:
+    def set_aside(self, version: str, status: Status) -> None:
         self.forget(version)
-        self.shelved[version] = shelf
+        self.shelved[version] = status
 
     def forget(self, version: str) -> None:
         self.shelved.pop(version, None)
@@ -97,7 +104,9 @@ class State:
                 )
             return cls(
                 served=[checked_name(version) for version in fields["served"]],
-                shelved={checked_name(name): Shelf(why) for name, why in fields["shelved"].items()},
+                shelved={
+                    checked_name(name): Status(why) for name, why in fields["shelved"].items()
+                },
                 held=fields["held"],
                 documents={name: Document(**found) for name, found in fields["documents"].items()},
                 changes=list(fields["changes"]),

@@ -1,26 +1,33 @@
 """Reading a store, and changing its state so that no two writers lose each other's change."""
 
+import logging
 import os
 import random
 import secrets
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from copy import deepcopy
 from pathlib import Path
 from typing import TypeVar
 
 from foretype.blocklist import Blocklist
-from foretype.errors import SnapshotError
+from foretype.errors import ForetypeError, SnapshotError
 from foretype.snapshot.manifest import Manifest
 from foretype.snapshot.reader import Snapshot
 from foretype.store.cache import VersionCache
-from foretype.store.documents import BLOCKLIST, decode_blocklist, encode_blocklist
+from foretype.store.documents import (
+    BLOCKLIST,
+    DECODERS,
+    Documents,
+    decode,
+    decode_blocklist,
+    encode_blocklist,
+)
 from foretype.store.folder import FolderObjects
 from foretype.store.objects import ConflictError, MissingError, Objects, StoreError
-from foretype.store.state import STATE_KEY, Document, State
+from foretype.store.state import STATE_KEY, Copy, Document, State
 from foretype.store.versions import VERSIONS, read_manifest, version_key
-from foretype.store.view import Copy
 
 Location = str | os.PathLike[str]
 Result = TypeVar("Result")
@@ -29,6 +36,8 @@ DOCUMENTS = "documents/"
 ATTEMPTS = 100
 REMEMBERED_CHANGES = 32
 EMPTY_BLOCKLIST = encode_blocklist(Blocklist())
+
+log = logging.getLogger("foretype.store")
 
 
 def open_store(location: Location, *, patient: bool = True) -> "Store":
@@ -93,6 +102,30 @@ class Store:
         cache = VersionCache(self.objects, "commands")
         cache.evict(keep={version, *self.state().served[-2:]}, unused_since=time.time() - 60)
         return cache.open(version)
+
+    def served_snapshot(self) -> Snapshot:
+        """The live version or, if that is damaged, the last good one, as on a node."""
+        try:
+            return self.snapshot(self.live())
+        except SnapshotError as error:
+            for version in reversed(self.state().served[:-1]):
+                with suppress(SnapshotError):
+                    snapshot = self.snapshot(version)
+                    log.warning("%s; using version %s instead", error, version)
+                    return snapshot
+            raise
+
+    def documents(self, without: Collection[str] = ()) -> Documents:
+        """The decoded documents. Like a node, this does without any but the blocklist."""
+        documents = {}
+        for name in DECODERS.keys() - without:
+            try:
+                documents[name] = decode(name, self.document(name))
+            except ForetypeError as error:
+                if name == BLOCKLIST:
+                    raise
+                log.warning("%s; going on without the %s", error, name)
+        return documents
 
     def blocklist(self) -> Blocklist:
         return decode_blocklist(self.document(BLOCKLIST) or EMPTY_BLOCKLIST)

@@ -7,13 +7,13 @@ import time
 from collections.abc import Sequence
 
 from foretype.engine.calls import compile_loops
-from foretype.store.follower import POLL_SECONDS, Follower
+from foretype.following import POLL_SECONDS, Follower
 from foretype_node.answers import Answers
 from foretype_node.cluster.peers import Peers
 from foretype_node.cors import Cors
-from foretype_node.handover import Handover, same_but_for_overlay
 from foretype_node.metrics import Tally
 from foretype_node.settings import Settings
+from foretype_node.swap import SwapCoordinator, same_but_for_overlay
 
 logger = logging.getLogger("foretype.node")
 
@@ -66,7 +66,7 @@ class Node:
         return None
 
     def _follow(self, stop: threading.Event) -> None:
-        """The follower makes an Index of each change, and the handover says when to serve it."""
+        """The follower makes an Index of each change, and the coordinator says when to serve it."""
         settings = self.settings
         follower = Follower(
             settings.store,
@@ -75,17 +75,17 @@ class Node:
             cache_dir=settings.cache_dir,
             report=self._reports,
         )
-        handover = Handover(settings, self.tally, self._peers, self.loop)
+        coordinator = SwapCoordinator(settings, self.tally, self._peers, self.loop)
         self.tally.store_read = self.tally.store_read or time.time()
         while not stop.is_set():
             try:
                 polled = time.monotonic()
                 if index := follower.poll():
-                    handover.offer(index, polled)
-                    self._serve(handover.answers)
+                    coordinator.offer(index, polled)
+                    self._serve(coordinator.answers)
                 self._note_status(follower)
-                is_busy = handover.advance(POLL_SECONDS)
-                self._serve(handover.answers)
+                is_busy = coordinator.advance(POLL_SECONDS)
+                self._serve(coordinator.answers)
                 if self.answers and self.answers.forwarder:
                     self.answers.forwarder.drop_expired_version()
                 if not is_busy:

@@ -16,7 +16,7 @@ from foretype_builder.live.options import Options
 from foretype_builder.live.overlays import LiveVersion
 from foretype_builder.live.products import ProductReader
 from foretype_builder.live.tracker import Tracker
-from foretype_builder.publishing.empty import start_empty
+from foretype_builder.publishing.publish import start_empty
 from foretype_builder.settings import Settings
 from tests.support.processes import FORETYPE, Server, free_port
 

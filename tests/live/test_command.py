@@ -10,7 +10,7 @@ import pytest
 
 from foretype import Index
 from foretype.store import open_store
-from foretype.store.state import Shelf
+from foretype.store.state import Status
 from foretype_builder.build import build
 from foretype_builder.publishing.rollback import roll_back
 from foretype_builder.settings import Settings
@@ -140,7 +140,7 @@ def test_it_rebuilds_from_history_and_inputs_and_respects_a_hold(tmp_path, catal
         wait_until(lambda: Index.open(store.location).weight_of("baby monitor"), 120)
         assert "Baby swing" in Index.open(store.location).suggest("baby")
         _, held_at = roll_back(store)
-        wait_until(lambda: store.state().on_shelf(Shelf.HELD), 120)
+        wait_until(lambda: store.state().with_status(Status.HELD), 120)
         assert store.live() == held_at
 
 

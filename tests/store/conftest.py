@@ -44,7 +44,7 @@ def relayed(s3, relay, monkeypatch):
     Their requests outlast any wait of a test, so what a stalled one holds up never happens.
     """
     monkeypatch.setattr("foretype.store.s3.IMPATIENT", Config(read_timeout=120))
-    monkeypatch.setattr("foretype.store.watcher.MOST_REQUESTS_UNDER_WAY", 1000)
+    monkeypatch.setattr("foretype.following.poller.MOST_REQUESTS_UNDER_WAY", 1000)
 
     def follow_through_relay(*arguments, **settings):
         with monkeypatch.context() as patch:

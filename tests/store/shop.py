@@ -1,8 +1,8 @@
 """Small versions that can be told apart by their answers, and ways to damage them."""
 
 from foretype import Index
+from foretype.following import Follower
 from foretype.store import open_store
-from foretype.store.follower import Follower
 from foretype.store.versions import version_key
 from tests.support.processes import wait_until
 from tests.support.stores import publish

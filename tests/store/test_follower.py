@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from foretype.following.loader import SLOW_FROM_TERMS
 from foretype.snapshot.manifest import MANIFEST_NAME
 from foretype.store import open_store
 from foretype.store.objects import StoreError
-from foretype.store.prepared import SLOW_FROM_TERMS
 from foretype.store.s3 import S3Objects
 from foretype_builder.publishing.rollback import roll_back
 from tests.store.shop import (

@@ -12,7 +12,7 @@ from foretype import Index
 from foretype.snapshot.reader import pack_snapshot
 from foretype.store import open_store
 from foretype.store.documents import BLOCKLIST, CHANGES, TRENDS, pack_overlay
-from foretype_builder.publishing.empty import start_empty
+from foretype_builder.publishing.publish import start_empty
 from foretype_builder.publishing.rollback import roll_back
 from tests.store.shop import answer, flip_a_bit, follow, many, publish_editions, remove, served
 from tests.support.snapshots import write_snapshot

@@ -6,7 +6,7 @@ import pytest
 from foretype.errors import ForetypeError
 from foretype.store import open_store
 from foretype.store.objects import StoreError
-from foretype.store.state import Document, Shelf, State
+from foretype.store.state import Document, State, Status
 from foretype_builder.publishing.rollback import roll_back
 from tests.store.shop import (
     answer,
@@ -25,7 +25,7 @@ FORMAT_1 = b"""{"format": 1, "served": ["a", "b"], "shelved": {"c": "rolled back
 def test_the_first_format_reads_and_survives_a_rewrite():
     state = State.from_bytes(FORMAT_1)
     assert (state.live, state.previous, state.held) == ("b", "a", True)
-    assert state.shelved == {"c": Shelf.WITHDRAWN, "d": Shelf.HELD}
+    assert state.shelved == {"c": Status.WITHDRAWN, "d": Status.HELD}
     assert state.documents == {"later": Document("documents/x", "00")}
     assert State.from_bytes(state.to_bytes()) == state
 

@@ -29,8 +29,9 @@ from tests.support.stores import block, publish
 CASES = Path(__file__).parents[1] / "cases/matching.jsonl"
 # `foretype serve` as it is, but for the pause between polls, which would make this take minutes.
 POLL_WITHOUT_PAUSE = """
-from foretype.store import folder, follower
-folder.FolderObjects.poll_seconds = follower.POLL_SECONDS = 0.002
+from foretype import following
+from foretype.store import folder
+folder.FolderObjects.poll_seconds = following.POLL_SECONDS = 0.002
 from foretype_cli.main import main
 main()
 """

@@ -23,7 +23,7 @@ from foretype_builder.live.products import Change, ProductReader
 from foretype_builder.live.rebuilding import claim_rebuild, rebuild
 from foretype_builder.live.tracker import Tracker
 from foretype_builder.live.upkeep import compact, expire
-from foretype_builder.publishing.empty import start_empty
+from foretype_builder.publishing.publish import start_empty
 from foretype_builder.settings import Settings
 
 TICK_SECONDS = 2.0

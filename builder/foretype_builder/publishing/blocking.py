@@ -12,7 +12,7 @@ from foretype.store import Store
 from foretype.store.documents import BLOCKLIST, decode_blocklist, encode_blocklist
 from foretype.text.folding import fold_all, fold_each
 from foretype.text.spelling import MAX_LENGTH, tidy_all
-from foretype_builder.publishing.drafts import built_with
+from foretype_builder.publishing.publish import built_with
 
 WILDCARD = re.compile(r"^\*\w|\w\*$")
 """As other tools' lists have it. Folding drops the star, so `gambl*` would miss `gambling`."""

@@ -1,4 +1,4 @@
-"""The gate: refuses a version that has lost most of what the live one has."""
+"""The checks before a version goes live: that it is sound, and keeps most of the live one."""
 
 from collections.abc import Iterator
 
@@ -8,12 +8,42 @@ from foretype.snapshot.manifest import Manifest
 from foretype.snapshot.reader import Snapshot
 from foretype.store import Store
 from foretype.store.documents import BLOCKLIST, CHANGES, RULES, TRENDS
-from foretype.store.opening import read_documents
+from foretype.store.versions import version_key
 from foretype.text.spelling import identity_all
 
+SAMPLE_LOOKUPS = 50
+SURELY_LONG_ENOUGH = 4
 EXEMPT_BELOW_PHRASES = 1000
 MOST_LOST = 0.5
 POPULAR_ANSWERS = 100
+
+
+def check_stored(store: Store, version: str) -> None:
+    """Checksums in a folder. On S3, which checks what it receives and keeps, the files' sizes."""
+    manifest = store.manifest(version)
+    folder = version_key(version, "")
+    if store.objects.folder:
+        manifest.verify(store.objects.folder / folder)
+        return
+    sizes = {entry.key: entry.size for entry in store.objects.entries(folder)}
+    for name, expected in manifest.files().items():
+        found = sizes.get(folder + name)
+        if found != expected.size:
+            fault = "missing" if found is None else f"{found} bytes, not {expected.size}"
+            raise SnapshotError(f"version {version}: {name} is {fault}")
+
+
+def check_lookups(snapshot: Snapshot) -> None:
+    """Typing one of the heaviest phrases in full must find it, or a full list of rivals."""
+    index, top = Index(snapshot), snapshot.manifest.top
+    for text, _ in snapshot.popular(SAMPLE_LOOKUPS):
+        if sum(map(str.isalpha, text)) < SURELY_LONG_ENOUGH:
+            continue
+        found = index.suggest(text, top)
+        if text not in found and len(found) < top:
+            raise SnapshotError(
+                f"version {index.version} failed a sample lookup: {text!r} gives {found}"
+            )
 
 
 def objections(store: Store, live: str | None, new: Snapshot) -> list[str]:
@@ -38,7 +68,7 @@ def _lost_sources(live: Manifest, new: Manifest) -> Iterator[str]:
 def _lost_answers(store: Store, live: Snapshot, new: Snapshot) -> Iterator[str]:
     popular = [text for text, _ in live.popular(POPULAR_ANSWERS)]
     # A phrase that has since been blocked, or taken out of the catalogue, is no loss.
-    documents = read_documents(store, without=[RULES, TRENDS])
+    documents = store.documents(without=[RULES, TRENDS])
     old_index, new_index = (Index(each, changes=documents.get(CHANGES)) for each in (live, new))
     hidden = documents[BLOCKLIST].hides_all(popular)
     answers = [

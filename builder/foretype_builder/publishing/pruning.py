@@ -8,12 +8,12 @@ from typing import TypeVar
 
 from foretype.store import Store
 from foretype.store.objects import Entry, StoreError
-from foretype.store.state import Shelf, State
+from foretype.store.state import State, Status
 from foretype.store.store import DOCUMENTS
 from foretype.store.versions import VERSIONS
 
 KEEP_SERVED = 5
-KEEP_PER_SHELF = 3
+KEEP_PER_STATUS = 3
 ABANDONED_SECONDS = 24 * 3600
 """Files that the state does not know are being written, until they have been idle this long."""
 
@@ -26,8 +26,8 @@ def update_and_prune(store: Store, change: Callable[[State], Result]) -> Result:
     def change_and_forget(state: State) -> tuple[Result, list[str]]:
         result = change(state)
         surplus = state.served[:-KEEP_SERVED]
-        for shelf in Shelf:
-            surplus += state.on_shelf(shelf)[:-KEEP_PER_SHELF]
+        for status in Status:
+            surplus += state.with_status(status)[:-KEEP_PER_STATUS]
         for version in surplus:
             state.forget(version)
         return result, surplus

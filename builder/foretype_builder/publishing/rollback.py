@@ -5,10 +5,9 @@ import logging
 from foretype.errors import SnapshotError
 from foretype.store import Store
 from foretype.store.objects import StoreError
-from foretype.store.state import Shelf, State
-from foretype_builder.publishing.announce import require
-from foretype_builder.publishing.checks import check_stored
-from foretype_builder.publishing.drafts import publish
+from foretype.store.state import State, Status
+from foretype_builder.publishing.gate import check_stored
+from foretype_builder.publishing.publish import publish, require
 
 log = logging.getLogger("foretype.store")
 
@@ -21,7 +20,7 @@ def roll_back(store: Store, version: str | None = None) -> tuple[str, str]:
         live = state.served[-1]
         later = state.served[state.served.index(target) + 1 :] if target in state.served else [live]
         for withdrawn in later:
-            state.shelve(withdrawn, Shelf.WITHDRAWN)
+            state.set_aside(withdrawn, Status.WITHDRAWN)
         state.serve(target)
         state.held = True
         return live, target
@@ -32,7 +31,7 @@ def roll_back(store: Store, version: str | None = None) -> tuple[str, str]:
 
 def _named(store: Store, state: State, version: str) -> str:
     require(store, state, version)
-    if version not in state.served and state.shelved[version] is not Shelf.WITHDRAWN:
+    if version not in state.served and state.shelved[version] is not Status.WITHDRAWN:
         raise StoreError(f"version {version} has never been live: use `foretype publish`")
     check_stored(store, version)
     return version
@@ -53,10 +52,10 @@ def resume(store: Store) -> bool:
     """Ends the hold and publishes the newest build that it held. False if there was no hold."""
 
     def release(state: State) -> tuple[bool, list[str]]:
-        was_held, waiting = state.held, state.on_shelf(Shelf.HELD)
+        was_held, waiting = state.held, state.with_status(Status.HELD)
         state.held = False
         for version in waiting:
-            state.shelve(version, Shelf.STORED)
+            state.set_aside(version, Status.STORED)
         return was_held, waiting
 
     store.existing_state()

@@ -20,7 +20,7 @@ from foretype_builder.exclusions import Exclusions
 from foretype_builder.logs import scoring
 from foretype_builder.logs.safeguards import check_safeguards
 from foretype_builder.publishing import NotServedError, finish_version
-from foretype_builder.publishing.drafts import removed_on_failure
+from foretype_builder.publishing.publish import removed_on_failure
 from foretype_builder.reading.columns import Matches
 from foretype_builder.reading.damage import Damage
 from foretype_builder.reading.roles import QUERIES

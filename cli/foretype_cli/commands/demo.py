@@ -18,7 +18,8 @@ from urllib.parse import quote
 import click
 
 from foretype.errors import ForetypeError
-from foretype.store import open_index, open_store
+from foretype.index import Index
+from foretype.store import open_store
 from foretype.store.documents import RULES
 from foretype_builder.settings import Settings as BuildSettings
 from foretype_cli.inputs import input_options, run_build
@@ -50,7 +51,7 @@ def command(settings: BuildSettings, port: int | None) -> None:
         store = Path(folder, "store")
         if settings.has_inputs:
             run_build(settings, str(store))
-            examples = examples_from(open_index(store))
+            examples = examples_from(Index.open(store))
         else:
             _build_sample_shop(settings, store)
             examples = sample_examples()

@@ -4,12 +4,12 @@ import click
 from rich.filesize import decimal
 
 from foretype.errors import ForetypeError, SnapshotError
+from foretype.index import Index
 from foretype.snapshot.manifest import Manifest
 from foretype.store import Store, open_store
-from foretype.store.documents import TRENDS, make_index
-from foretype.store.opening import read_documents
-from foretype_builder.publishing.announce import require
+from foretype.store.documents import TRENDS
 from foretype_builder.publishing.diff import ChangedList, compare
+from foretype_builder.publishing.publish import require
 from foretype_cli.display import echo_table
 from foretype_cli.options import option, store_option
 
@@ -29,8 +29,8 @@ def command(
     """
     opened = open_store(store)
     pair = _pair(opened, versions)
-    documents = read_documents(opened, without=[TRENDS])  # they expire, and could mask a loss
-    old, new = (make_index(opened.snapshot(name), documents) for name in pair)
+    documents = opened.documents(without=[TRENDS])  # they expire, and could mask a loss
+    old, new = (Index(opened.snapshot(name), **documents) for name in pair)
     _echo_counts(old.snapshot.manifest, new.snapshot.manifest)
     difference = compare(old, new, list(prefixes))
     changed = difference.changed

@@ -8,14 +8,14 @@ from rich.console import Console
 from rich.text import Text
 
 from foretype.errors import ForetypeError
+from foretype.index import Index
 from foretype.store import open_store
-from foretype.store.documents import TRENDS, make_index
-from foretype.store.opening import read_documents
+from foretype.store.documents import TRENDS
 from foretype_builder.evaluation import HOLDOUT, SAMPLE
 from foretype_builder.evaluation.page import render
 from foretype_builder.evaluation.report import Report
 from foretype_builder.evaluation.scores import Engine
-from foretype_builder.publishing.announce import require
+from foretype_builder.publishing.publish import require
 from foretype_builder.settings import Settings
 from foretype_cli.display import echo_table
 from foretype_cli.inputs import input_options
@@ -106,5 +106,5 @@ def _stored(location: str, version: str | None) -> dict[str, Engine]:
     store = open_store(location)
     version = version or store.live()
     require(store, store.existing_state(), version)
-    index = make_index(store.snapshot(version), read_documents(store, without=[TRENDS]))
+    index = Index(store.snapshot(version), **store.documents(without=[TRENDS]))
     return {version: index.suggest}

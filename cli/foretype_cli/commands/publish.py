@@ -3,7 +3,7 @@
 import click
 
 from foretype.store import open_store
-from foretype_builder.publishing.drafts import publish
+from foretype_builder.publishing.publish import publish
 from foretype_cli.options import option, store_option
 
 

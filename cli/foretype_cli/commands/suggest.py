@@ -2,7 +2,8 @@
 
 import click
 
-from foretype.store import open_index
+from foretype.index import Index
+from foretype.store import open_store
 from foretype_cli.options import option, store_option
 
 
@@ -20,7 +21,8 @@ from foretype_cli.options import option, store_option
 @option("--explain", is_flag=True, help="Also show each one's score, source and way of matching.")
 def command(text: str, store: str, limit: int, filters: tuple[str, ...], explain: bool) -> None:
     """Print the suggestions for TEXT, one a line."""
-    index = open_index(store)  # for one lookup, `Index.open` would prepare too much
+    opened = open_store(store)  # for one lookup, `Index.open` would prepare too much
+    index = Index(opened.served_snapshot(), **opened.documents())
     if not explain:
         for suggestion in index.suggest(text, limit, filters):
             click.echo(suggestion)

@@ -4,17 +4,16 @@ If only an overlay has changed, the cache is kept and swept. Otherwise the new I
 what visitors have been asking, into a cache of its own, while the old one serves on.
 """
 
-from asyncio import AbstractEventLoop
-from collections.abc import Callable
+import asyncio
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import chain
-from time import monotonic
+from time import monotonic, perf_counter
 from typing import NamedTuple
 
 from foretype.errors import ForetypeError
 from foretype.index import Index
 from foretype_node.answers import Answers
-from foretype_node.bursts import Steps, run_in_bursts
 from foretype_node.cache import Cache
 from foretype_node.cluster.forwarding import Forwarder
 from foretype_node.cluster.peers import Peers
@@ -26,6 +25,10 @@ REFILL_SECONDS = 1.0
 """A rollback or a block must be served within two seconds, and this is the refill's share."""
 NEW_BUILD_REFILL_SECONDS = 4.0
 """A new build is not urgent, and a busy node needs this long to refill its whole cache."""
+SLICE_SECONDS = 0.00015
+REST_SECONDS = 0.001
+
+Steps = Iterator[object]
 
 
 class Warming(NamedTuple):
@@ -36,9 +39,13 @@ class Warming(NamedTuple):
     deadline: float
 
 
-class Handover:
+class SwapCoordinator:
     def __init__(
-        self, settings: Settings, tally: Tally, peers: Peers | None, loop: AbstractEventLoop | None
+        self,
+        settings: Settings,
+        tally: Tally,
+        peers: Peers | None,
+        loop: asyncio.AbstractEventLoop | None,
     ) -> None:
         self.answers: Answers | None = None
         """What to serve. `offer` and `advance` may each replace it."""
@@ -74,13 +81,13 @@ class Handover:
         if self._waiting and not (self._warming or self._sweep):
             self.offer(self._waiting, monotonic())
             return True
-        if self._freeing and run_in_bursts(self._freeing, seconds, self._loop):
+        if self._freeing and run_in_slices(self._freeing, seconds, self._loop):
             self._freeing = None
-        if self._sweep and run_in_bursts(self._sweep, seconds, self._loop):
+        if self._sweep and run_in_slices(self._sweep, seconds, self._loop):
             self._sweep = None
         if (warming := self._warming) and (old := self.answers):
             left = warming.deadline - monotonic()
-            if run_in_bursts(warming.refill, min(left, seconds), self._loop) or left < seconds:
+            if run_in_slices(warming.refill, min(left, seconds), self._loop) or left < seconds:
                 self.answers, self._warming = warming.answers, None
                 self._discard(old.cache)
         return bool(self._warming or self._waiting or self._sweep or self._freeing)
@@ -120,3 +127,25 @@ def _refill_seconds(new: Index, old: Index) -> float:
 
 def same_but_for_overlay(new: Index, old: Index) -> bool:
     return new.version == old.version and new.is_edited_like(old)
+
+
+def run_in_slices(steps: Steps, seconds: float, loop: asyncio.AbstractEventLoop | None) -> bool:
+    """Called from another thread. Takes steps for that long at most; True if they have ended.
+
+    On the loop, the slices fill the gaps between requests. A mounted app cannot count on its
+    host's loop, so there they run in the calling thread, and rest to let go of the interpreter.
+    """
+    if loop:
+        return asyncio.run_coroutine_threadsafe(_in_slices(steps, seconds, 0), loop).result()
+    return asyncio.run(_in_slices(steps, seconds, REST_SECONDS))
+
+
+async def _in_slices(steps: Steps, seconds: float, rest: float) -> bool:
+    rested = started = perf_counter()
+    for _ in steps:
+        if (now := perf_counter()) - rested > SLICE_SECONDS:
+            if now - started > seconds:
+                return False
+            await asyncio.sleep(rest)
+            rested = perf_counter()
+    return True

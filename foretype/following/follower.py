@@ -1,20 +1,44 @@
 """Follows a store from inside a serving process, and makes a new Index for each change."""
 
 import logging
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
+from foretype.errors import ForetypeError
+from foretype.following.loader import Loader
+from foretype.following.poller import Poller
 from foretype.index import Index
 from foretype.store.cache import VersionCache
-from foretype.store.decoding import Decoder
-from foretype.store.documents import BLOCKLIST
-from foretype.store.loader import Loader
+from foretype.store.documents import BLOCKLIST, DECODERS, Documents, decode
+from foretype.store.state import Copy
 from foretype.store.store import Location, open_store
-from foretype.store.watcher import Watcher
 
 POLL_SECONDS = 0.1
 
 log = logging.getLogger("foretype.store")
+
+
+class Decoder:
+    """Decodes each document once, so that an Index can tell by identity which are unchanged."""
+
+    def __init__(self) -> None:
+        self.documents: Documents = {}
+        self.problems: dict[str, str] = {}
+        self._checksums: dict[str, str | None] = {}
+
+    def take(self, copies: Mapping[str, Copy]) -> None:
+        """A document that cannot be decoded stays as it last was."""
+        for name in DECODERS:
+            source, data = copies.get(name, (None, None))
+            checksum = source.checksum if source else None
+            if checksum == self._checksums.get(name):
+                continue
+            self._checksums[name] = checksum
+            self.problems.pop(name, None)
+            try:
+                self.documents = {**self.documents, name: decode(name, data)}
+            except ForetypeError as error:
+                self.problems[name] = str(error)
 
 
 class Follower:
@@ -44,7 +68,7 @@ class Follower:
 
         store = open_store(location, patient=False)
         cache = VersionCache(store.objects, "node", cache_dir, shards, shard_count)
-        self._watcher = Watcher(store, cache.folder)
+        self._poller = Poller(store, cache.folder)
         self._loader = Loader(cache)
         self._report = report
         self._decoder = Decoder()
@@ -52,10 +76,10 @@ class Follower:
 
     def poll(self) -> Index | None:
         """Call this every POLL_SECONDS from one thread. It never waits on the store."""
-        view = self._watcher.look()
-        problems = {"store": self._watcher.problem}
+        view = self._poller.look()
+        problems = {"store": self._poller.problem}
         if view:
-            if "store" in self.problems and not self._watcher.problem:
+            if "store" in self.problems and not self._poller.problem:
                 self._loader.retry_now()
             if self.wanted != view.contents.state.live:  # so that the new one's fault is reported
                 self.problems = {k: why for k, why in self.problems.items() if k != "version"}
@@ -64,7 +88,7 @@ class Follower:
             self._loader.follow(view, self._decoder.documents)
             problems |= {"version": self._loader.problem}
             problems |= self._decoder.problems | view.contents.problems
-        self.last_read = self._watcher.last_read
+        self.last_read = self._poller.last_read
         self._note_problems({part: why for part, why in problems.items() if why})
         return self._new_index()
 

@@ -1,23 +1,26 @@
-"""Getting a version's files into a store, from a build or from another store."""
+"""Getting a version into a store, from a build or from another store, and making it live."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import NamedTemporaryFile, TemporaryDirectory
+
+import pyarrow as pa
 
 from foretype.blocklist import Blocklist
-from foretype.errors import SnapshotError
+from foretype.errors import ForetypeError, SnapshotError
 from foretype.snapshot.manifest import MANIFEST_NAME, Manifest
 from foretype.snapshot.reader import Snapshot
 from foretype.store import Store
 from foretype.store.documents import decode_blocklist, encode_blocklist
 from foretype.store.objects import MissingError, StoreError
-from foretype.store.state import Shelf
+from foretype.store.state import State, Status
 from foretype.store.store import new_name
 from foretype.store.versions import fetch, version_key
-from foretype_builder.publishing.announce import announce, require
-from foretype_builder.publishing.checks import check_lookups, check_stored
+from foretype_builder.compiler import PHRASES, compile_snapshot
+from foretype_builder.publishing.gate import check_lookups, check_stored, objections
 from foretype_builder.publishing.pruning import update_and_prune
 
 BUILT_WITH = "built-with.json"
@@ -120,4 +123,81 @@ def _enter(store: Store, snapshot: Snapshot, *, force: bool, publish: bool) -> N
     if publish:
         announce(store, snapshot, force=force, new=True)
     else:
-        update_and_prune(store, lambda state: state.shelve(snapshot.manifest.version, Shelf.STORED))
+        update_and_prune(
+            store, lambda state: state.set_aside(snapshot.manifest.version, Status.STORED)
+        )
+
+
+class NotServedError(ForetypeError):
+    """The version is sound and is in the store, but visitors do not get it."""
+
+
+class RefusedError(NotServedError):
+    exit_code = 3
+
+    def __init__(self, version: str, live: str | None, reasons: list[str]) -> None:
+        super().__init__(
+            f"version {version} is stored but refused, and {live} stays live:\n"
+            + "".join(f"  {reason}\n" for reason in reasons)
+            + f"See `foretype diff {version}`. To serve it anyway: "
+            f"`foretype publish {version} --force`."
+        )
+
+
+class HeldError(NotServedError):
+    exit_code = 4
+
+    def __init__(self, version: str, live: str | None) -> None:
+        super().__init__(
+            f"version {version} is stored but not served: a rollback holds the store at {live} "
+            "until `foretype resume`."
+        )
+
+
+def require(store: Store, state: State, version: str) -> None:
+    if version not in state.versions:
+        raise StoreError(f"{store.location} has no version {version}: see `foretype versions`")
+
+
+def announce(store: Store, snapshot: Snapshot, *, force: bool, new: bool) -> None:
+    """Gates against whichever version is live at the moment of the write."""
+    version = snapshot.manifest.version
+    gate = cache(lambda live: [] if force else objections(store, live, snapshot))
+
+    def decide(state: State) -> NotServedError | None:
+        if not new:
+            require(store, state, version)  # it may have been pruned meanwhile
+        if version == state.live:
+            return None
+        if reasons := gate(state.live):
+            _put_aside(state, version, Status.REFUSED)
+            return RefusedError(version, state.live, reasons)
+        if state.held:
+            _put_aside(state, version, Status.HELD)
+            return HeldError(version, state.live)
+        state.serve(version)
+        return None
+
+    if error := update_and_prune(store, decide):
+        raise error
+
+
+def _put_aside(state: State, version: str, status: Status) -> None:
+    """A version that has been live keeps its standing, so that `resume` never picks it."""
+    if version not in state.served and state.shelved.get(version) is not Status.WITHDRAWN:
+        state.set_aside(version, status)
+
+
+def start_empty(store: Store, shards: int = 1) -> None:
+    """Publishes a version with no phrases, for overlays to lie on, unless one is live."""
+    if store.state().live:
+        return
+    with new_version(store, publish=False) as draft, NamedTemporaryFile() as ranked:
+        pa.ipc.new_file(ranked.name, PHRASES).close()
+        compile_snapshot(Path(ranked.name), draft.directory, version=draft.version, shards=shards)
+
+    def serve_if_first(state: State) -> None:
+        if not state.live:
+            state.serve(draft.version)
+
+    store.update(serve_if_first)

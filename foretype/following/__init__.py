@@ -1,0 +1,11 @@
+"""Following a store from a serving process. docs/store.md lists the states.
+
+follower.py makes an Index of each change. It calls in turn:
+
+1. poller.py, which keeps the state and the documents fresh;
+2. loader.py, which copies the live version into the cache and maps it.
+"""
+
+from foretype.following.follower import POLL_SECONDS, Follower
+
+__all__ = ["POLL_SECONDS", "Follower"]
