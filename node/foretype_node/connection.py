@@ -12,8 +12,6 @@ from urllib.parse import quote_from_bytes
 import orjson
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
-from foretype_node.cluster.messages import GREETING
-from foretype_node.cluster.service import ShardService
 from foretype_node.node import Node
 
 LONGEST_HEAD = 16 * 1024
@@ -30,10 +28,11 @@ class Connection(HttpToolsProtocol):
         self.quiet_checks = 0
         """How often the watchdog has run since the last response."""
         self.used = False
-        """A request has come, so this is no other node's link, and it may idle for longer."""
+        """A request has come, so the connection may idle for longer."""
         self._backlog = bytearray()
         self._head_size = 0
         self._in_request_line = True
+        self._header_line = b""
         self._in_body = False
 
     def take(self, request: bytes) -> bool:
@@ -55,8 +54,6 @@ class Connection(HttpToolsProtocol):
             return
         if self._in_body:
             super().data_received(data)
-        elif data.startswith(GREETING) and not self.used and self.node.settings.shard is not None:
-            self._become_shard_service(data.removeprefix(GREETING))
         else:
             self._backlog += data
             self._work_off_backlog()
@@ -65,6 +62,8 @@ class Connection(HttpToolsProtocol):
         super().on_headers_complete()
         self._head_size = 0
         self._in_request_line = self._in_body = self.used = True
+        if self.parser.should_upgrade():  # CONNECT, whose body the parser would leave unread
+            self.cycle.keep_alive = False
 
     def on_message_complete(self) -> None:
         super().on_message_complete()
@@ -91,12 +90,6 @@ class Connection(HttpToolsProtocol):
     def must_wait(self) -> bool:
         answering = self.cycle is not None and not self.cycle.response_complete
         return answering or self.flow.write_paused or self.transport.is_closing()
-
-    def _become_shard_service(self, data: bytes) -> None:
-        """The caller is another node, which speaks cluster/messages.py and not HTTP."""
-        self._watchdog.cancel()
-        self.connections.discard(self)
-        ShardService(self.node, self.transport, self.connections).data_received(data)
 
     def _work_off_backlog(self) -> None:
         backlog = self._backlog
@@ -136,12 +129,25 @@ class Connection(HttpToolsProtocol):
                 # curl sends `?q=áo` as it was typed, which the parser would refuse.
                 line = quote_from_bytes(line, ASCII).encode()
                 self._in_request_line = not line.endswith(b"\n")
+            else:
+                line = self._whole_header(line)
             super().data_received(line)
         if self._in_body:
             # Only the parser knows where a body ends, so this request is the connection's last.
             self.cycle.keep_alive = False
             super().data_received(bytes(backlog))
             backlog.clear()
+
+    def _whole_header(self, part: bytes) -> bytes:
+        """Returns a header line once it is whole, renamed if it is `Upgrade`.
+
+        The parser ends a request at the head if it sees that name, and takes the body for the next.
+        """
+        line, self._header_line = self._header_line + part, b""
+        if not line.endswith(b"\n"):
+            self._header_line = line
+            return b""
+        return b"x-" + line if line.lower().startswith(b"upgrade") else line
 
     def refuse(self, status: int, reason: str) -> None:
         if self.transport.is_closing():

@@ -8,7 +8,9 @@ from collections.abc import Sequence
 
 from foretype.engine.calls import compile_loops
 from foretype.following import POLL_SECONDS, Follower
+from foretype.store import open_store
 from foretype_node.answers import Answers
+from foretype_node.cluster.handshake import Credentials
 from foretype_node.cluster.peers import Peers
 from foretype_node.cors import Cors
 from foretype_node.metrics import Tally
@@ -38,9 +40,12 @@ class Node:
         self._stop: threading.Event | None = None
         self._started = False
         """It has a version, knows that there is none, or has waited long enough for one."""
-        self._peers: Peers | None = None
+        self.peers: Peers | None = None
         if settings.cluster and settings.shard is not None:
-            self._peers = Peers(settings.cluster, settings.shard_timeout)
+            credentials = Credentials(open_store(settings.store, patient=False))
+            self.peers = Peers(
+                settings.cluster, settings.shard, settings.shard_timeout, credentials
+            )
             self.tally.shard, self.tally.of_shards = settings.shard, len(settings.cluster.shards)
 
     async def start(self) -> None:
@@ -75,7 +80,7 @@ class Node:
             cache_dir=settings.cache_dir,
             report=self._reports,
         )
-        coordinator = SwapCoordinator(settings, self.tally, self._peers, self.loop)
+        coordinator = SwapCoordinator(settings, self.tally, self.peers, self.loop)
         self.tally.store_read = self.tally.store_read or time.time()
         while not stop.is_set():
             try:
@@ -109,6 +114,8 @@ class Node:
         """The swap itself: one assignment, which the next request sees."""
         if new is None or new is self.answers:
             return
+        if self.peers:
+            self.peers.credentials.learn(new.index.snapshot.manifest)
         old, self.answers = self.answers, new
         self.tally.note_served(new.index)
         if old and same_but_for_overlay(new.index, old.index):

@@ -13,13 +13,21 @@ from multiprocessing.connection import wait
 from multiprocessing.sharedctypes import RawArray
 from os import kill, strerror
 
+import uvicorn
+
 from foretype.cluster import Address
 from foretype.engine.calls import compile_loops
 from foretype.errors import ForetypeError
 from foretype_node.logs import configure_logging
 from foretype_node.metrics import Tally
 from foretype_node.settings import Settings
-from foretype_node.worker import BACKLOG, LAST_REPLIES_SECONDS, run_worker
+from foretype_node.worker import (
+    BACKLOG,
+    LAST_REPLIES_SECONDS,
+    TESTED_UVICORN,
+    run_worker,
+    uvicorn_is_tested,
+)
 
 logger = logging.getLogger("foretype.node")
 
@@ -53,6 +61,13 @@ class Supervisor:
         _allow_many_connections()
         self._on_stop_signal(lambda received: setattr(self, "_stop_signal", received))
         logger.info("Listening on http://%s", Address(*self._listener.getsockname()[:2]))
+        if not uvicorn_is_tested():
+            logger.warning(
+                "uvicorn %s is untested, so its own HTTP protocol is used: it is much slower, and "
+                "does not cut off slow clients. Install uvicorn %s to get the short cut",
+                uvicorn.__version__,
+                TESTED_UVICORN,
+            )
         workers = [self._start(number) for number in range(self._settings.workers)]
         while self._stop_signal is None:
             self._replace_dead(workers)

@@ -15,6 +15,7 @@ from foretype_builder.build import build
 from foretype_builder.publishing.rollback import roll_back
 from foretype_builder.settings import Settings
 from tests.live.site import TOKEN, Live, counts_of, searches
+from tests.support.clients import Nginx, curl_http2, java
 from tests.support.processes import FORETYPE, Node, wait_until
 from tests.support.s3 import Minio
 
@@ -78,6 +79,17 @@ def test_a_malformed_body_is_refused_with_its_cause(live, body):
     reply = live.post(body)
     assert reply.status == 400
     assert reply.json["error"]
+
+
+@pytest.mark.parametrize("client", [curl_http2, java])
+def test_events_from_clients_that_offer_http2(live, client):
+    url, body = f"http://127.0.0.1:{live.port}/api/v1/events", '{"user_query": "desk"}'
+    assert client(url, body, f"Bearer {TOKEN}") == '202 {"accepted":1,"skipped":{}}'
+
+
+def test_a_body_is_never_the_next_visitors_request(live, tmp_path):
+    with Nginx(tmp_path, live.port) as nginx:
+        assert nginx.answers_after_upgrades("/healthz", "/metrics") == {live.get("/healthz").body}
 
 
 def test_an_oversized_body_is_refused(live):

@@ -42,10 +42,10 @@ class Nodes(ExitStack):
         super().__init__()
         self.store, self.file = store, file
         self.places = [*product(range(shards), range(replicas))]
-        self._ports = {place: free_port() for place in self.places}
+        self.ports = {place: free_port() for place in self.places}
         self._running = {}
         lists = [
-            [f"127.0.0.1:{self._ports[shard, replica]}" for replica in range(replicas)]
+            [f"127.0.0.1:{self.ports[shard, replica]}" for replica in range(replicas)]
             for shard in range(shards)
         ]
         file.write_text("shards:\n" + "".join(f"  - nodes: {nodes}\n" for nodes in lists))
@@ -54,7 +54,7 @@ class Nodes(ExitStack):
         # A busy test machine must not be taken for a shard that is down.
         options = "--shards", self.file, "--shard-timeout=15", *options
         for place in places or self.places:
-            node = Node(store or self.store, *options, "--shard", place[0], port=self._ports[place])
+            node = Node(store or self.store, *options, "--shard", place[0], port=self.ports[place])
             self._running[place] = self.push(node)
         for place in places or self.places:
             self[place].wait_for("/readyz" if ready else "/healthz")
@@ -74,9 +74,10 @@ class Nodes(ExitStack):
 
 
 class Balancer(Server):
-    """HAProxy, with the configuration that `foretype balancer` prints."""
+    """HAProxy, with the configuration that `foretype balancer` prints, and a `retries` header."""
 
-    def __init__(self, nodes):
+    def __init__(self, nodes, options=("--shard-timeout=1",)):
+        self._options = options
         haproxy, self.port = require("haproxy"), free_port()
         self._file = nodes.file.with_name("haproxy.cfg")
         self._configure(nodes)
@@ -88,4 +89,6 @@ class Balancer(Server):
 
     def _configure(self, nodes):
         command = FORETYPE, "balancer", "--shards", nodes.file, f"--bind=127.0.0.1:{self.port}"
-        self._file.write_bytes(subprocess.check_output(command))
+        text = subprocess.check_output([*command, *self._options], text=True)
+        counting = "    http-response set-header retries %rc\n    bind "
+        self._file.write_text(text.replace("    bind ", counting))

@@ -128,3 +128,25 @@ def test_a_whole_shard_goes_down_and_comes_back(nodes):
         assert balancer.get("/readyz").status == 200
         nodes.start((1, 1))
         assert wait_until(lambda: balancer.suggest(text_of(1)))
+
+
+def test_a_frozen_shard_costs_a_call_one_try(nodes):
+    nodes.start(options=["--shard-timeout=1"])
+    with Balancer(nodes) as balancer:
+        for replica in 0, 1:
+            nodes[1, replica].signal_all(signal.SIGSTOP)
+        reply = balancer.get(suggest_path(text_of(1)))
+        assert (reply.status, reply.headers["foretype-degraded"]) == (200, "1")
+        assert int(reply.headers["retries"]) == 1
+        assert balancer.get(suggest_path(text_of(1))).headers["retries"] == "0"
+        nodes[1, 0].signal_all(signal.SIGCONT)
+        assert wait_until(lambda: balancer.suggest(text_of(1)))
+
+
+def test_a_cluster_that_fails_every_quick_check_is_still_asked(nodes):
+    with Balancer(nodes.start((0, 0), (1, 0))) as balancer, no_request_fails(balancer):
+        for node in nodes.running():
+            node.signal_all(signal.SIGSTOP)
+        wait_until(lambda: "backend 'any' has no server available" in balancer.log)
+        for node in nodes.running():
+            node.signal_all(signal.SIGCONT)

@@ -3,6 +3,7 @@
 import psutil
 import pytest
 
+from tests.support.clients import Nginx, curl_http2, java
 from tests.support.processes import Node, Visitors, suggest_path, wait_until
 from tests.support.wire import Wire, request
 
@@ -65,3 +66,27 @@ def test_an_idle_connection_outlasts_an_unfinished_one(impatient):
             assert unfinished.rest() == b""
         assert idle.ask(request(SHOE)).status == 200
         assert idle.rest() == b""
+
+
+@pytest.mark.parametrize("client", [curl_http2, java])
+def test_clients_that_offer_http2(node, client):
+    assert client(f"http://127.0.0.1:{node.port}{SHOE}") == f"200 {node.get(SHOE).body.decode()}"
+
+
+def test_a_body_is_never_the_next_visitors_request(node, tmp_path):
+    with Nginx(tmp_path, node.port) as nginx:
+        assert nginx.answers_after_upgrades(SHOE, suggest_path("c++")) == {node.get(SHOE).body}
+
+
+@pytest.mark.parametrize("method", ["GET", "POST", "CONNECT"])
+def test_a_body_after_an_upgrade_header_gets_no_answer_however_it_is_split(node, method):
+    body = request("/healthz")
+    headers = "Connection: upgrade", "UPGRADE: h2c", f"Content-Length: {len(body)}"
+    data = request(SHOE, *headers, method=method) + body
+    with Wire(node.port) as other:
+        for cut in range(1, len(data) - len(body)):
+            with Wire(node.port) as wire:
+                wire.socket.sendall(data[:cut])
+                other.ask(request(SHOE))  # by its answer, the node has read the first part too
+                assert wire.ask(data[cut:]).headers["connection"] == "close"
+                assert wire.rest() == b""

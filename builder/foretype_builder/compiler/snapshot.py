@@ -1,6 +1,7 @@
 """Compiles a version: every batch of phrases in parallel, then shard by shard."""
 
 import pickle
+import secrets
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor
@@ -82,7 +83,9 @@ def manifest_of(
     version: str, top: int, census: Census, shards: list[ShardInfo], notes: dict[str, Any] | None
 ) -> Manifest:
     phrases, sources, tags = census.sources.total(), dict(census.sources), sorted(census.tags)
-    return Manifest(version, time.time(), top, phrases, sources, shards, tags, notes or {})
+    # Nodes admit each other by the manifest's hash, so nobody must be able to guess it.
+    notes = {**(notes or {}), "nonce": secrets.token_hex(16)}
+    return Manifest(version, time.time(), top, phrases, sources, shards, tags, notes)
 
 
 def _open(ranked: Path) -> pa.RecordBatchFileReader:

@@ -6,6 +6,7 @@ import click
 
 from foretype.cluster import Address, Cluster
 from foretype_cli.options import option, shards_option
+from foretype_node.settings import Settings
 
 
 @click.command("balancer", short_help="Print an HAProxy configuration for a cluster.")
@@ -16,9 +17,17 @@ from foretype_cli.options import option, shards_option
     is_flag=True,
     help="Keep asking DNS for the nodes' names, as containers need, and not only at the start.",
 )
-def command(shards: Path, bind: str, follow_dns: bool) -> None:
+@option(
+    "--shard-timeout",
+    type=click.FloatRange(0, min_open=True),
+    default=Settings.shard_timeout,
+    help="The nodes' --shard-timeout, from which HAProxy's timeouts follow.",
+)
+def command(shards: Path, bind: str, shard_timeout: float, follow_dns: bool) -> None:
     """Print an HAProxy configuration that routes each call to its shard."""
     from foretype_node.cluster.haproxy import configuration
 
-    text = configuration(Cluster.read(shards), Address.parse(bind), follow_dns=follow_dns)
+    text = configuration(
+        Cluster.read(shards), Address.parse(bind), shard_timeout, follow_dns=follow_dns
+    )
     click.echo(text, nl=False)

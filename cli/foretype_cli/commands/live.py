@@ -161,6 +161,9 @@ def _serve(store: str, settings: Settings, options: Options, token: str, address
         worker = Worker(open_store(store), history, settings, options)
         config = uvicorn.Config(
             create_app(worker, token),
+            # The default parser takes the body of a request with `Upgrade` for the next request.
+            http="h11",
+            ws="none",
             log_config=None,
             log_level="error",
             timeout_keep_alive=IDLE_SECONDS,

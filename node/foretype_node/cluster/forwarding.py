@@ -20,7 +20,7 @@ from foretype.matching.plan import Asks, Plan, Ranking
 from foretype.matching.questions import WHOLE_PHRASE, Hit
 from foretype.snapshot.layout import PRODUCT_TAG
 from foretype_node.bodies import plans_for
-from foretype_node.cluster.messages import Ask, Told
+from foretype_node.cluster.messages import Ask, ShardReply
 from foretype_node.cluster.peers import Peers
 from foretype_node.query import Query
 
@@ -108,9 +108,9 @@ class Forwarder:
         found.rankings = [*map(self._current.without_hidden, found.rankings)]
         return found
 
-    def tell(self, ask: Ask) -> Told | None:
+    def tell(self, request: bytes) -> bytes | None:
         """Answers another node, from this node's own shard alone."""
-        edition = self._current
+        ask, edition = Ask.from_bytes(request), self._current
         if self._previous and self._previous.index.version == ask.version:
             edition = self._previous  # the asker has not swapped yet
         index = edition.index
@@ -125,7 +125,7 @@ class Forwarder:
             except FilterError:
                 return None
         question = question._replace(limit=min(question.limit, manifest.top))
-        return Told(index.version, edition.hash, index.ask(ask.shard, question))
+        return ShardReply(index.version, edition.hash, index.ask(ask.shard, question)).to_bytes()
 
     async def _run_on(self, edition: Edition, plans: list[Plan]) -> Found:
         found = Found(in_step=edition is self._current)
@@ -144,21 +144,24 @@ class Forwarder:
         shard_count = len(index.snapshot.manifest.shards)
         # The other nodes get their questions first, and work while this one does.
         remote = {
-            number: self._peers.ask(Ask(index.version, shard, shard_count, question))
+            number: self._peers.ask(
+                shard, Ask(index.version, shard, shard_count, question).to_bytes()
+            )
             for number, (shard, question) in enumerate(asks)
             if shard not in index.snapshot.shards and shard not in found.missing
         }
         found.asked_others |= bool(remote)
-        replies: dict[int, Told | None] = {
-            number: Told(index.version, edition.hash, index.ask(shard, question))
+        replies: dict[int, ShardReply | None] = {
+            number: ShardReply(index.version, edition.hash, index.ask(shard, question))
             for number, (shard, question) in enumerate(asks)
             if shard in index.snapshot.shards
         }
         for number, reply in remote.items():
-            replies[number] = await reply
+            data = await reply
+            replies[number] = None if data is None else ShardReply.from_bytes(data)
         return [self._accept(shard, replies.get(n), found) for n, (shard, _) in enumerate(asks)]
 
-    def _accept(self, shard: int, told: Told | None, found: Found) -> list[Hit]:
+    def _accept(self, shard: int, told: ShardReply | None, found: Found) -> list[Hit]:
         """The first shard to be heard sets the answer's version."""
         if told:
             found.version = found.version or told.version

@@ -1,18 +1,10 @@
-"""What nodes say to each other: after a greeting, msgpack messages that are answered in order.
+"""What nodes ask and tell each other. Hits carry scores, which are not for the public."""
 
-It shares the HTTP port but is not HTTP, so no proxy will pass it on for a visitor. Hits carry
-scores, which are not for the public.
-"""
-
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import msgpack
 
 from foretype.matching.questions import Hit, Question
-
-GREETING = b"\x00foretype 1\n"
-"""Is answered with nil, which tells the asker that a node is listening."""
-LONGEST_MESSAGE = 4 << 20
 
 
 class Ask(NamedTuple):
@@ -21,16 +13,26 @@ class Ask(NamedTuple):
     shard_count: int
     question: Question
 
+    def to_bytes(self) -> bytes:
+        return msgpack.packb(self)
 
-class Told(NamedTuple):
-    """A node that cannot answer says nil instead."""
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        version, shard, shard_count, question = msgpack.unpackb(data, use_list=False)
+        return cls(version, shard, shard_count, Question(*question))
 
+
+class ShardReply(NamedTuple):
     version: str
     """The one asked for if the node has it, or else its current one."""
     edition: int
     """A hash of the version, blocklist, rules and removed products that gave these hits."""
     hits: list[Hit]
 
+    def to_bytes(self) -> bytes:
+        return msgpack.packb(self)
 
-def unpacker() -> msgpack.Unpacker:
-    return msgpack.Unpacker(use_list=False, max_buffer_size=LONGEST_MESSAGE)
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        version, edition, hits = msgpack.unpackb(data, use_list=False)
+        return cls(version, edition, list(map(Hit._make, hits)))

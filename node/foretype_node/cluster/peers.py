@@ -1,6 +1,10 @@
-"""Asking another shard: over connections that stay open, and of a second replica if need be."""
+"""Asks another shard, over links that stay open, and a second replica if need be.
+
+Requests and replies are bytes here: messages.py says what they mean.
+"""
 
 import asyncio
+import logging
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -9,37 +13,61 @@ from time import monotonic
 import msgpack
 
 from foretype.cluster import Address, Cluster
-from foretype.matching.questions import Hit
-from foretype_node.cluster.messages import GREETING, Ask, Told, unpacker
+from foretype_node.cluster.handshake import Credentials, unpacker
 
 SLOW_SECONDS = 0.025
 """After this long the next replica is asked too."""
 AVOID_SECONDS = 1
 RECONNECT_SECONDS = 2
+PING = msgpack.packb(None)
 
-OnReply = Callable[[Told | None], None]
+OnReply = Callable[[bytes | None], None]
+
+logger = logging.getLogger("foretype.node")
 
 
 class Peers:
-    def __init__(self, cluster: Cluster, timeout: float) -> None:
-        self._replicas = [deque(map(_Replica, addresses)) for addresses in cluster.shards]
+    """The nodes of the other shards, as one worker sees them."""
+
+    def __init__(
+        self, cluster: Cluster, own_shard: int, timeout: float, credentials: Credentials
+    ) -> None:
+        self.credentials = credentials
+        self._replicas = {
+            shard: deque(_Replica(address, credentials) for address in addresses)
+            for shard, addresses in enumerate(cluster.shards)
+            if shard != own_shard
+        }
         self._timeout = timeout
 
-    def ask(self, ask: Ask) -> asyncio.Future[Told | None]:
-        """Comes to None if no replica answers in time, and at once if all are known to be down."""
-        replicas, now = self._replicas[ask.shard], monotonic()
+    def ask(self, shard: int, request: bytes) -> asyncio.Future[bytes | None]:
+        """Returns the first reply, or None if none comes in time.
+
+        The time for which the whole shard has been silent counts, so one that is known to be down
+        costs no wait.
+        """
+        replicas, now = self._replicas[shard], monotonic()
         replicas.rotate()
-        usable = [replica for replica in replicas if not replica.is_stalled(now, self._timeout)]
+        usable = [replica for replica in replicas if replica.is_usable(now, self._timeout)]
         usable.sort(key=lambda replica: replica.is_doubtful(now))
-        return _Call(iter(usable), msgpack.packb(ask), now + self._timeout).result
+        silence = min((replica.silence(now) for replica in usable), default=0)
+        return _Call(iter(usable), msgpack.packb(request), now + self._timeout - silence).result
+
+    async def keep_pinging(self) -> None:
+        """Finds frozen replicas before a visitor has to wait for them. Runs until cancelled."""
+        while True:
+            await asyncio.sleep(self._timeout / 2)
+            for replicas in self._replicas.values():
+                for replica in replicas:
+                    replica.ping(monotonic(), self._timeout)
 
 
 class _Call:
-    """One question, put to each replica in turn until one answers or the deadline passes."""
+    """One request, put to each replica in turn until one answers or the deadline passes."""
 
     def __init__(self, replicas: Iterator["_Replica"], message: bytes, deadline: float) -> None:
         self._loop = asyncio.get_running_loop()
-        self.result: asyncio.Future[Told | None] = self._loop.create_future()
+        self.result: asyncio.Future[bytes | None] = self._loop.create_future()
         self._replicas, self._message, self._deadline = replicas, message, deadline
         self._unanswered = 0
         self._timer: asyncio.TimerHandle | None = None
@@ -55,63 +83,100 @@ class _Call:
         else:
             self._finish(None)
 
-    def _on_reply(self, told: Told | None) -> None:
+    def _on_reply(self, reply: bytes | None) -> None:
         self._unanswered -= 1
         if self._timer:
             self._timer.cancel()
-        if told:
-            self._finish(told)
+        if reply is not None:
+            self._finish(reply)
         elif not self.result.done():
             self._ask_next()
 
-    def _finish(self, told: Told | None) -> None:
+    def _finish(self, reply: bytes | None) -> None:
         if not self.result.done():
-            self.result.set_result(told)
+            self.result.set_result(reply)
 
 
 class _Replica:
-    """Its health is read off the one connection that all of a worker's questions share."""
+    """Another node. Its health is read off the one link that all of a worker's requests share."""
 
-    def __init__(self, address: Address) -> None:
-        self._address = address
+    def __init__(self, address: Address, credentials: Credentials) -> None:
+        self._address, self._credentials = address, credentials
         self._link: _Link | None = None
         self._avoid_until = 0.0
+        self._refusal: str | None = None
 
     def send(self, message: bytes, on_reply: OnReply) -> None:
-        if self._link is None or self._link.closed:
-            self._link = _Link(self._address, monotonic())
-        self._link.send(message, partial(self._note_reply, on_reply))
+        self._open_link().send(message, partial(self._note_reply, on_reply))
+
+    def ping(self, now: float, timeout: float) -> None:
+        link = self._link
+        just_failed = link is not None and link.closed and now - link.opened < AVOID_SECONDS
+        if (silence := self.silence(now)) >= timeout:
+            self._replace_dead_link(now)
+        elif self._credentials.tokens and not (silence or just_failed):
+            self._open_link().send(PING, lambda _: None)
+
+    def silence(self, now: float) -> float:
+        return self._link.silence(now) if self._link else 0
 
     def is_doubtful(self, now: float) -> bool:
-        slow = self._link is not None and self._link.silence(now) > SLOW_SECONDS
-        return slow or now < self._avoid_until
+        return self.silence(now) > SLOW_SECONDS or now < self._avoid_until
 
-    def is_stalled(self, now: float, timeout: float) -> bool:
-        """Such a replica is asked nothing more until it speaks again."""
+    def is_usable(self, now: float, timeout: float) -> bool:
+        """False while the replica is silent, and for a moment after it spoke another protocol."""
         link = self._link
-        if link is None or (silence := link.silence(now)) < timeout:
+        # An older release logs each attempt, so there must not be one for every visitor.
+        if link and link.is_foreign and now - link.opened < AVOID_SECONDS:
             return False
-        # Its machine may have been replaced, which an old connection would never find out.
-        if now - link.opened > RECONNECT_SECONDS and silence > RECONNECT_SECONDS:
-            self._link = _Link(self._address, now - silence)
-            link.close()
-        return True
+        return self.silence(now) < timeout
 
-    def _note_reply(self, on_reply: OnReply, told: Told | None) -> None:
-        if told is None:
+    def _open_link(self) -> "_Link":
+        if self._link is None or self._link.closed:
+            self._link = self._new_link(monotonic())
+        return self._link
+
+    def _replace_dead_link(self, now: float) -> None:
+        """The replica's machine may have been replaced, which an old link would never find out."""
+        link, silence = self._link, self.silence(now)
+        if link and min(now - link.opened, silence) > RECONNECT_SECONDS:
+            self._link = self._new_link(now - silence)
+            link.close()
+
+    def _new_link(self, silent_since: float) -> "_Link":
+        greeting = self._credentials.greeting()
+        return _Link(self._address, greeting, silent_since, self._note_greeting)
+
+    def _note_greeting(self, refusal: str | None) -> None:
+        if refusal and refusal != self._refusal:
+            logger.warning("Answering without the node at %s: %s", self._address, refusal)
+        self._refusal = refusal
+
+    def _note_reply(self, on_reply: OnReply, reply: bytes | None) -> None:
+        if reply is None:
             self._avoid_until = monotonic() + AVOID_SECONDS
-        on_reply(told)
+        on_reply(reply)
 
 
 class _Link(asyncio.Protocol):
-    """A connection to one replica. Replies come in the order of the questions."""
+    """A connection to one replica. Replies come in the order of the requests."""
 
-    def __init__(self, address: Address, silent_since: float) -> None:
+    def __init__(
+        self,
+        address: Address,
+        greeting: bytes,
+        silent_since: float,
+        on_greeted: Callable[[str | None], None],
+    ) -> None:
         self.opened = monotonic()
         self.closed = False
+        self.is_foreign = False
+        """What listens there does not know the handshake."""
         self._silent_since = silent_since
+        self._on_greeted = on_greeted
+        self._admitted = False
         self._waiting: deque[OnReply] = deque([lambda greeted: None])
-        self._unsent = [GREETING]
+        self._unsent = [greeting]
         self._transport: asyncio.Transport | None = None
         self._unpacker = unpacker()
         self._connecting = asyncio.create_task(self._connect(address))
@@ -156,10 +221,20 @@ class _Link(asyncio.Protocol):
         try:
             self._unpacker.feed(data)
             for reply in self._unpacker:
-                told = None
-                if reply is not None:
-                    version, edition, hits = reply
-                    told = Told(version, edition, list(map(Hit._make, hits)))
-                self._waiting.popleft()(told)
-        except (ValueError, TypeError, IndexError, msgpack.UnpackException):
-            self.close()  # whatever listens there is no node with a shard
+                if not (self._admitted or self._admit(reply)):
+                    return
+                self._waiting.popleft()(reply)
+        except (ValueError, IndexError, msgpack.UnpackException):
+            self.close()
+
+    def _admit(self, reply: object) -> bool:
+        """Reads the reply to the greeting, and closes the link unless it is a welcome."""
+        self._admitted = reply is True
+        if self._admitted:
+            self._on_greeted(None)
+            return True
+        self.is_foreign = not isinstance(reply, str)
+        foreign = "it runs an older release, or serves no shard"
+        self._on_greeted(foreign if self.is_foreign else str(reply))
+        self.close()
+        return False
