@@ -20,12 +20,13 @@ from foretype_builder.catalog.products import read_products
 from foretype_builder.catalog.scale import weigh_catalog
 from foretype_builder.curated import read_curated, weigh_curated
 from foretype_builder.exclusions import Exclusions
-from foretype_builder.logs.cleanup import clean_up
+from foretype_builder.logs.cleanup import clean_up, drop
 from foretype_builder.logs.screening import BLOCKED, Screen
 from foretype_builder.logs.unpublished import UnpublishedNames
 from foretype_builder.merging import write_ranked
 from foretype_builder.reading.loader import Input
 from foretype_builder.reading.roles import CATALOG, PHRASES, QUERIES
+from foretype_builder.report import create_outcomes, read_outcomes
 from foretype_builder.summary import Account, Tally
 from foretype_builder.workspace import Workspace
 
@@ -46,11 +47,14 @@ def assemble(
                SELECT shown, identity FROM listed_spelled
                UNION ALL SELECT shown, identity FROM entries"""
         )
+        create_outcomes(work)
         clean_up(work, tally)
         site = _OwnTexts(work)
         screen = Screen(work.settings, site, unpublished, exclusions.blocklist, exclusions.names)
         _drop_refused(work, screen, tally)
         account.blocked_queries = tally.removed[BLOCKED.reason] > 0
+        if work.settings.report:
+            account.outcomes = read_outcomes(work)
     weigh_curated(work)
     weigh_catalog(work)
     path = work.scratch / "ranked.arrow"
@@ -80,11 +84,13 @@ def _on_texts(function: Callable[[list[str]], set[str]], batch: pa.RecordBatch) 
 def _drop_refused(work: Workspace, screen: Screen, tally: Tally) -> None:
     work.progress("Screening queries")
     verdicts = screen.verdicts(_column(work, "SELECT shown FROM logged"))
-    columns = {"shown": [*verdicts], "reason": [rule.reason for rule in verdicts.values()]}
+    columns = {
+        "shown": [*verdicts],
+        "rule": [rule.name for rule in verdicts.values()],
+        "reason": [rule.reason for rule in verdicts.values()],
+    }
     work.create("refused", pa.table(columns, pa.schema(dict.fromkeys(columns, pa.string()))))
-    counts = "SELECT reason, sum(rows) FROM logged JOIN refused USING (shown) GROUP BY ALL"
-    tally.removed.update(dict(sorted(work.db.execute(counts).fetchall())))
-    work.db.execute("DELETE FROM logged WHERE shown IN (SELECT shown FROM refused)")
+    drop(work, "FROM refused", tally)
 
 
 def _column(work: Workspace, query: str) -> list[str]:

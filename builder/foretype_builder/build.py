@@ -14,6 +14,7 @@ from foretype_builder.reading.columns import Chooser
 from foretype_builder.reading.loader import Input
 from foretype_builder.reading.roles import QUERIES
 from foretype_builder.reading.sources import find_sources
+from foretype_builder.report import check_report, write_report
 from foretype_builder.settings import Location, Settings
 from foretype_builder.summary import Account, Summary
 from foretype_builder.workspace import BATCH_ROWS, open_workspace
@@ -36,8 +37,10 @@ def build(
     `if __name__ == "__main__"` guard.
     """
     started = time.monotonic()
-    sources, target, account = find_sources(settings), open_store(store), Account()
+    target, account = open_store(store), Account()
+    sources = find_sources(settings, target)
     check_safeguards(target.live_manifest(), settings, give_up)
+    check_report(settings.report, sources)
     refusal = None
     with open_workspace(settings, progress) as work:
         chooser = Chooser(settings)
@@ -48,6 +51,7 @@ def build(
             with new_version(target, force=force, publish=publish) as draft:
                 score_logs(work, [each for each in inputs if each.source.kind == QUERIES])
                 ranked = assemble(work, inputs, Exclusions.of(target, draft.blocklist), account)
+                write_report(settings.report, account.outcomes)
                 manifest = compile_snapshot(
                     ranked,
                     draft.directory,

@@ -46,6 +46,8 @@ class Settings:
     without: Collection[str] = ()
     """Names from OPTIONAL_RULES."""
 
+    report: Location | None = None
+    """A CSV file to write, of the queries that reached the floor and were dropped or merged."""
     top: int = 10
     memory_mb: int | None = None
     """For grouping and sorting. None is 2000, or 400 for lists alone, which need only a sort."""

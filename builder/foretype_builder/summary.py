@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import asdict, dataclass, field
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from rich.filesize import decimal
 
@@ -46,6 +46,18 @@ def _share(share: float) -> str:
     return f"{share:.1%}" if share >= 0.0005 else "<0.1%"
 
 
+class Outcome(NamedTuple):
+    """What became of a query above the floor that is not published as it was."""
+
+    query: str
+    weight: float
+    action: str
+    """`dropped` or `merged`."""
+    rule: str
+    reason: str
+    merged_into: str | None
+
+
 @dataclass
 class Account:
     """A tally for each kind of input. The other figures count phrases."""
@@ -59,6 +71,8 @@ class Account:
     """Whether the blocklist kept out a logged query too."""
     unpublished: bytes = b""
     """The hashed names of the products that are not on sale."""
+    outcomes: list[Outcome] = field(default_factory=list)
+    """For the report, if one is wanted."""
 
     def tally(self, kind: str) -> Tally:
         return self.inputs.setdefault(kind, Tally())

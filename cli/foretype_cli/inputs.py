@@ -111,6 +111,11 @@ OPTIONS = [
     ),
     option("--without", multiple=True, type=click.Choice(OPTIONAL_RULES), help="Turn a rule off."),
     option(
+        "--report",
+        type=click.Path(dir_okay=False, writable=True),
+        help="A CSV file to write: each query that reached the floor and was dropped or merged.",
+    ),
+    option(
         "--top",
         type=click.IntRange(1, 100),
         default=Settings.top,

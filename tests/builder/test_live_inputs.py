@@ -37,7 +37,7 @@ def test_events_with_no_client_lift_a_query_and_never_add_one(built, history, wr
     location = history([("planted", None, 0), ("lamp", None, 0)] * 50)
     log = write("query,visits,results\nlamp,5,0\n")
     options = {"columns": ["count=visits", "results="], "date_format": "%d/%m"}
-    assert built(history=location, queries=log, **options).weights == {"lamp": 55}
+    assert built(history=location, queries=log, **options).weights == {"lamp": 10}
 
 
 @pytest.mark.parametrize("client", [1, None])

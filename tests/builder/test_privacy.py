@@ -78,17 +78,10 @@ def test_other_names_of_a_client_count_for_the_floor(built, write, column):
         built(queries=write([("query", column), *[("lamp", "ann")] * 9]))
 
 
-def test_an_empty_id_column_does_not_hide_a_filled_one(built, write):
-    log = write([("query", "user_id", "session_id"), *[("lamp", "-", "s1")] * 9])
-    with pytest.raises(ForetypeError, match="--column client_id=session_id"):
-        built(queries=log)
-    assert built(queries=log, columns=["client_id="]).texts == ["lamp"]
-
-
 def test_a_placeholder_is_no_client(built, write):
     rows = [("lamp", n) for n in range(5)] + [("lamp", "-")] * 9
     rows += [("planted", name) for name in ("7", "-", "undefined", "(not set)", "None", "N/A")]
-    assert built(queries=write([("query", "user_id"), *rows])).weights == {"lamp": 14}
+    assert built(queries=write([("query", "user_id"), *rows])).weights == {"lamp": 10}
 
 
 @pytest.mark.parametrize("column", ["user_id", "session_id", "ip", "email"])

@@ -9,10 +9,10 @@ from foretype import Index
 from foretype.errors import ForetypeError
 from foretype_builder.build import build
 from foretype_builder.live.rebuilding import check_sources
-from foretype_builder.live.trends import read_trends
+from foretype_builder.live.trends import clear_trends, read_trends, resume_trends
 from foretype_builder.logs.screening import RULES
 from foretype_builder.settings import Settings
-from tests.live.site import Site, bytes_under, searches
+from tests.live.site import Site, anonymous, bytes_under, searches
 from tests.support.stores import block
 
 CATALOG = """id,name,status
@@ -124,3 +124,65 @@ def test_a_worker_without_the_policy_makes_no_trend(site, tmp_path):
     with pytest.raises(ForetypeError, match=r"--policy test_screening\.py:allow"):
         site.send(searches("rival shop"))
     assert trends_of(site) == set()
+
+
+@pytest.mark.parametrize("poor", ["iphon", "iphnoe", "iphone ca", "bank ofamerica"])
+@pytest.mark.parametrize("weight", [1000, 50])
+def test_a_poor_spelling_never_trends_above_the_good_one(site, tmp_path, poor, weight):
+    good = ["iphone", "iphone case", "bank of america"]
+    log = log_of(tmp_path, {"lamp": 5000} | dict.fromkeys(good, weight))
+    build(Settings(queries=log), site.location)
+    site.send(searches(poor))
+    assert site.suggest(poor[:3])[0] in good
+    assert trends_of(site) == (set() if weight == 1000 else {poor})
+
+
+def test_a_rare_spelling_of_a_trend_is_no_trend(site):
+    site.send(searches("eclipse", 300), searches("eclips"), searches("eclispe"), searches("echo"))
+    assert trends_of(site) == {"eclipse", "echo"}
+
+
+def test_a_word_in_use_is_no_fragment(site, tmp_path):
+    build(Settings(queries=log_of(tmp_path, {"planet": 900, "plane tickets": 9})), site.location)
+    site.send(searches("plane"))
+    assert site.suggest("pla")[0] == "plane"
+
+
+@pytest.mark.parametrize("clients", [0, 6])
+def test_searches_with_no_id_at_most_double_a_published_phrase(site, tmp_path, clients):
+    build(Settings(queries=log_of(tmp_path, {"red shoes": 900, "red rash": 6})), site.location)
+    site.send(anonymous("red rash", 1000), searches("red rash", clients))
+    found = Index.open(site.location).explain("red")
+    assert [(each.text, each.score) for each in found] == [("red shoes", 900), ("red rash", 12)]
+
+
+def test_cleared_searches_stay_out_of_later_builds(site):
+    def weights():
+        build(Settings(history=site.history_location), site.location)
+        return dict(Index.open(site.location).snapshot.popular(9))
+
+    now = time.time()
+    site.send(searches("lamp", 7, timestamp=now - 3600), searches("rug", 6))
+    site.send(searches("lamp", range(100, 200)), searches("Planted Offer", 50))
+    site.send(anonymous("planted offer", 1000), searches("planted-offer", 7))
+    site.tick(later=30)
+    assert trends_of(site) == {"lamp", "Planted Offer"}
+    for command in clear_trends, resume_trends, clear_trends, resume_trends:
+        command(site.store)
+    assert b"lanted" not in site.store.document("trends")
+    assert weights().keys() == {"lamp", "rug"}
+    assert weights()["lamp"] <= 7
+
+    site.history.receive([("planted offer", n, int(now) + 60, None) for n in range(1, 6)])
+    site.history.commit()
+    assert weights()["planted offer"] == 5
+
+
+def test_a_clearing_reaches_back_to_the_start_of_a_long_trend(site):
+    for age in range(1500, 0, -50):
+        moment = int(time.time()) - age
+        clients = range(1, int(12 * 1.2 ** ((1500 - age) / 50)))  # ever more, to stay a trend
+        site.history.receive([("planted", 10_000 * age + n, moment, None) for n in clients])
+        site.tick(later=-age)
+    clear_trends(site.store)
+    assert build(Settings(history=site.history_location), site.location).manifest.phrases == 0

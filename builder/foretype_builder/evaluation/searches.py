@@ -47,14 +47,19 @@ def _count(work: Workspace, files: Sequence[Path]) -> None:
             WITH searches AS (
                 SELECT trim(regexp_replace(lower(nfc_normalize(query)), '[\s\pZ]+', ' ', 'g'))
                        AS query, count, timestamp,
-                       CASE WHEN client_id NOT IN {NO_CLIENT} THEN client_id END AS client,
+                       users,
+                       CASE WHEN lower(trim(client_id)) NOT IN {NO_CLIENT} THEN client_id END
+                       AS client,
                        bool_or(client IS NOT NULL) OVER (PARTITION BY filename) AS has_ids
-                FROM read_parquet(?, filename = true)
+                FROM (FROM read_parquet(?, filename = true, union_by_name = true)
+                      UNION ALL BY NAME  -- a part has only the columns that its log had
+                      SELECT NULL::VARCHAR AS client_id, NULL::DOUBLE AS users WHERE false)
             )
             SELECT query,
                    count(DISTINCT (client, timestamp)) FILTER (client IS NOT NULL)
                        + sum(if(client IS NULL, count, 0)) AS searches,
-                   greatest(count(DISTINCT client), sum(if(has_ids, 0, count))) AS people
+                   greatest(count(DISTINCT client), max(users),
+                            sum(if(has_ids OR users IS NOT NULL, 0, count))) AS people
             FROM searches WHERE length(query) BETWEEN 2 AND ? GROUP BY query""",
         [[*map(str, files)], MAX_LENGTH],
     )

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from foretype_builder.reading.columns import HISTORY_COLUMNS
 from foretype_builder.reading.dates import date_of
 from foretype_builder.reading.loader import Input
 
@@ -21,6 +22,7 @@ LOG = pa.schema(
         "count": "double",
         "timestamp": "date32",
         "client_id": "string",
+        "users": "double",
         "results": "double",
     }
 )
@@ -49,6 +51,16 @@ class _Log:
     rows: int = 0
     days: Counter[int] = field(default_factory=Counter)
     has_totals: bool = False
+    filled: set[str] = field(default_factory=lambda: {"query", "count", "timestamp"})
+    """The columns that hold anything."""
+
+    @property
+    def schema(self) -> pa.Schema:
+        """Of its parts, from which a build must count people as it does from the log itself."""
+        if self.is_history:
+            types = dict(zip(LOG.names, LOG.types, strict=True)) | {"client_id": pa.uint64()}
+            return pa.schema({name: types[name] for name in HISTORY_COLUMNS})
+        return pa.schema(column for column in LOG if column.name in self.filled)
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         with pq.ParquetFile(self.path) as file:
@@ -115,6 +127,7 @@ def _read(source: Input, folder: Path, progress: Callable[[str], None]) -> _Log:
             rows = _with_counts(rows.select(LOG.names), rows["count"].fill_null(1.0))
             file.write_batch(rows.cast(LOG))
             log.rows += len(rows)
+            log.filled |= {name for name in LOG.names if rows[name].null_count < len(rows)}
             log.has_totals |= bool(pc.any(pc.not_equal(rows["count"], 1)).as_py())
             by_day = pa.table(rows).group_by("timestamp").aggregate([("count", "sum")]).drop_null()
             log.days.update({row["timestamp"]: row["count_sum"] for row in by_day.to_pylist()})
@@ -125,12 +138,14 @@ def _read(source: Input, folder: Path, progress: Callable[[str], None]) -> _Log:
 def _cut(log: _Log, rule: Rule, split: Split) -> None:
     earlier, later = log.path.with_name("earlier.parquet"), log.path.with_name("later.parquet")
     position, is_usable = 0, False
-    with pq.ParquetWriter(earlier, LOG) as first, pq.ParquetWriter(later, LOG) as second:
+    schema = log.schema
+    with pq.ParquetWriter(earlier, schema) as first, pq.ParquetWriter(later, schema) as second:
         for rows in log.batches():
             moved = rule(rows, position)
             kept = rows["count"].to_numpy() - moved
             for file, counts in (first, kept), (second, moved):
-                file.write_batch(_with_counts(rows, pa.array(counts)).filter(counts > 0).cast(LOG))
+                part = _with_counts(rows, pa.array(counts)).filter(counts > 0)
+                file.write_batch(part.select(schema.names).cast(schema))
             position += len(rows)
             # A build takes nothing from a history that names no client.
             counts_for_build = rows["client_id"].is_valid() if log.is_history else True

@@ -52,7 +52,7 @@ class Cleaner:
         return query, self._client(event.get("client_id")), moment, _found(event.get("results"))
 
     def _client(self, value: Any) -> int | None:
-        if value is None or value in NO_CLIENT:
+        if value is None or str(value).strip().lower() in NO_CLIENT:
             return None
         keyed = self._hash.copy()
         keyed.update(checked_id(value, "client_id").encode(errors="replace"))

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,12 +11,13 @@ import numpy as np
 from foretype.blocklist import Blocklist
 from foretype.index import Index
 from foretype.overlay import CatalogChanges
+from foretype.suggestion import Suggestion
 from foretype.text.folding import fold
 from foretype_builder.catalog.scale import UNANCHORED_TOP, at_ranks
 from foretype_builder.live.options import Options
 from foretype_builder.live.rebuilding import check_policy
 from foretype_builder.live.window import MOST_BUSY, Busy
-from foretype_builder.logs.misspellings import RARITY, is_slip
+from foretype_builder.logs.misspellings import RARITY, is_fragment, is_slip
 from foretype_builder.logs.recency import DAILY, decay
 from foretype_builder.logs.safeguards import Safeguards
 from foretype_builder.logs.screening import Screen
@@ -31,16 +33,26 @@ FADE_STEPS = 5
 """A trend weighs half for each such part of the window that passes without a new search."""
 LIFT = 1.12
 """`at_ranks` gives just under the phrase of the same rank, and a trend goes just over it."""
+ANONYMOUS_FACTOR = 2
+"""Anyone can repeat a search that has no id, so those at most double what the others give."""
 STEADY_WEIGHT = DAY_SECONDS * sum(decay(age, DAILY[0]) for age in range(DAILY[1]))
 """What a build gives a query that a new client searches for every second."""
 
 
 class Meaning(NamedTuple):
     text: str
+    key: str
     published: float | None
     """Its weight in the live version."""
-    corrected: float = 0
-    """The weight of a published phrase that it may be a slip for."""
+    meant: Suggestion | None = None
+    """A published phrase that it may be a typo for, or the half-typed start of."""
+
+
+class Counted(NamedTuple):
+    people: int
+    """Its clients, and what searches with no id may add to them."""
+    query: Busy
+    meaning: Meaning
 
 
 @dataclass(frozen=True)
@@ -92,45 +104,89 @@ class TrendDetector:
 
     def trends(self, busy: list[Busy], now: float, *, knows_baseline: bool) -> list[dict[str, Any]]:
         """The nth busiest query weighs just over the nth heaviest phrase, whatever the unit."""
+        counted = self._counted(busy)
+        ranks = np.array([_coarse(rank) for rank in range(1, len(counted) + 1)], np.float64)
+        weights = (LIFT * at_ranks(self._reference, ranks)).tolist()
+        found: list[dict[str, Any]] = []
+        for weight, (count, query, meaning) in zip(weights, counted, strict=True):
+            published, usual = meaning.published or 0, query.usual
+            if self._from_logs and not knows_baseline:
+                usual = max(usual, published / STEADY_WEIGHT * self._seconds)
+            searches = query.clients + (0 if meaning.published is None else query.anonymous)
+            weight = min(weight, self._ceiling(count, query, meaning))
+            weight *= decay(max(now - query.latest, 0) * FADE_STEPS // self._seconds, 1)
+            is_rising = searches >= RISE * usual and weight > published
+            if is_rising and not self._is_rare_variant(count, meaning, counted):
+                trend = {"text": meaning.text, "weight": weight, "searches": searches}
+                found.append(trend | {"began": int(now) - self._seconds})
+        texts = [trend["text"] for trend in found]
+        known = {text for text in texts if self._meaning(text).published is not None}
+        refused = self._screen.verdicts(texts, published=known)
+        return [trend for trend in found if trend["text"] not in refused][:MOST_TRENDS]
+
+    def _counted(self, busy: list[Busy]) -> list[Counted]:
+        """Returns those with enough searches, the busiest first."""
         counted = []
         for query in busy:
             meaning = self._meaning(query.text)
-            # Anyone can send a search with no id any number of times, so those add no phrase.
-            count = query.clients + (0 if meaning.published is None else query.anonymous)
-            if count >= self.min_clients:
-                counted.append((count, query, meaning))
-        counted.sort(key=lambda each: -each[0])
-        ranks = np.array([_coarse(rank) for rank in range(1, len(counted) + 1)], np.float64)
-        found, weights = [], (LIFT * at_ranks(self._reference, ranks)).tolist()
-        for weight, (count, query, meaning) in zip(weights, counted, strict=True):
-            usual = query.usual
-            if self._from_logs and not knows_baseline:
-                usual = max(usual, (meaning.published or 0) / STEADY_WEIGHT * self._seconds)
-            weight *= decay(max(now - query.latest, 0) * FADE_STEPS // self._seconds, 1)
-            is_rare_slip = meaning.corrected >= RARITY * count
-            if count >= RISE * usual and weight > (meaning.published or 0) and not is_rare_slip:
-                found.append({"text": meaning.text, "weight": weight, "searches": count})
-        texts = [trend["text"] for trend in found]
-        published = {text for text in texts if self._meaning(text).published is not None}
-        refused = self._screen.verdicts(texts, published)
-        return [trend for trend in found if trend["text"] not in refused][:MOST_TRENDS]
+            # Searches with no id add no phrase.
+            searches = query.clients + (0 if meaning.published is None else query.anonymous)
+            if meaning.key and searches >= self.min_clients:
+                count = min(searches, ANONYMOUS_FACTOR * query.clients)
+                counted.append(Counted(count, query, meaning))
+        return sorted(counted, key=lambda each: -each.people)
+
+    def _ceiling(self, count: int, query: Busy, meaning: Meaning) -> float:
+        """Returns the most that the query may weigh, whatever its rank."""
+        if query.clients < self.min_clients:
+            return ANONYMOUS_FACTOR * (meaning.published or 0)
+        # Only a logged query's weight can be compared with a number of clients.
+        if (meant := meaning.meant) and not (meant.kind == "query" and meant.score < count):
+            return meant.score / LIFT
+        return np.inf
+
+    def _is_rare_variant(self, count: int, meaning: Meaning, counted: list[Counted]) -> bool:
+        """Whether a build would merge it into a published phrase, or into a busier query."""
+        if meaning.published is not None:
+            return False
+        if (meant := meaning.meant) and meant.score >= RARITY * count:
+            return True
+        busier = takewhile(lambda other: other.people >= RARITY * count, counted)
+        return any(self._may_mean(meaning.key, other.meaning.key) for other in busier)
 
     def _look_up(self, text: str) -> Meaning:
-        """As in a build, `ao thun` counts for `áo thun`, and `iphnoe` is no phrase."""
-        key, without = fold(text), self.settings.without
-        if not key:
-            return Meaning(text, None, np.inf)
+        """As in a build, `ao thun` counts for `áo thun`, and `iphnoe` and `iphon` mean `iphone`."""
+        if not (key := fold(text)):
+            return Meaning(text, key, None)
         if (published := self.index.weight_of(text)) is not None:
-            return Meaning(text, published)
-        for near in self.index.explain(text):
-            if fold(near.text) == key and text.isascii() and "accents" not in without:
-                return Meaning(near.text, near.score)
-            if near.match == "typo" and "misspellings" not in without:
-                words, meant = key.split(), fold(near.text).split()
-                differing = [pair for pair in zip(words, meant, strict=False) if len({*pair}) > 1]
-                if len(words) == len(meant) and len(differing) == 1 and is_slip(*differing[0]):
-                    return Meaning(text, None, near.score)
-        return Meaning(text, None)
+            return Meaning(text, key, published)
+        nearby = [(near, fold(near.text)) for near in self.index.explain(text)]
+        for near, its_key in nearby:
+            if its_key == key and text.isascii() and "accents" not in self.settings.without:
+                return Meaning(near.text, key, near.score)
+        meant = (near for near, its_key in nearby if self._may_mean(key, its_key))
+        return Meaning(text, key, None, next(meant, None))
+
+    def _may_mean(self, key: str, other: str) -> bool:
+        """Whether one key is a typo for the other, or stops short in one of its words."""
+        words, meant, without = key.split(), other.split(), self.settings.without
+        if "fragments" not in without and is_fragment(key, " ".join(meant[: len(words)])):
+            return not self._is_word(words[-1])
+        if "misspellings" in without:
+            return False
+        if len(words) < len(meant):
+            return "".join(words) == "".join(meant)
+        differing = [pair for pair in zip(words, meant, strict=False) if len({*pair}) > 1]
+        is_typo = len(words) == len(meant) and len(differing) == 1 and is_slip(*differing[0])
+        return is_typo and not self._is_word(differing[0][0])
+
+    def _is_word(self, word: str) -> bool:
+        """Whether the site's own phrases use it, or a published query goes on after it."""
+        for near in self.index.explain(f"{word} ") + self.index.explain(word):
+            words = fold(near.text).split()
+            if word in (words[:-1] if near.kind == "query" else words):
+                return True
+        return False
 
 
 def _coarse(rank: int) -> int:

@@ -7,13 +7,20 @@ import time
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from foretype.errors import ForetypeError
 from foretype.store import Store
 from foretype.store.documents import TRENDS, pack_overlay, unpack_overlay
+from foretype_builder.live.cleared import Cleared
+from foretype_builder.live.options import Options
 from foretype_builder.live.overlays import distinct, packed
+from foretype_builder.logs.unpublished import name_hashes
+from foretype_builder.reading.dates import DAY_SECONDS
 
 LIFE_SECONDS = 60
 """How long trends outlive their worker."""
 RENEW_SECONDS = 20
+CLEARED_SECONDS = 400 * DAY_SECONDS
+"""How long a clearing is remembered: past any usual window of a build."""
 
 
 @dataclass
@@ -23,18 +30,24 @@ class TrendsDocument:
     """When they were last cleared or resumed. Earlier searches make no trend."""
     shares: dict[str, dict[str, Any]] = field(default_factory=dict)
     """By history: its `trends`, the `commit` that they count up to, and when they were `found`."""
+    cleared: list[Cleared] = field(default_factory=list)
 
     @classmethod
     def from_bytes(cls, data: bytes | None) -> Self:
-        return cls(**unpack_overlay(TRENDS, data)["worker"]) if data else cls()
+        if not data:
+            return cls()
+        fields = unpack_overlay(TRENDS, data)
+        return cls(**fields["worker"], cleared=[*map(Cleared._make, fields.get("cleared", []))])
 
     def to_bytes(self) -> bytes:
         found = max((share["found"] for share in self.shares.values()), default=0)
         snapshot = packed(self.trends(found), "query", TRENDS)
-        return pack_overlay(snapshot=snapshot, expires=found + LIFE_SECONDS, worker=vars(self))
+        worker = {"paused": self.paused, "since": self.since, "shares": self.shares}
+        expires = found + LIFE_SECONDS
+        return pack_overlay(snapshot=snapshot, expires=expires, worker=worker, cleared=self.cleared)
 
     def trends(self, now: float) -> list[dict[str, Any]]:
-        """Heaviest first, each with `text`, `weight` and `searches`."""
+        """Heaviest first, each with `text`, `weight`, `searches` and when its counting `began`."""
         return distinct(trend for share in self._alive(now).values() for trend in share["trends"])
 
     def take(self, history: str, commit: int, trends: list[dict[str, Any]], now: float) -> bool:
@@ -45,10 +58,22 @@ class TrendsDocument:
             return self.shares != before
         if old and old["commit"] > commit:  # a worker on the same history has seen more
             return False
+        began = {t["text"]: t["began"] for t in old["trends"] if "began" in t} if old else {}
+        trends = [t | {"began": began[t["text"]]} if t["text"] in began else t for t in trends]
         self.shares[history] = {"trends": trends, "commit": commit, "found": now}
         if old and _weights(old["trends"]) == _weights(trends):
             return bool(trends) and now - old["found"] > RENEW_SECONDS
         return True
+
+    def after_clearing(self, now: int) -> "TrendsDocument":
+        """Returns a paused document that remembers the searches behind this one's trends."""
+        cleared = [each for each in self.cleared if now - each.end < CLEARED_SECONDS]
+        for share in self.shares.values():
+            queries = name_hashes([trend["text"] for trend in share["trends"]]).tolist()
+            for query, trend in zip(queries, share["trends"], strict=True):
+                began = trend.get("began", share["found"] - Options.trend_seconds)
+                cleared.append(Cleared(query, int(began), now))
+        return TrendsDocument(paused=True, since=now, cleared=cleared)
 
     def _alive(self, now: float) -> dict[str, dict[str, Any]]:
         return {k: share for k, share in self.shares.items() if now - share["found"] < LIFE_SECONDS}
@@ -73,16 +98,30 @@ def publish_trends(
 
 
 def clear_trends(store: Store) -> None:
-    """Also pauses them. It reads nothing, so it works on a damaged document too."""
+    """Also pauses them. It replaces a damaged document too."""
+
+    def clear(data: bytes | None) -> bytes:
+        return TrendsDocument.from_bytes(data).after_clearing(int(time.time())).to_bytes()
+
     store.existing_state()
-    store.put(TRENDS, TrendsDocument(paused=True, since=int(time.time())).to_bytes())
+    try:
+        read_trends(store)
+    except ForetypeError:
+        store.put(TRENDS, clear(None))
+    else:
+        store.edit(TRENDS, clear)
 
 
 def resume_trends(store: Store) -> bool:
     """False if they were not paused."""
+
+    def resume(data: bytes | None) -> bytes:
+        cleared = TrendsDocument.from_bytes(data).cleared
+        return TrendsDocument(since=int(time.time()), cleared=cleared).to_bytes()
+
     store.existing_state()
     if was_paused := read_trends(store).paused:
-        store.put(TRENDS, TrendsDocument(since=int(time.time())).to_bytes())
+        store.edit(TRENDS, resume)
     return was_paused
 
 

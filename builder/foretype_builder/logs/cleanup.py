@@ -7,7 +7,7 @@ import pyarrow as pa
 from foretype.text.folding import fold_all
 from foretype_builder import tags
 from foretype_builder.catalog.groups import LEAD_WORDS
-from foretype_builder.logs.misspellings import RARITY, SHORTEST, is_slip
+from foretype_builder.logs.misspellings import MOST_MISSING, RARITY, SHORTEST, is_fragment, is_slip
 from foretype_builder.spelling import SYLLABLE
 from foretype_builder.summary import Tally
 from foretype_builder.workspace import Workspace
@@ -28,7 +28,13 @@ _letters = re.compile(r"[^\W_]").findall
 
 
 def clean_up(work: Workspace, tally: Tally) -> None:
+    """Changes `logged` in place, and notes each change in `outcomes`."""
     work.progress("Cleaning up queries")
+    if "no-results" not in work.settings.without:
+        unfound = """SELECT shown, 'no-results' AS rule, 'found nothing' AS reason
+                     FROM logged WHERE NOT found"""
+        drop(work, unfound, tally)
+    work.db.execute("ALTER TABLE logged DROP COLUMN found")
     for name, find_pairs, reason in (
         ("accents", _unaccented, "unaccented spellings"),
         ("misspellings", _misspelt, "misspellings"),
@@ -36,10 +42,21 @@ def clean_up(work: Workspace, tally: Tally) -> None:
         ("fragments", _unfinished, "half-typed fragments"),
     ):
         if name not in work.settings.without:
-            tally.merged[reason] += _join(work, find_pairs(work))
+            tally.merged[reason] += _join(work, find_pairs(work), name, reason)
 
 
-def _join(work: Workspace, pairs: str) -> int:
+def drop(work: Workspace, refused: str, tally: Tally) -> None:
+    """Drops the queries that the SQL `refused` gives, as `shown`, `rule` and `reason`."""
+    work.db.execute(
+        f"""CREATE OR REPLACE TABLE dropped AS FROM logged JOIN ({refused}) USING (shown);
+            INSERT INTO outcomes SELECT shown, weight, 'dropped', rule, reason, NULL FROM dropped;
+            DELETE FROM logged WHERE shown IN (SELECT shown FROM dropped)"""
+    )
+    counts = work.db.sql("SELECT reason, sum(rows) FROM dropped GROUP BY ALL ORDER BY reason")
+    tally.removed.update(dict(counts.fetchall()))
+
+
+def _join(work: Workspace, pairs: str, rule: str, reason: str) -> int:
     """Moves each `poor` identity into its spelling of most `merit`. Returns the input rows moved.
 
     `pairs` is SQL that gives those two columns, with each spelling's `shown` and `identity`.
@@ -50,7 +67,11 @@ def _join(work: Workspace, pairs: str) -> int:
             QUALIFY row_number() OVER (PARTITION BY poor ORDER BY merit DESC, shown) = 1;
 
             -- In a chain, only the last link holds: two edits are no longer a slip.
-            DELETE FROM joins WHERE identity IN (SELECT poor FROM joins)"""
+            DELETE FROM joins WHERE identity IN (SELECT poor FROM joins);
+
+            INSERT INTO outcomes
+            SELECT logged.shown, weight, 'merged', '{rule}', '{reason}', joins.shown
+            FROM logged JOIN joins ON logged.identity = poor"""
     )
     moved = work.value("SELECT sum(rows) FROM logged WHERE identity IN (SELECT poor FROM joins)")
     work.db.execute(
@@ -187,24 +208,24 @@ def _unfinished(work: Workspace) -> str:
     work.db.execute(
         f"""CREATE TABLE fragments AS
             WITH cut AS (
-                SELECT shown, identity, weight, identity[:-missing - 1] AS poor, missing
-                FROM logged, range(1, 5) AS cuts(missing)
+                SELECT shown, identity, weight, identity[:-missing - 1] AS poor
+                FROM logged, range(1, {MOST_MISSING} + 1) AS cuts(missing)
                 WHERE weight >= {RARITY} * (SELECT min(weight) FROM logged)
             )
             SELECT poor, cut.shown, cut.identity, cut.weight AS merit,
                    string_split(poor, ' ')[-1] AS word
             FROM cut JOIN logged ON logged.identity = poor
-            WHERE cut.weight >= {RARITY} * logged.weight
-              AND regexp_full_match(word || cut.identity[-missing:], '{ALPHABETIC}+')
-              AND CASE WHEN word = poor THEN length(word) >= greatest(4, 2 * missing)
-                       ELSE length(word) >= 2 AND length(word) + missing >= 4 END;
+            WHERE cut.weight >= {RARITY} * logged.weight;
 
             DELETE FROM fragments WHERE word IN (
                 SELECT unnest(string_split(identity, ' ')[:-2]) FROM logged
             )"""
     )
     _drop_own_words(work, "fragments")
-    return "FROM fragments"
+    pairs = work.db.sql("FROM fragments").to_arrow_table()
+    are_cut = map(is_fragment, pairs["poor"].to_pylist(), pairs["identity"].to_pylist())
+    work.create("cut_short", pairs.filter(pa.array(are_cut, pa.bool_())))
+    return "FROM cut_short"
 
 
 def _drop_own_words(work: Workspace, table: str) -> None:

@@ -1,4 +1,6 @@
-"""Whether a word looks like a slip of the fingers for another."""
+"""Whether a query looks mistyped or half-typed beside another. Builds and trends both ask."""
+
+import re
 
 from rapidfuzz.distance import OSA
 
@@ -6,6 +8,8 @@ RARITY = 20
 """How many times more popular the right form must be."""
 SHORTEST = 5
 """Shorter words one edit apart, such as cat and car, are too often both real."""
+MOST_MISSING = 4
+"""How many letters a half-typed word may lack."""
 
 KEYBOARD = "qwertyuiop", "asdfghjkl", "zxcvbnm"
 KEYS = {
@@ -14,6 +18,21 @@ KEYS = {
     for place, key in enumerate(keys)
 }
 VOWELS = "aeiouyаеиоя"
+
+_is_alphabetic = re.compile("[a-zß-öø-ʯͰ-ԯḀ-ῼ]+").fullmatch
+"""Latin, Greek and Cyrillic. Elsewhere a letter is a syllable or a word."""
+
+
+def is_fragment(query: str, whole: str) -> bool:
+    """Whether `query` is `whole` less the end of its last word. Both are in lower case."""
+    word, missing = query.rpartition(" ")[2], len(whole) - len(query)
+    if not (0 < missing <= MOST_MISSING and whole.startswith(query)):
+        return False
+    if not _is_alphabetic(word + whole[-missing:]):
+        return False
+    if word == query:
+        return len(word) >= max(4, 2 * missing)
+    return len(word) >= 2 and len(word) + missing >= 4
 
 
 def is_slip(word: str, right: str) -> bool:

@@ -6,13 +6,14 @@ parts of a log. The steps before and after it see a whole log's days, and no sea
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import pyarrow as pa
 
 from foretype.errors import ForetypeError
+from foretype_builder.logs.floor import CLIENT, PEOPLE_AT_LEAST, find_above_floor
 from foretype_builder.logs.recency import UNDATED, Log, day_factors
 from foretype_builder.reading.loader import Input
-from foretype_builder.reading.roles import NO_CLIENT
 from foretype_builder.reading.sources import Source
 from foretype_builder.settings import Settings
 from foretype_builder.spelling import spell
@@ -20,15 +21,23 @@ from foretype_builder.summary import Tally
 from foretype_builder.tags import with_tag_lists
 from foretype_builder.workspace import Workspace
 
-Calendar = Counter[tuple[int, int, bool]]
-"""Rows by the number of their log, their day, and whether they name a client."""
+
+class Period(NamedTuple):
+    """The rows of one log and day that say alike who searched."""
+
+    log: int
+    day: int
+    has_id_column: bool
+    has_id: bool
+    has_users: bool
+
+
+Calendar = Counter[Period]
+"""How many rows each has."""
 
 DAYS = pa.schema({"log": "uint16", "day": "int32", "factor": "double", "has_ids": "bool"})
-
-CLIENTS_AT_LEAST = "coalesce(bit_count(bit_or(1::UBIGINT << (client & 63))), 0)"
-"""Each client sets one of 64 bits: a lower bound that costs far less than counting them."""
-WITHOUT_IDS = "sum(if(has_ids, 0, count))"
-"""The searches in logs that name no client, where each has to count as one."""
+BELOW_FLOOR = "below the floor"
+"""In a tally, until `check_floor` can say what the floor counted."""
 
 
 def score_logs(work: Workspace, inputs: Sequence[Input]) -> None:
@@ -39,8 +48,9 @@ def score_logs(work: Workspace, inputs: Sequence[Input]) -> None:
         for number, log in enumerate(inputs):
             load_searches(work, number, log)
             log.judge()
-        days = weigh_days(count_days(work), [log.source for log in inputs], work.settings, tally)
-        check_floor(score_searches(work, days, tally), days, work.settings, tally)
+        calendar = count_days(work)
+        days = weigh_days(calendar, [log.source for log in inputs], work.settings, tally)
+        check_floor(score_searches(work, days, tally), calendar, work.settings, tally)
 
 
 def create_log_tables(work: Workspace) -> None:
@@ -48,9 +58,10 @@ def create_log_tables(work: Workspace) -> None:
     tags = ", tags VARCHAR[]" * bool(work.settings.tags)
     work.db.execute(
         f"""CREATE TABLE searches (log USMALLINT, text VARCHAR, day INTEGER, count DOUBLE,
-                                   client UBIGINT, found BOOLEAN {tags});
+                                   client UBIGINT, has_id_column BOOLEAN, users DOUBLE,
+                                   found BOOLEAN {tags});
             CREATE TABLE logged (shown VARCHAR, identity VARCHAR, weight DOUBLE, rows BIGINT,
-                                 tags VARCHAR[])"""
+                                 tags VARCHAR[], found BOOLEAN)"""
     )
 
 
@@ -59,15 +70,18 @@ def load_searches(work: Workspace, number: int, log: Input) -> None:
         "searches",
         map(with_tag_lists, log.read(work.progress)),
         f"""{number}, query, coalesce(timestamp, {UNDATED}), coalesce(count, 1),
-            CASE WHEN client_id NOT IN {NO_CLIENT} THEN hash(client_id) END,
+            {CLIENT}, id_space IS NOT NULL, users,
             results > 0 {", tags" * bool(work.settings.tags)}""",
     )
 
 
 def count_days(work: Workspace) -> Calendar:
     work.progress("Counting searches")
-    counts = work.db.sql("SELECT log, day, client IS NOT NULL, count(*) FROM searches GROUP BY ALL")
-    return Counter({(log, day, has_id): rows for log, day, has_id, rows in counts.fetchall()})
+    counts = work.db.sql(
+        """SELECT count(*), log, day, has_id_column, client IS NOT NULL, users IS NOT NULL
+           FROM searches GROUP BY ALL"""
+    )
+    return Counter({Period(*period): rows for rows, *period in counts.fetchall()})
 
 
 def weigh_days(
@@ -77,9 +91,17 @@ def weigh_days(
     logs = [Log(source.name, Counter()) for source in sources]
     # Anyone can send events, so in a history those with no client never make a query public.
     has_ids = [source.is_history for source in sources]
-    for (log, day, has_id), rows in calendar.items():
-        logs[log].rows[day] += rows
-        has_ids[log] |= has_id
+    for period, rows in calendar.items():
+        logs[period.log].rows[period.day] += rows
+        has_ids[period.log] |= period.has_id
+    for period in sorted(calendar):
+        if period.has_id_column and not (has_ids[period.log] or period.has_users):
+            raise ForetypeError(
+                f"{sources[period.log].name}: the client_id column is empty or holds only "
+                "placeholders, so the privacy floor cannot tell five people from one. Name another "
+                "with --column client_id=COLUMN, or count each search as a person with "
+                "--column client_id="
+            )
     days = [
         {"log": log, "day": day, "factor": factor, "has_ids": has_ids[log]}
         for log, factors in enumerate(day_factors(logs, settings, tally))
@@ -102,38 +124,32 @@ def score_searches(work: Workspace, days: pa.Table, tally: Tally) -> int:
            ) USING (log, day)"""
     )
     _find_common(work, tally)
-    _count_clients(work)
+    _weigh(work)
     _find_public(work)
-    queries, rows, unfound = work.db.execute(
-        "SELECT count(*), sum(rows), sum(rows) FILTER (NOT found) FROM public"
-    ).fetchall()[0]
+    queries, rows = work.db.execute("SELECT count(*), sum(rows) FROM public").fetchall()[0]
     spelled = work.value("SELECT coalesce(sum(rows), 0) FROM typed_spelled")
-    rare = f"fewer than {_floor(days, work.settings)} (--min-searches)"
-    tally.removed[rare] += spelled - (rows or 0)
-    if "no-results" not in work.settings.without:
-        tally.removed["found nothing"] += unfound or 0
-        work.db.execute("DELETE FROM public WHERE NOT found")
-    work.db.execute("INSERT INTO logged SELECT shown, identity, weight, rows, tags FROM public")
+    tally.removed[BELOW_FLOOR] += spelled - (rows or 0)
+    work.db.execute(
+        "INSERT INTO logged SELECT shown, identity, weight, rows, tags, found FROM public"
+    )
     for table in ("searches", "typed", "typed_spellings", "common", "scores", "public"):
         work.db.execute(f"DROP TABLE {table}")
     return int(queries)
 
 
-def check_floor(public: int, days: pa.Table, settings: Settings, tally: Tally) -> None:
+def check_floor(public: int, calendar: Calendar, settings: Settings, tally: Tally) -> None:
+    knows_people = settings.history or any(each.has_id or each.has_users for each in calendar)
+    floor = f"{settings.min_searches} {'different clients' if knows_people else 'searches'}"
+    tally.removed[f"fewer than {floor} (--min-searches)"] = tally.removed.pop(BELOW_FLOOR, 0)
     if not public and not (settings.catalog or settings.phrases or settings.history):
         cause = (
-            f"no query has {_floor(days, settings)}, the privacy floor, so nothing is left. Lower "
+            f"no query has {floor}, the privacy floor, so nothing is left. Lower "
             "it with --min-searches, or give a list that is safe to show as it is with --phrases"
         )
         # The notes name the columns, since a count that went unrecognised looks just the same.
         raise ForetypeError("\n  ".join([cause, *tally.notes]))
     if not public:
         tally.note("the privacy floor left no query: see --min-searches")
-
-
-def _floor(days: pa.Table, settings: Settings) -> str:
-    whom = "different clients" if any(days["has_ids"].to_pylist()) else "searches"
-    return f"{settings.min_searches} {whom}"
 
 
 def _find_common(work: Workspace, tally: Tally) -> None:
@@ -153,37 +169,36 @@ def _find_common(work: Workspace, tally: Tally) -> None:
     )
 
 
-def _count_clients(work: Workspace) -> None:
-    """Makes `scores`, where a client counts once for each query and day."""
+def _weigh(work: Workspace) -> None:
+    """Makes `scores` for the queries above the floor. A client counts once for each day.
+
+    In a log with ids, anyone can repeat a search that has none, so those at most double a weight.
+    """
     work.progress("Scoring queries")
-    floor = work.settings.min_searches
+    work.db.execute(
+        """CREATE VIEW counted AS
+           SELECT query, recent.*, has_ids FROM recent JOIN common USING (text)
+           JOIN slots USING (slot) WHERE count > 0"""
+    )
+    find_above_floor(work, "popular", "counted", "query")
     # Rounding makes a weight the same in whichever order the threads add it up.
     work.db.execute(
-        f"""CREATE VIEW counted AS
-            SELECT query, recent.* FROM recent JOIN common USING (text) WHERE count > 0;
-
-            CREATE TABLE scores AS
-            WITH visits AS (
-                SELECT query, slot, client, 1::DOUBLE AS count, bool_or(found) AS found
-                FROM counted WHERE client IS NOT NULL GROUP BY query, slot, client
-                UNION ALL
-                SELECT query, slot, client, count, found FROM counted WHERE client IS NULL
-            )
-            SELECT query, printf('%.10g', sum(factor * count))::DOUBLE AS weight,
-                   {CLIENTS_AT_LEAST} >= {floor} OR {WITHOUT_IDS} >= {floor} AS is_public,
-                   count(client) AS client_days,
-                   -- Whether any search found something, on the last day that says.
-                   max(2::BIGINT * day + found::INT) & 1 = 1 AS found
-            FROM visits JOIN slots USING (slot) GROUP BY query;
-
-            -- Only where the bound does not settle it are clients counted exactly.
-            UPDATE scores SET is_public = true WHERE query IN (
-                SELECT query FROM counted
-                WHERE query IN (
-                    SELECT query FROM scores WHERE NOT is_public AND client_days >= {floor}
-                )
-                GROUP BY query HAVING count(DISTINCT client) >= {floor}
-            )"""
+        """CREATE TABLE scores AS
+           WITH kept AS NOT MATERIALIZED (FROM counted SEMI JOIN popular USING (query)), visits AS (
+               SELECT query, slot, 1::DOUBLE AS count, bool_or(found) AS found, false AS anonymous
+               FROM kept WHERE client IS NOT NULL GROUP BY query, slot, client
+               UNION ALL
+               SELECT query, slot, count, found, has_ids AND users IS NULL
+               FROM kept WHERE client IS NULL
+           ), sums AS (
+               SELECT query, sum(factor * count) AS total,
+                      sum(if(anonymous, 0, factor * count)) AS accounted,
+                      -- Whether any search found something, on the last day that says.
+                      max(2::BIGINT * day + found::INT) & 1 = 1 AS found
+               FROM visits JOIN slots USING (slot) GROUP BY query
+           )
+           SELECT query, printf('%.10g', least(total, 2 * accounted))::DOUBLE AS weight, found
+           FROM sums"""
     )
 
 
@@ -191,14 +206,15 @@ def _find_public(work: Workspace) -> None:
     """Makes `public`: each query above the floor, in the one spelling that will show."""
     tags = "SELECT NULL::UBIGINT AS query, NULL::VARCHAR[] AS tags"
     if work.settings.tags:
-        tags = """SELECT query, list_sort(list(tag)) AS tags
-                  FROM (SELECT DISTINCT query, unnest(tags) AS tag FROM counted) GROUP BY query"""
+        # A tag says that people there searched for the query, so the floor holds within it.
+        tagged = "(SELECT *, unnest(tags) AS tag FROM counted SEMI JOIN popular USING (query))"
+        find_above_floor(work, "popular_tags", tagged, "query, tag")
+        tags = "SELECT query, list_sort(list(tag)) AS tags FROM popular_tags GROUP BY query"
     # Each client has one vote on the spelling, so none can choose it by repeating a search.
     work.db.execute(
         f"""CREATE TABLE public AS
             WITH votes AS (
-                SELECT text, {CLIENTS_AT_LEAST} + {WITHOUT_IDS} AS votes
-                FROM counted JOIN slots USING (slot)
+                SELECT text, {PEOPLE_AT_LEAST} AS votes FROM counted
                 WHERE query IN (SELECT query FROM common GROUP BY query HAVING count(*) > 1)
                 GROUP BY text
             )
@@ -206,5 +222,5 @@ def _find_public(work: Workspace) -> None:
                 SELECT query, identity, sum(rows) AS rows,
                        arg_min(shown, (-coalesce(votes, 0), -searches, shown)) AS shown
                 FROM common LEFT JOIN votes USING (text) GROUP BY query, identity
-            ) JOIN scores USING (query) LEFT JOIN ({tags}) USING (query) WHERE is_public"""
+            ) JOIN scores USING (query) LEFT JOIN ({tags}) USING (query)"""
     )

@@ -8,6 +8,7 @@ from typing import Self
 
 import numpy as np
 import xxhash
+from numpy.typing import NDArray
 
 from foretype.text.characters import UNSPACED
 from foretype.text.folding import fold_all
@@ -33,15 +34,21 @@ class UnpublishedNames:
             for name in names
             if " " in name or (len(name) >= UNSPACED_NAME and _is_unspaced(name))
         ]
-        return cls(np.unique(np.array(_hashes(several), HASH)).tobytes())
+        return cls(np.unique(name_hashes(several)).tobytes())
 
     def hold_all(self, texts: Sequence[str]) -> list[bool]:
         """Says which texts are such a name, whatever their accents, spacing and hyphens."""
         if not self.hashes:
             return [False] * len(texts)
-        known, asked = np.frombuffer(self.hashes, HASH), np.array(_hashes(texts), HASH)
+        known, asked = np.frombuffer(self.hashes, HASH), name_hashes(texts)
         held: list[bool] = (known.take(known.searchsorted(asked), mode="clip") == asked).tolist()
         return held
+
+
+def name_hashes(texts: Sequence[str]) -> NDArray[np.uint64]:
+    """Returns hashes that ignore case, accents, spacing and hyphens. Stores keep them."""
+    squeezed = ("".join(_words(key)).encode() for key in fold_all(texts))
+    return np.array([*map(xxhash.xxh3_64_intdigest, squeezed)], HASH)
 
 
 def names_in_use(names: Iterable[str], own: Sequence[str]) -> set[str]:
@@ -77,7 +84,3 @@ def _stems(texts: Sequence[str]) -> list[list[str]]:
         [word.removesuffix("s") if len(word) > 3 else word for word in _words(key)]
         for key in fold_all(texts)
     ]
-
-
-def _hashes(texts: Sequence[str]) -> list[int]:
-    return [xxhash.xxh3_64_intdigest("".join(_words(key)).encode()) for key in fold_all(texts)]

@@ -1,17 +1,21 @@
 """Decides which column of a table plays which role, and says so."""
 
 import unicodedata
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cache
 
+import pyarrow as pa
+
 from foretype.errors import ForetypeError
-from foretype_builder.reading.roles import CATALOG, KINDS, PHRASES, Kind, Role
+from foretype_builder.reading.roles import CATALOG, KINDS, PASSING_IDS, PHRASES, Kind, Role
 from foretype_builder.reading.table import UNDECODABLE, Table
 from foretype_builder.settings import Settings
 
 LISTED_COLUMNS = 12
+HISTORY_COLUMNS = ["query", "client_id", "timestamp", "results", "count"]
 
 
 @dataclass(frozen=True)
@@ -141,6 +145,19 @@ def describe(kind: Kind, table: Table, choice: Choice) -> list[str]:
 def is_client_id(kind: Kind, column: str) -> bool:
     tiers = [tier for role in kind.roles if role.name == "client_id" for tier in _tiers(role)]
     return any(_plain(column) in tier for tier in tiers)
+
+
+def is_passing_id(column: str) -> bool:
+    return _plain(column) in map(_plain, PASSING_IDS.replace(">", ",").split(","))
+
+
+def id_space(table: Table, column: str, ids: pa.Array) -> int:
+    """A 15-bit number that is the same where ids can be compared: in columns of the same name.
+
+    A history's ids are hashed, so its files are a space of their own, however they are given.
+    """
+    is_history = table.columns == HISTORY_COLUMNS and ids.type == pa.uint64()
+    return 0 if is_history else 1 + zlib.crc32(_plain(column).encode()) % 0x7FFF
 
 
 def _may_play(role: Role, column: str, is_taken: bool) -> bool:

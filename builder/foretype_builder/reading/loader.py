@@ -1,15 +1,18 @@
 """Reads one input as typed rows, with a column for each role, whatever its format."""
 
+import shlex
 from bisect import insort
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from foretype.errors import ForetypeError
+from foretype_builder.reading import postgres
 from foretype_builder.reading.cells import (
     AmbiguousError,
     Column,
@@ -19,10 +22,18 @@ from foretype_builder.reading.cells import (
     texts,
     with_truths_as_numbers,
 )
-from foretype_builder.reading.columns import Choice, Chooser, describe, is_client_id
+from foretype_builder.reading.columns import (
+    Choice,
+    Chooser,
+    describe,
+    id_space,
+    is_client_id,
+    is_passing_id,
+)
 from foretype_builder.reading.damage import SHOWN_ROWS, Damage
 from foretype_builder.reading.formats import explained, open_table
-from foretype_builder.reading.roles import NO_CLIENT, Role
+from foretype_builder.reading.people import holding_ids, is_named_like_ids
+from foretype_builder.reading.roles import QUERIES, Role
 from foretype_builder.reading.sources import Source
 from foretype_builder.reading.table import UNDECODABLE, Broken, Table
 from foretype_builder.settings import Settings
@@ -66,9 +77,15 @@ class Input:
         if source.is_history:  # options describe the user's files, not the live worker's
             chooser = Chooser(Settings())
         self._chooser, self._scratch = chooser, scratch
-        self._files = source.files_here(scratch)
+        self._files = source.files_here(scratch, self.tally)
         mine = files if files and not source.is_history else self._files
         self._tables = {name: self._open(name) for name in mine}
+        if self.kind == QUERIES and "client_id" not in chooser.named:
+            alike = {tuple(table.columns): (table, its) for table, its in self._tables.values()}
+            for table, choice in alike.values():
+                _ask_about_unused_ids(table, choice)
+        for note in source.notes:
+            self.tally.note(note)
         styles = {"number": chooser.settings.decimal, "day": chooser.settings.date_format}
         self._columns = {
             role.name: Column(partial(self._column, role.name), styles[role.cells])
@@ -77,11 +94,14 @@ class Input:
         }
 
     def read(self, progress: Callable[[str], None]) -> Iterator[pa.RecordBatch]:
-        """Each role's column, then `tags` and `suggested`, which like flags are `joined`."""
+        """Each role's column, then `tags` and `suggested`, which like flags are `joined`.
+
+        A log's rows end with the `id_space` of their client ids, or null if the file has none.
+        """
         for table, choice in self._tables.values():
             for line in describe(self.kind, table, choice):
                 self.tally.note(line)
-            place, lacks_ids = _Place(table), "client_id" in choice.roles
+            place = _Place(table)
             with explained(table.name):
                 for cells in table.read(choice.columns, partial(self._unsplit, place)):
                     rows = self._convert(cells, choice, place)
@@ -89,23 +109,10 @@ class Input:
                     self.damage.rows += len(cells)
                     self.damage.good += len(rows)
                     progress(f"Reading {table.name}: {place.rows:,} rows")
-                    lacks_ids = lacks_ids and {*rows["client_id"].to_pylist()} <= {None, *NO_CLIENT}
                     yield rows
-            if lacks_ids and place.rows:
-                self._refuse_if_ids_are_elsewhere(table, choice)
 
     def judge(self) -> None:
         self.damage.judge(self.source, self.tally)
-
-    def _refuse_if_ids_are_elsewhere(self, table: Table, choice: Choice) -> None:
-        """With no ids the privacy floor counts searches, which one person can reach."""
-        unused = [column for column in table.columns if column not in choice.columns]
-        others = [column for column in unused if is_client_id(self.kind, column)]
-        if others and "client_id" not in self._chooser.named:
-            raise ForetypeError(
-                f"{table.name}: {choice.roles['client_id'][0]} names no client. Add "
-                f"--column client_id={others[0]}, or --column client_id= if the log has no ids"
-            )
 
     def _open(self, name: str) -> tuple[Table, Choice]:
         count_known = partial(self._chooser.count_known, self.kind)
@@ -116,6 +123,8 @@ class Input:
         columns = {role.name: self._typed(role, cells, choice, place) for role in self.kind.roles}
         columns["tags"] = joined(cells, choice.tags)
         columns["suggested"] = joined(cells, {name: name for name in choice.suggested})
+        if self.kind == QUERIES:
+            columns |= _about_people(place.table, choice, cells, columns)
         text = columns[self.kind.roles[0].name]
         has_text = pc.not_equal(pc.utf8_trim_whitespace(text), "").fill_null(False)
         keep = has_text
@@ -216,3 +225,38 @@ class Input:
             if role in choice.roles:
                 for cells in table.read(choice.roles[role], lambda broken: None):
                     yield cells.column(0)
+
+
+def _about_people(
+    table: Table, choice: Choice, cells: pa.RecordBatch, columns: dict[str, pa.Array]
+) -> dict[str, pa.Array]:
+    found = {"id_space": pa.nulls(len(cells), pa.uint16())}
+    for column in choice.roles.get("client_id", []):
+        space = pa.scalar(id_space(table, column, cells[column]), pa.uint16())
+        found["id_space"] = pa.repeat(space, len(cells))
+    if "users" in choice.roles:
+        found["count"] = pc.coalesce(columns["count"], columns["users"])
+        found["users"] = columns["users"].fill_null(0)
+    return found
+
+
+def _ask_about_unused_ids(table: Table, choice: Choice) -> None:
+    """Raises if the floor would count searches or sessions while a column may name people."""
+    chosen = choice.roles.get("client_id", [])
+    if not all(map(is_passing_id, chosen)) or "users" in choice.roles:
+        return
+    played = {column for columns in choice.roles.values() for column in columns}
+    unused = [c for c in table.columns if c not in played and not (chosen and is_passing_id(c))]
+    suspects = [c for c in unused if is_client_id(QUERIES, c) or is_named_like_ids(c)]
+    if unused and not (suspects or chosen) and table.name != postgres.NAME:  # no query runs twice
+        with explained(table.name):
+            for sample in islice(table.read(unused, lambda broken: None), 1):
+                suspects = holding_ids(sample, unused)
+    if suspects:
+        option = shlex.quote(f"client_id={suspects[0]}")
+        otherwise = shlex.quote("client_id=" + "".join(chosen))
+        raise ForetypeError(
+            f"{table.name}: does {suspects[0]!r} say who searched? The privacy floor counts "
+            f"people, so add --column {option} if it does, and "
+            f"--column {otherwise} if it does not"
+        )

@@ -4,8 +4,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 Cells = Literal["text", "number", "day", "flags"]
-NO_CLIENT = ("", "null", "NULL", "-", "N/A", "None", "undefined", "(not set)")
-"""What logs and events hold in place of a client id."""
+NO_CLIENT = (
+    *("", "-", "--", "?", "-1", "null", "(null)", "nil", "none", "(none)", "nan", "n/a", "na"),
+    *("undefined", "unknown", "anonymous", "guest", "(not set)", "[object object]"),
+    "00000000-0000-0000-0000-000000000000",
+)
+"""What logs and events hold in place of a client id, in lower case."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,8 @@ COUNT_NAMES = (
     "count, cnt, searches, search count, query count, num searches, total searches, "
     "total unique searches, search volume, frequency, freq, impressions, Anzahl"
 )
+PASSING_IDS = "session id, session > ip, ip address, client ip, remote addr"
+"""Ids of which one person has many."""
 
 PHRASES = Kind(
     "phrases",
@@ -69,10 +75,16 @@ QUERIES = Kind(
             "client_id",
             "text",
             "visitor id, user pseudo id, anonymous id, anon id, device id, cookie id, client, "
-            "visitor > user id, customer id, user token, uid, user, member id, username, email, "
-            "user email, customer email > session id, session "
-            "> ip, ip address, client ip, remote addr",
+            "visitor, distinct id > user id, customer id, user token, uid, user, member id, "
+            f"username, email, user email, customer email > {PASSING_IDS}",
             "cid, sid, account id, login",
+        ),
+        Role(
+            "users",
+            "number",
+            "total users, unique users, distinct users, user count, users count, num users, "
+            "unique visitors, visitors, nb uniq visitors, people, Nutzer insgesamt, "
+            "total de usuarios, nombre total d'utilisateurs > active users, usuarios, utilisateurs",
         ),
         Role(
             "results",

@@ -25,6 +25,7 @@ from foretype_builder.reading.columns import Matches
 from foretype_builder.reading.damage import Damage
 from foretype_builder.reading.roles import QUERIES
 from foretype_builder.reading.sources import find_sources
+from foretype_builder.report import check_report, write_report
 from foretype_builder.settings import Location, Settings
 from foretype_builder.spark.stage import Stage
 from foretype_builder.spark.tasks import Share, Tasks
@@ -77,8 +78,9 @@ def build_on_spark(
     check_safeguards(target.live_manifest(), settings, give_up)
     sources = [
         replace(source, files=list(map(_absolute, source.files)))
-        for source in find_sources(settings)
+        for source in find_sources(settings, target)
     ]
+    check_report(settings.report, sources)
     shards = shards or live_shards(target)
     tasks = Tasks(settings, sources, _absolute(store), new_name(), shards, spark.defaultParallelism)
     blocklist = target.blocklist()
@@ -86,6 +88,7 @@ def build_on_spark(
     progress("Ranking phrases")
     rank = partial(tasks.rank, Exclusions.of(target, blocklist), account, matches)
     ranked, (account,) = logged.run(rank, tasks.width)
+    write_report(settings.report, account.outcomes)
     progress("Folding phrases")
     parts, folded = ranked.run(tasks.fold, shards)
     progress("Compiling shards")
@@ -129,7 +132,7 @@ def _score_logs(
     logged, scored = searches.run(partial(tasks.score, days), 1)
     for _, its_tally in scored:
         tally += its_tally
-    scoring.check_floor(sum(public for public, _ in scored), days, tasks.settings, tally)
+    scoring.check_floor(sum(public for public, _ in scored), calendar, tasks.settings, tally)
     return logged, [reading.matches for reading in readings]
 
 

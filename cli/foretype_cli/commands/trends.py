@@ -15,7 +15,8 @@ from foretype_cli.options import store_option
 def command(action: str, store: str) -> None:
     """List the trends, clear and pause them, or resume them.
 
-    Clearing needs no worker, and leaves catalogue changes alone.
+    Clearing needs no worker, and leaves catalogue changes alone. Later builds leave out the
+    history's searches that made the cleared trends.
     """
     from foretype_builder.live.trends import clear_trends, read_trends, resume_trends
 
