@@ -1,6 +1,8 @@
 """Builds on two executors in processes of their own, against the local build."""
 
 import random
+import time
+from dataclasses import replace
 
 import pytest
 
@@ -8,6 +10,8 @@ from foretype import Index
 from foretype.errors import ForetypeError
 from foretype.store import open_store
 from foretype_builder.build import build
+from foretype_builder.live.history import History
+from foretype_builder.live.trends import clear_trends, publish_trends
 from foretype_builder.settings import Settings
 from foretype_builder.spark.driver import build_on_spark, open_spark
 from tests.support.programs import require
@@ -37,22 +41,37 @@ def test_spark_writes_the_same_files_as_a_local_build(spark, write, tmp_path, mo
         rows += [("!!!", 1, "", ""), ("lamp", 1, "never", ""), ("one client", 1, "", "")]
         write([("query", "user_id", "date", "country"), *rows], f"logs/{day:02}.csv")
     write("q,cnt\nlamp sofa,70\nann@example.org,70\nrival,70\n", "totals.csv")
+    write("q,cnt,users,results\nbed,70,9,1\nseldom,70,2,1\nunicorn,9,9,0\n", "report.csv")
+    history = History(tmp_path / "history", "secret")
+    now = int(time.time())
+    history.receive([(query, n, now, None) for query in ("planted", "rug") for n in range(1, 9)])
+    history.commit()
     write("id,name,brand,sales\n1,Áo thun,Acme,9\n2,Sofa,Acme,3\n", "products.csv")
     monkeypatch.chdir(tmp_path)
     settings = Settings(
-        queries=["logs", "totals.csv"],
+        queries=["logs", "totals.csv", "report.csv", "logs/03.csv"],
+        history=tmp_path / "history",
+        window=100_000,
+        half_life=1000,
         catalog=["products.csv"],
         tags=["country", "brand"],
         policy=lambda queries: [query != "rival" for query in queries],
     )
-    block("local", "samsung")
-    block("spark", "samsung")
-    expected = build(settings, "local", shards=3)
-    found = build_on_spark(spark, settings, "spark", shards=3)
+    for store in "local", "spark":
+        block(store, "samsung")
+        trend = {"text": "planted", "weight": 1.0, "searches": 8}
+        publish_trends(open_store(store), "history", 1, [trend], 0, now)
+        clear_trends(open_store(store))
+    expected = build(replace(settings, report="local.csv"), "local", shards=3)
+    found = build_on_spark(spark, replace(settings, report="spark.csv"), "spark", shards=3)
 
     assert found.manifest.phrases > 20
     assert found.manifest.shards == expected.manifest.shards  # with each file's checksum
     assert found.manifest.sources == expected.manifest.sources
+    assert found.manifest.notes == expected.manifest.notes
+    assert (tmp_path / "spark.csv").read_text() == (tmp_path / "local.csv").read_text()
+    assert "unicorn" in (tmp_path / "spark.csv").read_text()
+    assert "left out: 8 searches behind cleared trends" in str(found)
     lines = [line.replace(f"{tmp_path}/", "") for line in found.account.lines()]
     assert sorted(lines) == sorted(expected.account.lines())
     answers = [

@@ -12,7 +12,7 @@ from foretype.snapshot.manifest import Manifest
 from foretype.store import Store
 from foretype_builder.live.history import History
 from foretype_builder.live.ledger import Ledger
-from foretype_builder.logs.safeguards import check_safeguards
+from foretype_builder.logs.safeguards import Safeguards, check_safeguards
 from foretype_builder.settings import Settings
 
 log = logging.getLogger("foretype.live")
@@ -23,7 +23,6 @@ def check_sources(store: Store, settings: Settings) -> None:
     live = store.live_manifest()
     if not live:
         return
-    check_safeguards(live, settings)
     given = settings.sources
     lacking = [
         f"{count} --{kind} (given: {given.get(kind, 0)})"
@@ -32,10 +31,11 @@ def check_sources(store: Store, settings: Settings) -> None:
     ]
     if len(settings.tags) < len(live.tags):
         lacking.append(f"--tag for {', '.join(live.tags)}")
+    lacking += Safeguards.read(live).missing_from(settings).values()
     if lacking:
         raise ForetypeError(
             f"a rebuild would drop what the live version {live.version} was built with: "
-            f"{', '.join(lacking)}. Give `foretype live` the same inputs as `foretype build`"
+            f"{', '.join(lacking)}. Give `foretype live` the same inputs and options as `foretype build`"
         )
 
 
