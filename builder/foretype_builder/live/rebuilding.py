@@ -35,7 +35,8 @@ def check_sources(store: Store, settings: Settings) -> None:
     if lacking:
         raise ForetypeError(
             f"a rebuild would drop what the live version {live.version} was built with: "
-            f"{', '.join(lacking)}. Give `foretype live` the same inputs and options as `foretype build`"
+            f"{', '.join(lacking)}. Give `foretype live` the same inputs and options as "
+            "`foretype build`"
         )
 
 
