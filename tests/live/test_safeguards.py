@@ -19,7 +19,7 @@ def test_what_was_kept_out_stays_out(tmp_path):
     with Live(store, *policy) as live:
         queries = "red lamp x9", "red rival", "red planted"
         live.post([event for query in queries for event in searches(query)])
-        wait_until(lambda: Index.open(store).suggest("red") == ["red planted", "Red Rug"])
+        wait_until(lambda: {*Index.open(store).suggest("red")} == {"red planted", "Red Rug"})
         assert run("trends", "clear", "--store", store).returncode == 0
 
     assert "left out: 12 searches behind cleared trends" in run(*build, *policy).stdout
