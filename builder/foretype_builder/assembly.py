@@ -73,7 +73,10 @@ class _OwnTexts:
     work: Workspace
 
     def search(self, findings: set[str], among: Callable[[list[str]], set[str]]) -> set[str]:
-        batches = self.work.batches("SELECT shown FROM trusted")
+        batches = self.work.batches(
+            """SELECT shown FROM trusted UNION ALL
+               SELECT barcode FROM barcodes WHERE id IS NULL OR id IN (SELECT id FROM products)"""
+        )
         return set().union(*self.work.map(partial(_on_texts, among), batches))
 
 

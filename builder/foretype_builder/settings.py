@@ -12,7 +12,15 @@ Location = str | PathLike[str]
 Policy = Callable[[list[str]], Sequence[bool]]
 """Given logged queries, says for each whether it may be shown."""
 
-OPTIONAL_RULES = ("accents", "misspellings", "fragments", "no-results", "offensive", "leads")
+OPTIONAL_RULES = (
+    "accents",
+    "misspellings",
+    "fragments",
+    "no-results",
+    "offensive",
+    "spam",
+    "leads",
+)
 SAFEGUARDS = ("policy", "floor", "language")
 """What a build must repeat from the live version, unless it is told to give that up."""
 

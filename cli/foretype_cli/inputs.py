@@ -101,7 +101,7 @@ OPTIONS = [
         help="The privacy floor: searches that a query needs, from different clients if known.",
     ),
     _repeatable(
-        "--language", "languages", "NAME", "Use this language's offensive-word list in full."
+        "--language", "languages", "NAME", "Keep its everyday words, and drop its offensive ones."
     ),
     option(
         "--policy",

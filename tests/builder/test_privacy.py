@@ -91,6 +91,23 @@ def test_client_ids_cannot_become_tags(built, write, column):
         built(queries=log, tags=[column])
 
 
+def test_a_number_that_the_catalogue_holds_is_no_personal_data(built, write, log):
+    catalog = write(
+        "id,name,gtin,mpn,status\n"
+        "1,Marker pen 12 4006381333931,,,active\n"
+        "2,Brake pad,036000291452,0 986 494 104,active\n"
+        "2,,5012345678900,,\n"
+        "3,Next year's pad,7612345678917,,draft\n"
+        "3,,7612345678924,,\n"
+        "4,Ask ann@example.org,,XXX-1,active\n"
+    )
+    held = ["4006381333931", "0036000291452", "pad 0986494104", "0 986 494 104", "5012345678900"]
+    others = ["7612345678917", "7612345678924", "4006381333", "4006381333931 or 0912345678"]
+    others += ["ann@example.org", "xxx"]
+    queries = log(dict.fromkeys(held + others, 9))
+    assert set(built(queries=queries, catalog=catalog).texts) & {*held, *others} == set(held)
+
+
 def test_a_curated_list_has_no_floor_and_no_screening(built, write):
     texts = ["help@example.org", "iphnoe", "iphone", "porn"]
     assert built(phrases=write("\n".join(texts), "a.txt")).texts == texts
@@ -106,9 +123,9 @@ def test_offensive_queries_are_dropped_and_look_alikes_are_not(built, log):
 
 
 def test_the_shop_s_own_words_are_not_offensive(built, write, log):
-    queries = log({"nude heels": 9, "nude porn": 9})
+    queries = log({"nude gloss": 9, "nude porn": 9})
     result = built(queries=queries, catalog=write("name\nLipstick (Nude)\n"))
-    assert set(result.texts) == {"nude heels", "Lipstick (Nude)"}
+    assert set(result.texts) == {"nude gloss", "Lipstick (Nude)"}
 
 
 def test_a_policy_sees_only_what_would_be_published(built, log):

@@ -63,7 +63,7 @@ class Site:
         self.tracker = Tracker(self.store, self.history, self.live, self.settings, Options())
 
     def send(self, *batches):
-        cleaner = Cleaner(self.history.key, 30)
+        cleaner = Cleaner(self.history.key, 30, self.live.publishes)
         for events in batches:
             self.history.receive(read_all(cleaner.clean, events, Counter()))
         self.tick()

@@ -28,18 +28,21 @@ CATALOG = """id,name,status
 10,Phone 15 16 GB,active
 11,Helmet,draft
 12,星空投影台灯,draft
+13,Marker 4006381333931,active
+14,Pen 7612345678917,draft
 """
 REFUSED = {
-    "personal": ["ann@example.org"],
+    "personal": ["ann@example.org", "7612345678917"],
     "placeholder": ["(not set)"],
-    "offensive": ["nude porn"],
-    "blocklist": ["recalled toy"],
+    "spam": ["kettle' AND 1=1--", "%3Cscript%3E"],
+    "offensive": ["nude porn", "free p o r n"],
+    "blocklist": ["recalled toy", "reсalled doll"],
     "withdrawn": ["glass kettle"],
     "unpublished": ["zephyr lamp x9", "den ban sao mai", "phone 16", "星空投影台灯"],
     "policy": ["rival shop"],
 }
 """A new rule needs its samples here."""
-PASSED = ["leather sofa", "oak table", "nude heels", "helmet", "garden hose"]
+PASSED = ["leather sofa", "oak table", "nude gloss", "helmet", "garden hose", "4006381333931"]
 
 
 def allow(queries):
@@ -78,6 +81,11 @@ def test_a_build_and_trends_refuse_the_same_queries(tmp_path):
     assert [query for query in refused + PASSED if index.weight_of(query)] == PASSED
     removed = +summary.account.inputs["queries"].removed
     assert removed == {rule.reason: len(REFUSED[rule.name]) for rule in RULES}
+
+
+def test_an_escaped_search_counts_for_the_plain_one(site):
+    site.send(searches("garden%20hose", range(6)), searches("garden hose", range(6, 12)))
+    assert trends_of(site) == {"garden hose"}
 
 
 def test_a_draft_that_is_launched_may_trend(site, tmp_path):

@@ -24,7 +24,7 @@ def read_products(work: Workspace, inputs: Sequence[Input], exclusions: Exclusio
         """CREATE TABLE offers (
                text VARCHAR, brand VARCHAR, categories VARCHAR[], suggested VARCHAR[],
                popularity DOUBLE, id VARCHAR, url VARCHAR, image VARCHAR, tags VARCHAR[],
-               hidden VARCHAR, source VARCHAR
+               hidden VARCHAR, barcode VARCHAR, source VARCHAR
            )"""
     )
     for catalog in inputs:
@@ -34,11 +34,12 @@ def read_products(work: Workspace, inputs: Sequence[Input], exclusions: Exclusio
             map(tags.with_tag_lists, rows),
             f"""nullif(trim(name), ''), brand, categories, suggested, coalesce(popularity, 0),
                 nullif(trim(id), ''), nullif(trim(url), ''), nullif(trim(image), ''), tags,
-                hidden, '{catalog.source.label}'""",
+                hidden, barcode, '{catalog.source.label}'""",
         )
         catalog.judge()
     tally = inputs[0].tally if inputs else Tally()
     work.progress("Tidying products")
+    _set_barcodes_aside(work)
     _absorb_variants(work, tally)
     spell(work, "offers", tally)
     _hide_changed(work, exclusions)
@@ -51,7 +52,7 @@ def _interpret(work: Workspace, rows: pa.RecordBatch) -> pa.RecordBatch:
     plain = each_distinct(names.filter(escaped), cells.decoded, pa.string())
     status = partial(cells.hiding_status, also_live=work.settings.live_statuses)
     return pa.record_batch(
-        {name: rows[name] for name in ("popularity", "id", "url", "image", "tags")}
+        {name: rows[name] for name in ("popularity", "id", "url", "image", "tags", "barcode")}
         | {
             "name": pc.replace_with_mask(names, escaped, plain),
             "brand": each_distinct(rows["brand"], cells.brand_of, pa.string()),
@@ -62,6 +63,17 @@ def _interpret(work: Workspace, rows: pa.RecordBatch) -> pa.RecordBatch:
                 each_distinct(rows["blocked"], cells.hiding_flag, pa.string()),
             ),
         }
+    )
+
+
+def _set_barcodes_aside(work: Workspace) -> None:
+    """Keeps only the numbers, which show that a logged number is no personal data."""
+    work.db.execute(
+        r"""CREATE TABLE barcodes AS
+            SELECT id, regexp_replace(barcode, '[^\d ./-]+', ';', 'g') AS barcode FROM offers
+            WHERE barcode IS NOT NULL AND hidden IS NULL;
+
+            ALTER TABLE offers DROP barcode"""
     )
 
 

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from foretype.text.spelling import MAX_LENGTH, tidy_all
 from foretype_builder.logs.privacy import is_personal
 from foretype_builder.reading.dates import DAY_SECONDS
+from foretype_builder.reading.escapes import decoded
 from foretype_builder.reading.roles import NO_CLIENT
 
 Item = TypeVar("Item")
@@ -34,7 +35,11 @@ class SkippedError(Exception):
 
 
 class Cleaner:
-    def __init__(self, key: bytes, retention_days: int) -> None:
+    def __init__(
+        self, key: bytes, retention_days: int, is_public: Callable[[str], bool] = lambda _: False
+    ) -> None:
+        """`is_public` is asked about a query that looks personal, and may be a barcode."""
+        self._is_public = is_public
         self._hash = hashlib.blake2b(key=key, digest_size=8)
         self._retention_days = retention_days
 
@@ -44,6 +49,8 @@ class Cleaner:
         if not isinstance(event, dict):
             raise SkippedError("not a JSON object")
         query = _query(event.get("user_query"))
+        if is_personal(query) and not self._is_public(query):
+            raise SkippedError(PERSONAL)
         stamp = event.get("timestamp")
         default = sent if sent > 0 else now
         moment = min(_seconds(stamp) if stamp else default, now)
@@ -88,12 +95,10 @@ def checked_id(value: Any, name: str) -> str:
 def _query(value: Any) -> str:
     if not isinstance(value, str):
         raise SkippedError("user_query is missing or not a string")
-    if len(value) > LONGEST_QUERY or len(query := tidy_all([value])[0]) > MAX_LENGTH:
+    if len(value) > LONGEST_QUERY or len(query := tidy_all([decoded(value)])[0]) > MAX_LENGTH:
         raise SkippedError(f"user_query is over {MAX_LENGTH} characters")
     if not query:
         raise SkippedError(EMPTY)
-    if is_personal(query):
-        raise SkippedError(PERSONAL)
     return query
 
 

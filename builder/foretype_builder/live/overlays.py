@@ -12,6 +12,7 @@ from foretype.snapshot.reader import pack_snapshot
 from foretype.store import Store
 from foretype.text.spelling import identity_all
 from foretype_builder.compiler import PHRASES, compile_snapshot
+from foretype_builder.logs.privacy import parts_held, personal_parts
 
 
 class LiveVersion:
@@ -26,6 +27,14 @@ class LiveVersion:
         if index is None or index.version != live:
             index = self._index = Index(self._store.snapshot(live))
         return index
+
+    def publishes(self, query: str) -> bool:
+        """Whether the version last seen has this query, or its numbers in products' names."""
+        if (index := self._index) is None:
+            return False
+        parts = set(personal_parts(query))
+        names = [product.text for part in parts for product in index.products(part, 1)]
+        return parts_held(parts, names) == parts or index.weight_of(query) is not None
 
 
 def distinct(phrases: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:

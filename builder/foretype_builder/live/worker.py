@@ -40,10 +40,10 @@ class Worker:
         start_empty(store, options.shards or 1)
         self.history = history
         self.metrics = Metrics()
-        self.cleaner = Cleaner(history.key, history.retention_days)
+        self._live = LiveVersion(store)
+        self.cleaner = Cleaner(history.key, history.retention_days, self._live.publishes)
         self.products = ProductReader(settings)
         self._store, self._settings, self._options = store, settings, options
-        self._live = LiveVersion(store)
         self._tracker = Tracker(store, history, self._live, settings, options)
         self._stopping = threading.Event()
 

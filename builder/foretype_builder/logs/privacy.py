@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from itertools import pairwise
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, pairwise
 
 from foretype.text.characters import INVISIBLES
 
@@ -38,18 +39,54 @@ LABEL = re.compile(
     r"\W*[a-z]{,2}$"
 )
 PHONE_SHAPES = [3, 3, 4], [1, 3, 3, 4], [3, 2, 4]
+MOST_GROUPS = 8
 _INVISIBLE = re.compile(f"[{INVISIBLES}]")
 _may_be_personal = re.compile(r"[\d@＠﹫]|\bat\b", re.IGNORECASE).search
+_may_be_code = re.compile(r"\d(\D{,3}\d){3}").search
 
 
 def is_personal(text: str) -> bool:
     """Errs toward True: a lost suggestion costs little, and a published number cannot be undone."""
+    return bool(personal_parts(text))
+
+
+def personal_parts(text: str) -> list[str]:
+    """Returns the numbers and ids that make a text personal, or `@` if it holds an address."""
     if not _may_be_personal(text):
-        return False
-    text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).lower().replace("%20", " ")
-    if EMAIL.search(text) or LETTERED_ID.search(text):
-        return True
-    return any(_is_personal_number(text, found) for found in NUMBER.finditer(text))
+        return []
+    text = _plain(text)
+    if EMAIL.search(text):
+        return ["@"]
+    numbers = [found[0] for found in NUMBER.finditer(text) if _is_personal_number(text, found)]
+    return [found[0] for found in LETTERED_ID.finditer(text)] + numbers
+
+
+def parts_held(parts: set[str], own: Iterable[str]) -> set[str]:
+    """Returns the parts that the site's own texts hold too, however they are punctuated.
+
+    Those are barcodes and part numbers. A piece of one is not, as a phone number may be such.
+    """
+    held = {_code(code) for text in own if _may_be_code(text) for code in _codes_in(_plain(text))}
+    return {part for part in parts if _code(part) in held}
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).lower().replace("%20", " ")
+
+
+def _codes_in(text: str) -> Iterator[str]:
+    yield from (found[0] for found in LETTERED_ID.finditer(text))
+    for number in NUMBER.findall(text):
+        # A size or a count may stand before or after the code: `pack of 12 4006381333931`.
+        groups = number.split()
+        for start in range(len(groups)):
+            yield from accumulate(groups[start : start + MOST_GROUPS])
+
+
+def _code(part: str) -> str:
+    code = "".join(filter(str.isalnum, part))
+    # One barcode is written with 12, 13 or 14 digits, by zeros in front.
+    return code.zfill(14) if len(code) >= 12 else code
 
 
 def _is_personal_number(text: str, found: re.Match[str]) -> bool:

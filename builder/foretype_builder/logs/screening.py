@@ -14,7 +14,8 @@ from foretype.errors import ForetypeError
 from foretype.overlay import Names
 from foretype.text.spelling import identity_all
 from foretype_builder.logs.offensive import word_list
-from foretype_builder.logs.privacy import is_personal
+from foretype_builder.logs.privacy import parts_held, personal_parts
+from foretype_builder.logs.spam import is_spam
 from foretype_builder.logs.unpublished import UnpublishedNames, names_in_use
 from foretype_builder.settings import Settings
 from foretype_builder.workspace import BATCH_ROWS
@@ -95,11 +96,19 @@ def whole(texts: Sequence[str], flags: Iterable[object]) -> Findings:
 
 
 def _personal(screen: Screen, texts: list[str]) -> Findings:
-    return whole(texts, map(is_personal, texts))
+    return [*map(personal_parts, texts)]
+
+
+def _own_numbers(settings: Settings, parts: set[str], own: list[str]) -> set[str]:
+    return parts_held(parts, own)
 
 
 def _placeholders(screen: Screen, texts: list[str]) -> Findings:
     return whole(texts, (identity in PLACEHOLDERS for identity in identity_all(texts)))
+
+
+def _spam(screen: Screen, texts: list[str]) -> Findings:
+    return whole(texts, map(is_spam, texts))
 
 
 def _blocked(screen: Screen, texts: list[str]) -> Findings:
@@ -118,7 +127,7 @@ def _offensive(screen: Screen, texts: list[str]) -> Findings:
 
 def _own_terms(settings: Settings, terms: set[str], own: list[str]) -> set[str]:
     """A shop that sells nude lipstick may suggest it."""
-    return set().union(*word_list(tuple(settings.languages)).find_all(own))
+    return word_list(tuple(settings.languages)).used_by(own)
 
 
 def _unpublished(screen: Screen, texts: list[str]) -> Findings:
@@ -143,12 +152,13 @@ def _policy(screen: Screen, texts: list[str]) -> Findings:
     return whole(texts, (not allowed for allowed in verdicts))
 
 
-PERSONAL = Rule("personal", "personal data", _personal)
+PERSONAL = Rule("personal", "personal data", _personal, _own_numbers)
 BLOCKED = Rule("blocklist", "on the store's blocklist", _blocked, hides_published=True)
 
 RULES = (
     PERSONAL,  # first, so that no personal query is reported under another rule
     Rule("placeholder", "placeholders", _placeholders),
+    Rule("spam", "probes, markup, links and adverts", _spam),
     Rule("offensive", "offensive", _offensive, _own_terms),
     BLOCKED,
     Rule("withdrawn", "withdrawn by a catalogue change", _withdrawn, hides_published=True),

@@ -31,6 +31,7 @@ from foretype_builder.reading.columns import (
     is_passing_id,
 )
 from foretype_builder.reading.damage import SHOWN_ROWS, Damage
+from foretype_builder.reading.escapes import decoded_all
 from foretype_builder.reading.formats import explained, open_table
 from foretype_builder.reading.people import holding_ids, is_named_like_ids
 from foretype_builder.reading.roles import QUERIES, Role
@@ -148,6 +149,8 @@ class Input:
         names = choice.roles.get(role.name)
         if not names:
             return pa.nulls(len(cells), TYPES[role.cells])
+        if role.name == "query":
+            return decoded_all(texts(cells[names[0]]))
         if role.cells == "text":
             return texts(cells[names[0]])
         if role.cells == "flags":

@@ -116,6 +116,12 @@ CATALOG = Kind(
             "quantity, score, review count, reviews, n review, rating count",
         ),
         Role("id", "text", "product id, item id > handle > sku, asin"),
+        Role(
+            "barcode",
+            "flags",
+            "gtin, ean, upc, isbn, jan, ean13, gtin13, variant barcode, mpn, part number, "
+            "manufacturer part number, GTIN UPC EAN or ISBN",
+        ),
         Role("url", "text", "product url, link, product link, permalink"),
         Role(
             "image",
