@@ -12,6 +12,7 @@ from foretype.store import open_store
 from foretype_builder.build import build
 from foretype_builder.live.history import History
 from foretype_builder.live.trends import clear_trends, publish_trends
+from foretype_builder.logs.safeguards import Safeguards
 from foretype_builder.settings import Settings
 from foretype_builder.spark.driver import build_on_spark, open_spark
 from tests.support.programs import require
@@ -68,7 +69,7 @@ def test_spark_writes_the_same_files_as_a_local_build(spark, write, tmp_path, mo
     assert found.manifest.phrases > 20
     assert found.manifest.shards == expected.manifest.shards  # with each file's checksum
     assert found.manifest.sources == expected.manifest.sources
-    assert found.manifest.notes == expected.manifest.notes
+    assert Safeguards.read(found.manifest) == Safeguards.read(expected.manifest)
     assert (tmp_path / "spark.csv").read_text() == (tmp_path / "local.csv").read_text()
     assert "unicorn" in (tmp_path / "spark.csv").read_text()
     assert "left out: 8 searches behind cleared trends" in str(found)

@@ -91,7 +91,7 @@ def test_the_page_keeps_text_as_text_and_names_no_rare_or_unpublished_query(tmp_
     page = tmp_path / "page.html"
     said = run(
         *("--queries", log, "--column", "query=Wanted", "--min-searches", 1),
-        *("--against", tmp_path / "store", "--html", page),
+        *("--without", "spam", "--against", tmp_path / "store", "--html", page),
     )
     found = Page(page.read_text())
     assert MARKUP in found.texts
