@@ -96,12 +96,14 @@ def test_a_number_that_the_catalogue_holds_is_no_personal_data(built, write, log
         "id,name,gtin,mpn,status\n"
         "1,Marker pen 12 4006381333931,,,active\n"
         "2,Brake pad,036000291452,0 986 494 104,active\n"
-        "2,,5012345678900,,\n"
+        "2,,5012345678900.0,,\n"
+        '2,,"5,012,345,678,917",,\n'
         "3,Next year's pad,7612345678917,,draft\n"
         "3,,7612345678924,,\n"
         "4,Ask ann@example.org,,XXX-1,active\n"
     )
     held = ["4006381333931", "0036000291452", "pad 0986494104", "0 986 494 104", "5012345678900"]
+    held += ["5012345678917"]
     others = ["7612345678917", "7612345678924", "4006381333", "4006381333931 or 0912345678"]
     others += ["ann@example.org", "xxx"]
     queries = log(dict.fromkeys(held + others, 9))

@@ -70,8 +70,11 @@ def _set_barcodes_aside(work: Workspace) -> None:
     """Keeps only the numbers, which show that a logged number is no personal data."""
     work.db.execute(
         r"""CREATE TABLE barcodes AS
-            SELECT id, regexp_replace(barcode, '[^\d ./-]+', ';', 'g') AS barcode FROM offers
-            WHERE barcode IS NOT NULL AND hidden IS NULL;
+            SELECT id, barcode
+                -- Exported as a number: 4,006,381,333,931.0
+                .regexp_replace(',(\d{3})\b|\.0\b', '\1', 'g')
+                .regexp_replace('[^\p{Nd}\pZ./-]+', ';', 'g') AS barcode
+            FROM offers WHERE barcode IS NOT NULL AND hidden IS NULL;
 
             ALTER TABLE offers DROP barcode"""
     )
