@@ -18,7 +18,7 @@ from foretype.blocklist import Blocklist, Term
 from foretype.snapshot.manifest import MANIFEST_NAME
 from foretype.store import documents, open_store
 from foretype.store.documents import pack_overlay
-from foretype.store.store import new_name
+from foretype.store.state import new_name
 from foretype.store.versions import version_key
 from foretype.text.folding import fold
 from foretype.text.spelling import MAX_LENGTH

@@ -14,6 +14,7 @@ from foretype.snapshot.manifest import Manifest
 from foretype.store import Store
 from foretype.store.documents import DECODERS, decode
 from foretype.store.state import Status
+from foretype.store.versions import verify
 from foretype_cli.display import duration, moment
 
 
@@ -38,6 +39,7 @@ def read_store(store: Store) -> StoreStatus:
             manifest = store.manifest(state.live)
             found.rows += _about_version(manifest)
             found.shards = len(manifest.shards)
+            verify(store.objects, state.live)
     except ForetypeError as error:
         found.faults.append(str(error))
     found.rows.append(["Previous", state.previous or "none"])

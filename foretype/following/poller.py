@@ -17,11 +17,11 @@ import xxhash
 
 from foretype.errors import ForetypeError
 from foretype.following.background import in_background
-from foretype.store.documents import BLOCKLIST, DECODERS, RULES
+from foretype.store.documents import BLOCKLIST, CHANGES, DECODERS, RULES
 from foretype.store.files import locked, replacing
 from foretype.store.objects import MissingError, Tagged
-from foretype.store.state import STATE_KEY, Copy, Document, State
-from foretype.store.store import Store
+from foretype.store.state import IDENTITY, STATE_KEY, Copy, Document, State
+from foretype.store.store import EMPTY_BLOCKLIST, Store
 
 CHECKSUM_BYTES = 16
 OPERATORS_DOCUMENTS = BLOCKLIST, RULES
@@ -132,7 +132,10 @@ class SharedView:
 
 
 class Poller:
-    def __init__(self, store: Store, cache: Path) -> None:
+    def __init__(self, store: Store, cache: Path, *, resumed: bool = False) -> None:
+        """`resumed` is for a worker that replaces one that was serving."""
+        self._pinned = resumed
+        """It has served from the store of its view, and so takes no other."""
         self._store = store
         self._shared = SharedView(cache)
         self._turn = cache / "turn"
@@ -143,10 +146,10 @@ class Poller:
         self._failure: tuple[float, BaseException] | None = None
 
     @property
-    def problem(self) -> str | None:
+    def failure(self) -> BaseException | None:
         """Why the latest request failed, if it did."""
         if self._failure and not (self._view and self._view.asked > self._failure[0]):
-            return str(self._failure[1])
+            return self._failure[1]
         return None
 
     @property
@@ -174,22 +177,37 @@ class Poller:
                 self._failure = asked, error
             elif self._adopt(request.result()):
                 self._shared.write(request.result())
-        return self._view if self._is_trusted() else None
+        if not (self._view and self._is_trusted()):
+            return None
+        self._pinned = self._pinned or self._view.contents.state.live is not None
+        return self._view
 
     def _adopt(self, view: View | None) -> bool:
         """Replies can overtake each other. A time in the future means the clock was set back."""
         held = self._view.asked if self._view and self._view.asked <= time.time() else 0
         if view is None or view.asked <= held or (self._view and view.asked > time.time()):
             return False
+        if self._view and view.contents is not self._view.contents:
+            known = self._view.contents.state  # another node may share the cache, and have moved
+            if self._is_bound_to(known) and not view.contents.state.continues(known):
+                return False
         self._view = view
         return True
+
+    def _is_bound_to(self, known: State) -> bool:
+        """Whether no other store may take its place. A restart frees it if nothing was hidden."""
+        blocklist = known.documents.get(BLOCKLIST)
+        has_terms = blocklist and blocklist != Document.of(blocklist.key, EMPTY_BLOCKLIST)
+        hides = bool(has_terms) or CHANGES in known.documents
+        # Without an identity, an old cache cannot tell another store from a much later state.
+        return self._pinned or (hides and IDENTITY in known.documents)
 
     def _is_trusted(self) -> bool:
         """A view from before this process started stands in during an outage, and only then."""
         if self._view and self._started <= self._view.asked <= time.time():
             return True
         if self._failure:
-            return not isinstance(self._failure[1], MissingError)
+            return self._pinned or not isinstance(self._failure[1], MissingError)
         return abs(time.time() - self._started) > START_SECONDS
 
     def _take_turn(self) -> bool:
@@ -215,6 +233,10 @@ class Poller:
         except MissingError:
             raise MissingError(f"there is no store at {self._store.location}") from None
         state = State.from_bytes(state_file.data)
+        if known and self._is_bound_to(known.state):
+            state.check_continues(known.state, self._store.location)
+        elif known and not state.continues(known.state):
+            known = None
         names = known.outdated(state) if known else [*DECODERS]
         if known and not starting and _operator_acted(known.state, state):
             # An overlay can be large, so it waits for the next request.

@@ -11,12 +11,14 @@ from foretype.overlay import CatalogChanges, Trends
 from foretype.rules import Rules
 from foretype.snapshot.manifest import seal, unseal
 from foretype.snapshot.reader import Snapshot
-from foretype.store.objects import StoreError
+from foretype.store.objects import DamagedError, StoreError
 
 BLOCKLIST = "blocklist"
 RULES = "rules"
 TRENDS = "trends"
 CHANGES = "changes"
+REQUIRED = BLOCKLIST, CHANGES
+"""The documents that hide things. Nothing starts to serve without one that the state names."""
 BLOCKLIST_FORMAT = 1
 OVERLAY_FORMAT = 1
 
@@ -90,7 +92,7 @@ DECODERS: dict[str, Callable[[bytes], Any]] = {
 def decode(name: str, data: bytes | None) -> Any:
     try:
         return None if data is None else DECODERS[name](data)
-    except ForetypeError:
+    except (ForetypeError, OSError, MemoryError):
         raise
     except Exception as error:  # its checksum was right, so a faulty writer made it
-        raise StoreError(f"cannot read the {name}: {type(error).__name__}: {error}") from None
+        raise DamagedError(f"cannot read the {name}: {type(error).__name__}: {error}") from None

@@ -9,6 +9,8 @@ import xxhash
 from foretype.store.files import copy, locked, replacing
 from foretype.store.objects import ConflictError, Entry, MissingError, StoreError, Tagged
 
+LOCK = ".lock"
+
 
 class FolderObjects:
     poll_seconds = 0.3  # a poll takes a millisecond of the core that serves, which p99 shows
@@ -29,7 +31,7 @@ class FolderObjects:
             partial.write_bytes(data)
 
     def swap(self, key: str, data: bytes, etag: str | None) -> None:
-        with locked(self._root / ".lock"):
+        with locked(self._root / LOCK):
             try:
                 current = self.read(key).etag
             except MissingError:
@@ -66,6 +68,14 @@ class FolderObjects:
             with suppress(OSError):
                 for parent in Path(key).parents[:-2]:
                     (self._root / parent).rmdir()
+
+    def now(self) -> float:
+        lock = self._root / LOCK
+        try:
+            lock.touch()  # on a network mount, the server sets the time
+            return lock.stat().st_mtime
+        except OSError as error:
+            raise StoreError(f"cannot write {lock}: {error.strerror}") from error
 
     @contextmanager
     def _reading(self, key: str) -> Iterator[Path]:

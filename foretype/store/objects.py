@@ -16,8 +16,20 @@ class MissingError(StoreError):
     """The store answered, and has nothing under that key."""
 
 
+class OtherStoreError(MissingError):
+    """The location holds a store, and not the one that was there before."""
+
+
+class DamagedError(StoreError):
+    """An object is there, and is not what was written."""
+
+
 class ConflictError(StoreError):
-    """Another writer changed the object first."""
+    """The object has changed since it was read."""
+
+
+class UncertainError(ConflictError):
+    """A conflict for a write that was sent again, so perhaps with its own first try."""
 
 
 @dataclass(frozen=True)
@@ -62,3 +74,6 @@ class Objects(Protocol):
 
     def delete(self, keys: Iterable[str]) -> None:
         """A key that is already gone is no error."""
+
+    def now(self) -> float:
+        """The time by the clock that dates the entries, which need not be this machine's."""

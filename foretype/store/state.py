@@ -1,6 +1,8 @@
 """The state: the one object in a store that ever changes. docs/store.md specifies it."""
 
 import re
+import secrets
+import time
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple, Self
@@ -8,16 +10,26 @@ from typing import NamedTuple, Self
 import orjson
 import xxhash
 
-from foretype.store.objects import StoreError
+from foretype.store.objects import DamagedError, Objects, OtherStoreError, StoreError
 
 STATE_KEY = "state.json"
 STATE_FORMAT = 1
+DOCUMENTS = "documents/"
+IDENTITY = "identity"
+"""A document that never changes, whose key tells stores apart. Release 0.2.0 would drop a field."""
+NAME = r"\d{8}-\d{6}-[0-9a-f]{8}"
+"""Matches what `new_name` gives, and so tells our objects from anyone else's."""
+
+
+def new_name() -> str:
+    """A name that sorts by time, and that no other writer will choose."""
+    return f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{secrets.token_hex(4)}"
 
 
 def checked_name(name: str) -> str:
     """Names become paths, in the store and in every node's cache."""
     if not re.fullmatch(r"\w[\w.-]{0,99}", name, re.ASCII):
-        raise StoreError(f"{name!r} is not a version's name: `foretype versions` lists them")
+        raise DamagedError(f"{name!r} is not a version's name: `foretype versions` lists them")
     return name
 
 
@@ -32,12 +44,25 @@ class Status(StrEnum):
 
 @dataclass(frozen=True)
 class Document:
+    """Where a document is stored."""
+
     key: str
     checksum: str
 
     @classmethod
     def of(cls, key: str, data: bytes) -> Self:
         return cls(key, xxhash.xxh3_128_hexdigest(data))
+
+    def read(self, objects: Objects) -> bytes:
+        data = objects.read(self.key).data
+        if Document.of(self.key, data) != self:
+            raise DamagedError(f"{self.key} does not match its checksum")
+        return data
+
+    @property
+    def id(self) -> str:
+        """The end of its key, from `new_name`."""
+        return self.key.partition("-")[2]
 
 
 class Copy(NamedTuple):
@@ -57,6 +82,8 @@ class State:
     documents: dict[str, Document] = field(default_factory=dict)
     changes: list[str] = field(default_factory=list)
     """Ids of the latest changes, by which a writer whose reply was lost knows that it won."""
+    serial: int = 0
+    """Rises with each change, and orders the backups. It is 0 after a change by release 0.2.0."""
 
     @property
     def live(self) -> str | None:
@@ -69,6 +96,26 @@ class State:
     @property
     def versions(self) -> list[str]:
         return [*self.served, *self.shelved]
+
+    def continues(self, earlier: "State") -> bool:
+        """Whether both are states of one store: it has a document or a change of the other."""
+        if IDENTITY in earlier.documents:
+            return not self._traces().isdisjoint(earlier._traces())
+        # Without an identity all of that can be replaced in a minute, so versions count too.
+        traces = {*earlier._traces(), *earlier.versions}
+        return not earlier.changes or not traces.isdisjoint({*self._traces(), *self.versions})
+
+    def check_continues(self, earlier: "State", location: str) -> None:
+        if not self.continues(earlier):
+            known = earlier.documents.get(IDENTITY) or next(iter(earlier.documents.values()))
+            raise OtherStoreError(
+                f"{location} holds another store than before, without that one's blocklist and "
+                "recalls. If a volume is not mounted, mount it. If this is meant: "
+                f"`foretype repair --store {location} --replaces {known.id}`"
+            )
+
+    def _traces(self) -> set[str]:
+        return {*self.changes, *(document.id for document in self.documents.values())}
 
     def with_status(self, status: Status) -> list[str]:
         return [version for version, found in self.shelved.items() if found is status]
@@ -110,6 +157,9 @@ class State:
                 held=fields["held"],
                 documents={name: Document(**found) for name, found in fields["documents"].items()},
                 changes=list(fields["changes"]),
+                serial=int(fields.get("serial", 0)),
             )
         except (ValueError, TypeError, KeyError, AttributeError) as error:
-            raise StoreError(f"{STATE_KEY} is damaged: {type(error).__name__}: {error}") from None
+            raise DamagedError(
+                f"{STATE_KEY} is damaged ({type(error).__name__}: {error}): run `foretype repair`"
+            ) from None

@@ -1,14 +1,17 @@
-"""Where a version's files are in a store, and copying them out."""
+"""Where a version's files are in a store, copying them out, and verifying them in place."""
 
+import re
 from collections.abc import Collection
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from foretype.errors import SnapshotError
 from foretype.snapshot.manifest import MANIFEST_NAME, FileInfo, Manifest
 from foretype.store.objects import MissingError, Objects
-from foretype.store.state import checked_name
+from foretype.store.state import NAME, checked_name
 
 VERSIONS = "versions/"
+VERSION_KEY = re.compile(rf"{VERSIONS}({NAME})/.+")
 
 
 def version_key(version: str, name: str) -> str:
@@ -47,3 +50,34 @@ def fetch(
         except MissingError:
             raise SnapshotError(f"version {manifest.version}: {name} is missing") from None
     (directory / MANIFEST_NAME).write_bytes(manifest.to_bytes())
+
+
+def verify(objects: Objects, version: str) -> Manifest:
+    """Raises SnapshotError unless the stored files are the manifest's.
+
+    S3 checks what it receives and keeps, and a manifest is written last. So a file that is older
+    than its manifest needs only the right size, and the others are downloaded.
+    """
+    manifest = read_manifest(objects, version)
+    folder = version_key(version, "")
+    if objects.folder:
+        manifest.verify(objects.folder / folder)
+        return manifest
+    entries = {entry.key.removeprefix(folder): entry for entry in objects.entries(folder)}
+    sealed = entries[MANIFEST_NAME].modified if MANIFEST_NAME in entries else 0
+    for name, expected in manifest.files().items():
+        if not (entry := entries.get(name)):
+            raise SnapshotError(f"version {version}: {name} is missing")
+        if entry.size != expected.size:
+            raise SnapshotError(
+                f"version {version}: {name} is damaged: {entry.size} bytes, not {expected.size}"
+            )
+        if entry.modified >= sealed and _download_info(objects, entry.key) != expected:
+            raise SnapshotError(f"version {version}: {name} is damaged: its checksum is wrong")
+    return manifest
+
+
+def _download_info(objects: Objects, key: str) -> FileInfo:
+    with TemporaryDirectory(prefix="foretype-verify-") as scratch:
+        objects.download(key, copy := Path(scratch, "copy"))
+        return FileInfo.of(copy)

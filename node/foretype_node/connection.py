@@ -6,6 +6,7 @@ is first offered to `take`, which shortcut.py overrides.
 """
 
 import asyncio
+import resource
 from typing import Any
 from urllib.parse import quote_from_bytes
 
@@ -44,6 +45,10 @@ class Connection(HttpToolsProtocol):
         # Otherwise uvloop holds each reply back until every ready request has been answered.
         transport.set_write_buffer_limits(0)
         self._watch()
+        # Descriptors are given out lowest first. The last quarter stays free for the store.
+        most, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if transport.get_extra_info("socket").fileno() > most * 3 // 4 > 0:
+            transport.abort()
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._watchdog.cancel()

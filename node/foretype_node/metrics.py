@@ -48,6 +48,7 @@ class Tally(ctypes.Structure):
         ("version", ctypes.c_char * 256),
         ("version_created", ctypes.c_double),
         ("store_read", ctypes.c_double),
+        ("starved", ctypes.c_bool),  # of file descriptors
     )
 
     def note_served(self, index: Index) -> None:

@@ -68,6 +68,8 @@ class Node:
             return "this node is shutting down"
         if self.answers is None or not all(tally.version for tally in self.tallies):
             return "; ".join(self.problems.values()) or "waiting for a version in the store"
+        if any(tally.starved for tally in self.tallies):
+            return "a worker is out of file descriptors, and may be missing blocks"
         return None
 
     def _follow(self, stop: threading.Event) -> None:
@@ -79,6 +81,7 @@ class Node:
             shard_count=len(settings.cluster.shards) if settings.cluster else None,
             cache_dir=settings.cache_dir,
             report=self._reports,
+            resumed=bool(self.tally.version),
         )
         coordinator = SwapCoordinator(settings, self.tally, self.peers, self.loop)
         self.tally.store_read = self.tally.store_read or time.time()
@@ -102,6 +105,7 @@ class Node:
 
     def _note_status(self, follower: Follower) -> None:
         self.problems = dict(follower.problems)
+        self.tally.starved = follower.is_starved
         # A worker that replaces another carries its tally on, and a counter must not fall.
         self.tally.failed_loads = max(self.tally.failed_loads, follower.failed_loads)
         self.tally.store_read = follower.last_read or self.tally.store_read

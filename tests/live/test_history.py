@@ -7,12 +7,13 @@ import pytest
 
 from foretype.errors import ForetypeError
 from foretype.store import open_store
+from foretype.store.state import new_name
 from foretype_builder.build import build
 from foretype_builder.live.history import History
 from foretype_builder.live.options import history_for
 from foretype_builder.live.rebuilding import claim_rebuild
 from foretype_builder.live.trends import clear_trends
-from foretype_builder.live.upkeep import SETTLED_SECONDS, compact, expire
+from foretype_builder.live.upkeep import GRACE_SECONDS, SETTLED_SECONDS, compact, expire
 from foretype_builder.settings import Settings
 from tests.live.site import TOKEN, Site, anonymous, bytes_under, counts_of, rows_of, searches
 
@@ -113,6 +114,35 @@ def test_retention_is_enforced_by_the_worker_and_by_a_build(site, monkeypatch):
     assert not files_of(site.history_location)
 
 
+def test_a_clock_that_jumps_ahead_deletes_nothing_for_a_day(site, caplog):
+    site.send(searches("lamp", timestamp=NOW))
+    for later in 40 * DAY, 40 * DAY + GRACE_SECONDS - 1, 0, 41 * DAY:
+        expire(History(site.history_location, TOKEN), NOW + later)
+        assert counts_of(site.history_location) == {"lamp": 12}
+    assert "11 days past the retention" in caplog.text
+    expire(History(site.history_location, TOKEN), NOW + 41 * DAY + GRACE_SECONDS)
+    assert not files_of(site.history_location)
+
+
+def test_a_shorter_retention_takes_effect_at_once(site):
+    site.send(searches("older", timestamp=NOW - 20 * DAY), searches("newer", timestamp=NOW))
+    expire(History(site.history_location, TOKEN, retention_days=7), NOW)
+    assert len(files_of(site.history_location)) == 1
+
+
+def test_upkeep_leaves_what_is_not_ours(site):
+    site.send(searches("lamp"))
+    day = files_of(site.history_location)[0].parent
+    foreign = [day / "export.parquet", day.parent / "README", day.parents[1] / "_inbox/.notes"]
+    foreign.append(site.history_location / "_inbox/searches.csv")
+    strays = [day / f"{new_name()}.parquet", day / f".{new_name()}.parquet.0a1b2c3d.partial"]
+    for path in *foreign, *strays:
+        path.write_bytes(b"precious")
+    site.history.commit()
+    expire(site.history, NOW + DAY)
+    assert [path for path in (*foreign, *strays) if not path.exists()] == strays
+
+
 def test_it_holds_no_client_id_personal_query_or_key(site):
     site.send(searches("lamp", 2), searches("ann@example.org"), searches("4111 1111 1111 1111"))
     rows = rows_of(site.history_location)
@@ -160,7 +190,7 @@ def test_a_lost_ledger_is_not_taken_for_a_new_history(site):
 def test_a_damaged_file_does_not_stop_the_rest(site, tmp_path):
     site.send(searches("lamp", 1))
     files_of(site.history_location)[0].write_bytes(b"rubbish")
-    (site.history_location / "_inbox" / "damaged").write_bytes(b"rubbish")
+    (site.history_location / "_inbox" / new_name()).write_bytes(b"rubbish")
     Site(tmp_path).send(searches("eclipse"))
     assert site.suggest("ecl") == ["eclipse"]
 

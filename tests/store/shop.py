@@ -3,6 +3,7 @@
 from foretype import Index
 from foretype.following import Follower
 from foretype.store import open_store
+from foretype.store.documents import CHANGES, pack_overlay
 from foretype.store.versions import version_key
 from tests.support.processes import wait_until
 from tests.support.stores import publish
@@ -19,6 +20,15 @@ def answer(number):
 
 def publish_editions(location, *numbers, **settings):
     return [publish(location, edition(number), **settings) for number in numbers]
+
+
+def removing(texts):
+    return pack_overlay(added=None, removed_ids=[], removed_texts=texts)
+
+
+def recall(location, *texts):
+    """Makes these the products that the `changes` document withdraws."""
+    open_store(location).put(CHANGES, removing(texts))
 
 
 def many(word, count):

@@ -14,7 +14,16 @@ from foretype.store import open_store
 from foretype.store.documents import BLOCKLIST, CHANGES, TRENDS, pack_overlay
 from foretype_builder.publishing.publish import start_empty
 from foretype_builder.publishing.rollback import roll_back
-from tests.store.shop import answer, flip_a_bit, follow, many, publish_editions, remove, served
+from tests.store.shop import (
+    answer,
+    flip_a_bit,
+    follow,
+    many,
+    publish_editions,
+    remove,
+    removing,
+    served,
+)
 from tests.support.snapshots import write_snapshot
 from tests.support.stores import block, publish
 
@@ -24,10 +33,6 @@ def trending(text, seconds=3600):
         write_snapshot(directory, [(text, 100)])
         blob = pack_snapshot(Path(directory))
     return pack_overlay(snapshot=blob, expires=time.time() + seconds)
-
-
-def removing(texts):
-    return pack_overlay(added=None, removed_ids=[], removed_texts=texts)
 
 
 def test_trends_expire_while_the_store_is_down(folder, monkeypatch):
@@ -41,6 +46,20 @@ def test_trends_expire_while_the_store_is_down(folder, monkeypatch):
     monkeypatch.setattr(time, "time", lambda: now() + 3600)
     node.until_answer(answer(1))
     assert [node.follower.poll(), node.follower.poll()] == [None, None]
+
+
+def test_trends_that_arrive_expired_are_reported(folder):
+    publish_editions(folder, 1)
+    store = open_store(folder)
+    store.put(TRENDS, trending("red hat", seconds=-600))
+    node = follow(folder)
+    node.until_answer(answer(1))
+    assert node.follower.problems == {}  # the worker may have stopped long ago
+    store.put(TRENDS, trending("red cap", seconds=-60))
+    assert "after they expire" in node.until_problem("clock")
+    store.put(TRENDS, trending("red bag"))
+    node.until_answer(["red bag", *answer(1)])
+    assert node.follower.problems == {}
 
 
 def test_new_trends_cost_one_download_and_leave_the_blocklist_alone(s3, relay, relayed, cache_dir):

@@ -8,6 +8,7 @@ import pytest
 from foretype.errors import SnapshotError
 from foretype.snapshot.manifest import MANIFEST_NAME
 from foretype.store import open_store
+from foretype.store.state import new_name
 from foretype.store.versions import version_key
 from foretype_builder.publishing import HeldError, RefusedError, new_version
 from tests.store.shop import (
@@ -173,16 +174,38 @@ def test_pruning_counts_served_versions(location):
 def test_pruning_spares_a_version_being_written(folder):
     publish_editions(folder, 1)
     objects = open_store(folder).objects
-    for name in "being-written/old", "being-written/new", "abandoned/old":
+    being_written, abandoned = new_name(), new_name()
+    for name in f"{being_written}/old", f"{being_written}/new", f"{abandoned}/old":
         objects.write(f"versions/{name}", b"")
     long_ago = time.time() - 25 * 3600
     for path in Path(folder).rglob("*"):
         if path.name != "new":
             os.utime(path, (long_ago, long_ago))
     publish_editions(folder, 2)
-    assert stored_versions(folder) == {"being-written", *open_store(folder).state().served}
-    assert not Path(folder, "versions", "abandoned").exists()
+    assert stored_versions(folder) == {being_written, *open_store(folder).state().served}
+    assert not Path(folder, "versions", abandoned).exists()
     assert served(folder) == answer(2)
+
+
+def test_pruning_leaves_what_is_not_ours(folder):
+    publish_editions(folder, 1)
+    objects, stray = open_store(folder).objects, f"documents/rules-{new_name()}"
+    foreign = ["versions/v1/app.tar", "versions/notes.txt", "documents/tax.pdf", f"{stray}.bak"]
+    foreign += ["backups/2026.sql", f"versions/{new_name()}-copy/manifest.msgpack"]
+    for key in *foreign, stray:
+        objects.write(key, b"precious")
+        os.utime(Path(folder, key), (0, 0))
+    publish_editions(folder, *range(7))
+    assert [key for key in (*foreign, stray) if not Path(folder, key).exists()] == [stray]
+
+
+def test_a_builder_whose_clock_is_ahead_spares_a_version_being_written(folder, monkeypatch):
+    publish_editions(folder, 1)
+    open_store(folder).objects.write(key := version_key(new_name(), "shard-0/first"), b"")
+    now = time.time
+    monkeypatch.setattr(time, "time", lambda: now() + 40 * 86400)
+    publish_editions(folder, 2)
+    assert Path(folder, key).exists()
 
 
 def test_versions_lists_each_with_its_standing(location, run):

@@ -1,7 +1,16 @@
+import pytest
 from prometheus_client.samples import Sample
 
+from foretype.store import open_store
 from foretype_cli.node_status import COLUMNS, NodeStatus
-from tests.store.shop import edition, publish_damaged, publish_editions, truncate
+from tests.store.shop import (
+    DAMAGES,
+    edition,
+    largest_file,
+    publish_damaged,
+    publish_editions,
+    truncate,
+)
 from tests.support.processes import Node, free_port, wait_until
 from tests.support.stores import block, publish
 
@@ -13,6 +22,13 @@ def test_status_describes_the_store(location, run):
     said = " ".join(run("status", store=location).split())
     for fact in f"Live {first}", "3 phrases", "Held yes", f"back versions {second}", "2 terms":
         assert fact in said
+
+
+@pytest.mark.parametrize("damage", DAMAGES)
+def test_status_fails_on_a_damaged_live_version(location, run, damage):
+    (version,) = publish_editions(location, 1)
+    damage(open_store(location).objects, largest_file(location, version))
+    assert f"Error: version {version}: shard-0/" in run("status", store=location, exit_code=1)
 
 
 def test_status_shows_which_nodes_lag_or_are_down_and_why(folder, run, tmp_path):

@@ -7,7 +7,6 @@ from foretype.errors import ForetypeError
 from foretype.store import open_store
 from foretype.store.objects import StoreError
 from foretype.store.state import Document, State, Status
-from foretype_builder.publishing.rollback import roll_back
 from tests.store.shop import (
     answer,
     flip_a_bit,
@@ -65,17 +64,6 @@ def test_racing_edits_all_count(location):
     store.edit("rules", lambda old: None)
     assert store.document("rules") is None
     assert [e.key for e in store.objects.entries("documents/") if "rules" in e.key] == []
-
-
-def test_a_change_whose_reply_is_lost_happens_once(s3, relay, monkeypatch):
-    _, second, third = publish_editions(s3, 1, 2, 3)
-    for name, value in relay.environment.items():
-        monkeypatch.setenv(name, value)
-    drops = iter([True])
-    relay.drop_reply = lambda head: head.startswith("PUT") and next(drops, False)
-    assert roll_back(open_store(s3)) == (third, second)
-    assert sum(head.startswith("PUT") for head in relay.requests) == 2
-    assert open_store(s3).live() == second
 
 
 @pytest.mark.parametrize("damage", [flip_a_bit, remove])

@@ -1,6 +1,7 @@
 """A real S3 for tests: MinIO on 127.0.0.1, and a relay that counts or freezes what passes to it."""
 
 import contextlib
+import json
 import secrets
 import signal
 import socket
@@ -65,6 +66,16 @@ class Minio:
         self.client.create_bucket(Bucket=name)
         return name
 
+    def open_to_all(self, bucket):
+        """For a relay that rewrites requests, and so has to take their signatures off."""
+        everything = {
+            "Action": "s3:*",
+            "Resource": [f"arn:aws:s3:::{bucket}{k}" for k in ("", "/*")],
+        }
+        statement = {"Effect": "Allow", "Principal": {"AWS": ["*"]}, **everything}
+        policy = {"Version": "2012-10-17", "Statement": [statement]}
+        self.client.put_bucket_policy(Bucket=bucket, Policy=json.dumps(policy))
+
     def limited_to(self, policy):
         """The environment for credentials that can do only what the policy allows."""
         role = {"RoleArn": "arn:aws:iam::0:role/limited", "RoleSessionName": "limited"}
@@ -91,7 +102,8 @@ class Relay(socketserver.ThreadingTCPServer):
     """Passes connections on to `target`, and keeps the head of each request in `requests`.
 
     A request for which `stall(head)` is true gets no further. One for which `drop_reply(head)` is
-    true reaches the target, and then its connection is cut.
+    true reaches the target, and then its connection is cut. One for which `cut_reply(head)` is
+    true gets all of its reply but the last bytes. The target gets `rewrite(head)` for each head.
     """
 
     daemon_threads = True
@@ -101,7 +113,8 @@ class Relay(socketserver.ThreadingTCPServer):
         self.target = target
         self.environment = s3_environment(self.server_address[1])
         self.requests = []
-        self.stall = self.drop_reply = lambda head: False
+        self.stall = self.drop_reply = self.cut_reply = lambda head: False
+        self.rewrite = lambda head: head
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
@@ -114,7 +127,7 @@ class Relay(socketserver.ThreadingTCPServer):
 
 class _Relayed(socketserver.BaseRequestHandler):
     def handle(self):
-        self.dropping = stalled = False
+        self.dropping = self.cutting = stalled = False
         address = "127.0.0.1", self.server.target
         with contextlib.suppress(OSError), socket.create_connection(address) as upstream:
             threading.Thread(target=self._reply, args=(upstream,), daemon=True).start()
@@ -123,6 +136,8 @@ class _Relayed(socketserver.BaseRequestHandler):
                     head = data.partition(b"\r\n\r\n")[0].decode()
                     self.server.requests.append(head)
                     stalled, self.dropping = self.server.stall(head), self.server.drop_reply(head)
+                    self.cutting = self.server.cut_reply(head)
+                    data = self.server.rewrite(head).encode() + data[len(head.encode()) :]
                 if not stalled:
                     upstream.sendall(data)
             upstream.shutdown(socket.SHUT_RDWR)
@@ -131,6 +146,9 @@ class _Relayed(socketserver.BaseRequestHandler):
         with contextlib.suppress(OSError):
             while data := upstream.recv(1 << 16):
                 if self.dropping and not data.startswith(b"HTTP/1.1 100"):
+                    break
+                if self.cutting and not data.endswith(b"\r\n\r\n"):
+                    self.request.sendall(data[:-2])
                     break
                 self.request.sendall(data)
             self.request.shutdown(socket.SHUT_RDWR)

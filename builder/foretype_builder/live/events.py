@@ -36,16 +36,20 @@ class SkippedError(Exception):
 
 class Cleaner:
     def __init__(
-        self, key: bytes, retention_days: int, is_public: Callable[[str], bool] = lambda _: False
+        self,
+        key: bytes,
+        retention_days: int,
+        is_public: Callable[[str], bool] = lambda _: False,
+        clock: Callable[[], float] = time.time,
     ) -> None:
         """`is_public` is asked about a query that looks personal, and may be a barcode."""
-        self._is_public = is_public
+        self._is_public, self._clock = is_public, clock
         self._hash = hashlib.blake2b(key=key, digest_size=8)
         self._retention_days = retention_days
 
     def clean(self, event: Any, sent: int = 0) -> Search:
         """`sent` is the time of an event that gives none, if that is not now."""
-        now = int(time.time())
+        now = int(self._clock())
         if not isinstance(event, dict):
             raise SkippedError("not a JSON object")
         query = _query(event.get("user_query"))

@@ -8,6 +8,7 @@ doing it again adds nothing.
 import hashlib
 import logging
 import random
+import re
 import secrets
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -24,8 +25,9 @@ from foretype.errors import ForetypeError, SnapshotError
 from foretype.snapshot.manifest import seal, unseal
 from foretype.store import open_store
 from foretype.store.documents import check_format
-from foretype.store.objects import ConflictError, MissingError, Objects, StoreError
-from foretype.store.store import ATTEMPTS, Location, new_name
+from foretype.store.objects import ConflictError, DamagedError, MissingError, Objects, StoreError
+from foretype.store.state import NAME, new_name
+from foretype.store.store import ATTEMPTS, Location
 from foretype_builder.live.events import Search
 from foretype_builder.live.ledger import LEDGER_FORMAT, LEDGER_KEY, Ledger, Part
 from foretype_builder.live.offsets import Messages, unseen
@@ -35,6 +37,7 @@ Result = TypeVar("Result")
 
 DAYS = "days/"
 INBOX = "_inbox/"
+INBOX_KEY = re.compile(INBOX + NAME)
 COMMIT_ROWS = 200_000
 """A longer inbox takes several commits."""
 SEARCHES = pa.schema(
@@ -50,10 +53,6 @@ SEARCHES = pa.schema(
 log = logging.getLogger("foretype.live")
 
 
-class DamagedError(StoreError):
-    """A file is there, and is not what was written."""
-
-
 class History:
     def __init__(self, location: Location, secret: str, retention_days: int | None = None) -> None:
         """Starts one if there is none. The key for client ids is derived, and never stored.
@@ -61,6 +60,9 @@ class History:
         The retention stays as it was unless given, so that a forgotten option deletes nothing.
         """
         self.objects = open_store(location).objects
+        self.clock: Callable[[], float] = time.time
+        self.was_shortened = False
+        """Whether this start lowered the retention, which makes many days due at once."""
         if self.objects.folder:
             self.objects.folder.mkdir(0o700, parents=True, exist_ok=True)
         if not Ledger.read(self.objects):
@@ -74,7 +76,8 @@ class History:
                     "so one person would count as two: set FORETYPE_HISTORY_KEY to the token or "
                     "key that it was started with, or start another --history"
                 )
-            ledger.retention_days = retention_days or ledger.retention_days
+            days = retention_days or ledger.retention_days
+            self.was_shortened, ledger.retention_days = days < ledger.retention_days, days
             return ledger.retention_days
 
         self.retention_days = self.update(adopt)
@@ -150,7 +153,7 @@ class History:
             pq.write_table(rows, file, compression="zstd", write_statistics=False)
             key = f"{DAYS}{date_of(day)}/{new_name()}.parquet"
             self.objects.write(key, file.getvalue().to_pybytes())
-            parts.append(Part(key, day, len(rows), commit, time.time()))
+            parts.append(Part(key, day, len(rows), commit, self.clock()))
         return parts
 
     def _start(self, secret: str) -> None:
@@ -174,7 +177,7 @@ class History:
         searches: list[Search] = []
         taken = []
         for key in sorted(entry.key for entry in self.objects.entries(INBOX)):
-            if len(searches) < COMMIT_ROWS and "/." not in key:  # not one that is being written
+            if len(searches) < COMMIT_ROWS and INBOX_KEY.fullmatch(key):
                 try:
                     fields = unseal(self.objects.read(key).data, key)
                 except MissingError:  # another worker has taken it

@@ -15,6 +15,11 @@ class Metrics:
         self.failing = Gauge(
             "foretype_live_failing", "1 if a step last failed.", ["step"], registry=self.registry
         )
+        self.clock_offset = Gauge(
+            "foretype_live_clock_offset_seconds",
+            "How far this machine's clock is behind the store's.",
+            registry=self.registry,
+        )
         self._accepted = Counter(
             "foretype_live_accepted", "Events taken.", ["kind"], registry=self.registry
         )

@@ -1,13 +1,18 @@
 """Keeps a history small: drops expired days, merges small files, and removes what crashes left."""
 
+import logging
+import re
 from collections import defaultdict
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from foretype.store.objects import MissingError
+from foretype.store.state import NAME
+from foretype_builder.live.events import first_kept_day
 from foretype_builder.live.history import DAYS, INBOX, SEARCHES, History
 from foretype_builder.live.ledger import Ledger, Part
-from foretype_builder.reading.dates import DAY_SECONDS
+from foretype_builder.reading.dates import DAY_SECONDS, date_of
 
 SETTLED_SECONDS = 300
 """By then every worker has read a file, or has given up writing it."""
@@ -15,24 +20,66 @@ FULL_ROWS = 250_000
 MERGE_FILES = 50
 PERIOD_SECONDS = 600
 """Merged counts keep this much of their time, for the baseline of a worker that restarts."""
+OVERDUE_DAYS = 2
+"""A running worker drops each day as it falls due. One this late may mean a wrong clock."""
+GRACE_KEY = "_overdue"
+GRACE_SECONDS = DAY_SECONDS
+PARTIAL = r"\.{}\.\w+\.partial"
+DAY_FILE = rf"{NAME}\.parquet"
+OUR_FILE = re.compile(
+    rf"{DAYS}[\d-]+/({DAY_FILE}|{PARTIAL.format(DAY_FILE)})|{INBOX}{PARTIAL.format(NAME)}"
+)
+
+log = logging.getLogger("foretype.live")
 
 
 def expire(history: History, now: float) -> None:
-    """Deletes every file that does not count, or no longer does."""
+    """Deletes every file of the history that does not count, or no longer does."""
 
     def forget(ledger: Ledger) -> list[Part]:
         before, ledger.parts = ledger.parts, ledger.kept(now)
         return [*{*before} - {*ledger.parts}]
 
     objects = history.objects
-    objects.delete(part.key for part in history.update(forget))
-    files = objects.entries(DAYS) + [file for file in objects.entries(INBOX) if "/." in file.key]
+    if not _in_grace(history, now):
+        objects.delete(part.key for part in history.update(forget))
+        history.was_shortened = False
+    files = [f for f in objects.entries(DAYS) + objects.entries(INBOX) if OUR_FILE.fullmatch(f.key)]
     listed = {part.key for part in history.ledger().parts}
     unlisted = [f.key for f in files if f.key not in listed and now - f.modified > SETTLED_SECONDS]
     if unlisted:
         # A worker that was frozen between writing such a file and listing it must start over.
         history.update(lambda ledger: setattr(ledger, "commit", ledger.commit + 1))
         objects.delete({*unlisted} - {part.key for part in history.ledger().parts})
+
+
+def _in_grace(history: History, now: float) -> bool:
+    """Whether to keep overdue days for now. A long stop looks just like a clock that has jumped.
+
+    The start of the grace is stored, so that a worker that keeps restarting still gets past it.
+    """
+    objects, ledger = history.objects, history.ledger()
+    first = first_kept_day(now, ledger.retention_days)
+    overdue = first - min((part.day for part in ledger.parts), default=first)
+    try:
+        since = float(objects.read(GRACE_KEY).data)
+    except (MissingError, ValueError):
+        since = None
+    if overdue <= OVERDUE_DAYS or history.was_shortened:
+        if since is not None:
+            objects.delete([GRACE_KEY])
+        return False
+    if since is None or since > now:
+        since = now
+        objects.write(GRACE_KEY, str(now).encode())
+    if (left := since + GRACE_SECONDS - now) <= 0:
+        return False
+    log.warning(
+        "The clock says %s, by which the history's oldest searches are %d days past the retention. "
+        "If it is wrong, set it: they are deleted in %.0f h",
+        *(date_of(int(now // DAY_SECONDS)), overdue, left / 3600),
+    )
+    return True
 
 
 def compact(history: History, now: float) -> bool:

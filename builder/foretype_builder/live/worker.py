@@ -29,19 +29,49 @@ from foretype_builder.settings import Settings
 TICK_SECONDS = 2.0
 UPKEEP_SECONDS = 60.0
 STOP_SECONDS = 10.0
+CLOCK_SLACK_SECONDS = 3.0
+"""S3 gives its time in whole seconds."""
 
 log = logging.getLogger("foretype.live")
+
+
+class StoreClock:
+    """The time by the store's clock, which is the one that the worker and the nodes share."""
+
+    def __init__(self, store: Store, metrics: Metrics) -> None:
+        self._objects, self._metrics = store.objects, metrics
+        self._offset = 0.0
+        self.synchronise()
+
+    def __call__(self) -> float:
+        return time.time() + self._offset
+
+    def synchronise(self) -> None:
+        before, theirs, after = time.time(), self._objects.now(), time.time()
+        offset = theirs - min(max(theirs, before), after)  # a slow reply is no offset
+        offset = offset if abs(offset) > CLOCK_SLACK_SECONDS else 0.0
+        if offset and abs(offset - self._offset) > CLOCK_SLACK_SECONDS:
+            way = "behind" if offset > 0 else "ahead of"
+            log.warning("This clock is %.0f s %s the store's: going by that one", abs(offset), way)
+        self._offset = offset
+        self._metrics.clock_offset.set(offset)
 
 
 class Worker:
     def __init__(
         self, store: Store, history: History, settings: Settings, options: Options
     ) -> None:
+        if history.ledger().parts and not store.state().documents:
+            raise ForetypeError(
+                f"there is no store at {store.location}, though the history has been used. If its "
+                "volume is not mounted, mount it. To start a new store, run `foretype build`"
+            )
         start_empty(store, options.shards or 1)
         self.history = history
         self.metrics = Metrics()
         self._live = LiveVersion(store)
-        self.cleaner = Cleaner(history.key, history.retention_days, self._live.publishes)
+        self._now = history.clock = StoreClock(store, self.metrics)
+        self.cleaner = Cleaner(history.key, history.retention_days, self._live.publishes, self._now)
         self.products = ProductReader(settings)
         self._store, self._settings, self._options = store, settings, options
         self._tracker = Tracker(store, history, self._live, settings, options)
@@ -94,20 +124,21 @@ class Worker:
                 return
 
     def _publish(self) -> None:
-        self.metrics.trends.set(self._tracker.step(time.time()))
+        self.metrics.trends.set(self._tracker.step(self._now()))
 
     def _apply(self, messages: Messages[Change]) -> None:
         if messages:
             publish_changes(self._store, self._live.index(), messages=messages)
 
     def _keep_up(self) -> None:
-        expire(self.history, time.time())
-        while compact(self.history, time.time()) and not self._stopping.is_set():
+        self._now.synchronise()
+        expire(self.history, self._now())
+        while compact(self.history, self._now()) and not self._stopping.is_set():
             pass
 
     def _rebuild(self, every: float) -> None:
         has_inputs = replace(self._settings, history=None).has_inputs
-        if claim_rebuild(self.history, every, has_inputs, time.time()):
+        if claim_rebuild(self.history, every, has_inputs, self._now()):
             command = self._options.rebuild_command
             self._attempt("build", lambda: rebuild(command, self._stopping))
 

@@ -8,7 +8,6 @@ from foretype.snapshot.manifest import Manifest
 from foretype.snapshot.reader import Snapshot
 from foretype.store import Store
 from foretype.store.documents import BLOCKLIST, CHANGES, RULES, TRENDS
-from foretype.store.versions import version_key
 from foretype.text.spelling import identity_all
 
 SAMPLE_LOOKUPS = 50
@@ -16,21 +15,6 @@ SURELY_LONG_ENOUGH = 4
 EXEMPT_BELOW_PHRASES = 1000
 MOST_LOST = 0.5
 POPULAR_ANSWERS = 100
-
-
-def check_stored(store: Store, version: str) -> None:
-    """Checksums in a folder. On S3, which checks what it receives and keeps, the files' sizes."""
-    manifest = store.manifest(version)
-    folder = version_key(version, "")
-    if store.objects.folder:
-        manifest.verify(store.objects.folder / folder)
-        return
-    sizes = {entry.key: entry.size for entry in store.objects.entries(folder)}
-    for name, expected in manifest.files().items():
-        found = sizes.get(folder + name)
-        if found != expected.size:
-            fault = "missing" if found is None else f"{found} bytes, not {expected.size}"
-            raise SnapshotError(f"version {version}: {name} is {fault}")
 
 
 def check_lookups(snapshot: Snapshot) -> None:

@@ -1,21 +1,21 @@
 """Removing old versions. The state forgets one first, so nothing can return to it half deleted."""
 
 import logging
-import time
+import re
 from collections import defaultdict
 from collections.abc import Callable
 from typing import TypeVar
 
 from foretype.store import Store
 from foretype.store.objects import Entry, StoreError
-from foretype.store.state import State, Status
-from foretype.store.store import DOCUMENTS
-from foretype.store.versions import VERSIONS
+from foretype.store.state import DOCUMENTS, NAME, State, Status
+from foretype.store.versions import VERSION_KEY, VERSIONS
 
 KEEP_SERVED = 5
 KEEP_PER_STATUS = 3
 ABANDONED_SECONDS = 24 * 3600
 """Files that the state does not know are being written, until they have been idle this long."""
+OUR_DOCUMENT = re.compile(rf"{DOCUMENTS}([a-z]+-{NAME}|\.[a-z]+-{NAME}\.\w+\.partial)")
 
 Result = TypeVar("Result")
 
@@ -41,15 +41,19 @@ def update_and_prune(store: Store, change: Callable[[State], Result]) -> Result:
 
 
 def _delete_unknown(store: Store, forgotten: list[str]) -> None:
+    """Deletes only what is named as a writer names it, and goes by the store's own clock."""
     groups: dict[str, list[Entry]] = defaultdict(list)
     for entry in store.objects.entries(VERSIONS):
-        groups[entry.key.split("/")[1]].append(entry)
+        if match := VERSION_KEY.fullmatch(entry.key):
+            groups[match[1]].append(entry)
     for entry in store.objects.entries(DOCUMENTS):
-        groups[entry.key].append(entry)
+        if OUR_DOCUMENT.fullmatch(entry.key):
+            groups[entry.key].append(entry)
+    now = store.objects.now()
     # Read after the listing, so that whatever was announced meanwhile is known.
     state = store.existing_state()
     known = {*state.versions, *(document.key for document in state.documents.values())}
     for name, entries in groups.items():
-        idle = time.time() - max(entry.modified for entry in entries)
+        idle = now - max(entry.modified for entry in entries)
         if name not in known and (name in forgotten or idle > ABANDONED_SECONDS):
             store.objects.delete(entry.key for entry in entries)

@@ -16,11 +16,10 @@ from foretype.snapshot.reader import Snapshot
 from foretype.store import Store
 from foretype.store.documents import decode_blocklist, encode_blocklist
 from foretype.store.objects import MissingError, StoreError
-from foretype.store.state import State, Status
-from foretype.store.store import new_name
-from foretype.store.versions import fetch, version_key
+from foretype.store.state import State, Status, new_name
+from foretype.store.versions import fetch, verify, version_key
 from foretype_builder.compiler import PHRASES, compile_snapshot
-from foretype_builder.publishing.gate import check_lookups, check_stored, objections
+from foretype_builder.publishing.gate import check_lookups, objections
 from foretype_builder.publishing.pruning import update_and_prune
 
 BUILT_WITH = "built-with.json"
@@ -66,7 +65,7 @@ def publish(
     store.blocklist()
     if source is None or version in store.state().versions:
         require(store, store.existing_state(), version)
-        check_stored(store, version)
+        verify(store.objects, version)
         snapshot = store.snapshot(version)
         check_lookups(snapshot)
         announce(store, snapshot, force=force, new=False)
@@ -116,7 +115,7 @@ def _seal(store: Store, manifest: Manifest, blocklist: Blocklist) -> None:
     if blocklist.terms:
         store.objects.write(version_key(manifest.version, BUILT_WITH), encode_blocklist(blocklist))
     store.objects.write(version_key(manifest.version, MANIFEST_NAME), manifest.to_bytes())
-    check_stored(store, manifest.version)
+    verify(store.objects, manifest.version)
 
 
 def _enter(store: Store, snapshot: Snapshot, *, force: bool, publish: bool) -> None:

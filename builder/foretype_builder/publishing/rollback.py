@@ -6,7 +6,7 @@ from foretype.errors import SnapshotError
 from foretype.store import Store
 from foretype.store.objects import StoreError
 from foretype.store.state import State, Status
-from foretype_builder.publishing.gate import check_stored
+from foretype.store.versions import verify
 from foretype_builder.publishing.publish import publish, require
 
 log = logging.getLogger("foretype.store")
@@ -33,14 +33,14 @@ def _named(store: Store, state: State, version: str) -> str:
     require(store, state, version)
     if version not in state.served and state.shelved[version] is not Status.WITHDRAWN:
         raise StoreError(f"version {version} has never been live: use `foretype publish`")
-    check_stored(store, version)
+    verify(store.objects, version)
     return version
 
 
 def _previous(store: Store, state: State) -> str:
     for version in reversed(state.served[:-1]):
         try:
-            check_stored(store, version)
+            verify(store.objects, version)
         except SnapshotError as error:
             log.warning("Passing over %s", error)
         else:

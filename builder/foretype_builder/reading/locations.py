@@ -64,15 +64,15 @@ def _objects(location: str) -> set[str]:
 
 @contextmanager
 def _bucket(location: str) -> Iterator[tuple["S3Client", str, str]]:
-    from botocore.exceptions import BotoCoreError, ClientError
+    from botocore.exceptions import ClientError
 
-    from foretype.store.s3 import s3_client
+    from foretype.store.s3 import TRANSFER_ERRORS, describe, s3_client
 
     bucket, _, key = location.removeprefix(S3).partition("/")
     try:
         yield s3_client(), bucket, key
-    except (BotoCoreError, ClientError) as error:
-        raise ForetypeError(f"{location}: {error}") from None
+    except (ClientError, *TRANSFER_ERRORS) as error:
+        raise ForetypeError(f"{location}: {describe(error)}") from None
 
 
 def _is_named(key: str, pattern: str) -> bool:

@@ -12,7 +12,7 @@ from typing import Any
 
 from foretype.errors import ForetypeError
 from foretype.store import open_store
-from foretype.store.store import new_name
+from foretype.store.state import new_name
 from foretype_builder.build import live_shards
 from foretype_builder.compiler import manifest_of
 from foretype_builder.compiler.details import Census

@@ -21,7 +21,7 @@ from foretype_cli.store_status import StoreStatus, read_store
 def command(store: str | None, nodes: tuple[str, ...], shards: Path | None) -> None:
     """Show what the store has live, and what each node serves and how well.
 
-    Exits with 1 if the store cannot be read, or if a node is down, lags or has a problem.
+    Exits with 1 if any part of the store is damaged, or if a node is down, lags or has a problem.
     """
     if not (store or nodes or shards):
         raise click.UsageError("give --store, --node or --shards")
