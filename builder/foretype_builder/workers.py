@@ -1,13 +1,44 @@
 """The processes that share a build's Python work. They import only what their tasks need."""
 
 import gc
+import math
 import multiprocessing
 import os
 import signal
 import threading
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
+from pathlib import Path
 
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+def usable_cores(root: Path = Path("/")) -> int:
+    """Returns the cores that this process may run on, or fewer if a container has a CPU quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    limits = [cores or 1]
+    for group in _control_groups(root):
+        for names in ["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"]:  # version 2, and 1
+            with suppress(OSError, ValueError):  # `max` is no quota, and neither is -1
+                numbers = " ".join((group / name).read_text() for name in names).split()
+                quota, period = map(int, numbers)
+                limits += [math.ceil(quota / period)] if quota > 0 else []
+    return min(limits)
+
+
+def _control_groups(root: Path) -> list[Path]:
+    """The folders of this process's group and those above. A container's own is the topmost."""
+    groups: list[Path] = []
+    with suppress(OSError):
+        for line in (root / "proc/self/cgroup").read_text().splitlines():
+            _, controllers, name = line.split(":", 2)
+            if not controllers or "cpu" in controllers.split(","):
+                own = Path(name.lstrip("/"))
+                groups += [
+                    root / "sys/fs/cgroup" / controllers / each for each in (own, *own.parents)
+                ]
+    return groups
+
+
+CORES = usable_cores()
 
 
 def open_pool(workers: int) -> ProcessPoolExecutor:

@@ -73,6 +73,7 @@ class Workspace:
 def open_workspace(
     settings: Settings, progress: Callable[[str], None] = lambda step: None, cores: int = CORES
 ) -> Iterator[Workspace]:
+    pa.set_cpu_count(min(pa.cpu_count(), CORES))
     lists_alone = not (settings.queries or settings.history or settings.catalog)
     memory_mb = settings.memory_mb or (400 if lists_alone else 2000)
     with (

@@ -14,7 +14,7 @@ from foretype_builder.live.history import History
 from foretype_builder.live.trends import clear_trends, publish_trends
 from foretype_builder.logs.safeguards import Safeguards
 from foretype_builder.settings import Settings
-from foretype_builder.spark.driver import build_on_spark, open_spark
+from foretype_builder.spark.driver import build_on_spark, open_spark, parallelism
 from tests.support.programs import require
 from tests.support.stores import block
 
@@ -86,3 +86,15 @@ def test_a_mistake_found_on_an_executor_is_one_plain_message(spark, write, tmp_p
     with pytest.raises(ForetypeError, match=r"^\S+log\.csv, row 2: count '1.200' has two .*comma$"):
         build_on_spark(spark, settings, tmp_path / "store")
     assert not open_store(tmp_path / "store").state().versions
+
+
+def test_a_cluster_gets_many_tasks_before_its_executors_have_registered(spark):
+    assert parallelism(spark) == 2  # as it was told
+    script = """if True:
+        from foretype_builder.spark.driver import open_spark, parallelism
+        for master in "local[3]", "local-cluster[1,1,1024]":
+            with open_spark({"spark.master": master}) as spark:
+                print(parallelism(spark))
+    """
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True, timeout=120)
+    assert printed.split()[-2:] == ["3", "200"]

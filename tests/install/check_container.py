@@ -24,10 +24,9 @@ def test_the_services_start_and_answer(tmp_path):
     text = (ROOT / "compose.yaml").read_text()
     ports = {name: free_port() for name in yaml.safe_load(text)["services"]}
     text = re.sub(r"(node-\w+):8000", lambda found: f"127.0.0.1:{ports[found[1]]}", text)
-    text = re.sub(r"[\w.]+:9000", f"127.0.0.1:{ports['minio']}", text)
     text = text.replace("0.0.0.0:8100", f"127.0.0.1:{ports['haproxy']}")
     compose = yaml.safe_load(moved(text, tmp_path))
-    programs = ":".join(str(Path(require(name)).parent) for name in ("minio", "haproxy", "curl"))
+    programs = Path(require("haproxy")).parent
 
     def in_container(name, command):
         service = compose["services"][name]
@@ -43,12 +42,11 @@ def test_the_services_start_and_answer(tmp_path):
         return ["env", "-i", "-C", image.directory, *variables, *command]
 
     def is_healthy(name):
-        own = compose["services"][name].get("healthcheck")
-        check = in_container(name, own["test"][1:] if own else image.healthcheck)
+        check = in_container(name, image.healthcheck)
         return subprocess.run(check, capture_output=True).returncode == 0
 
     with ExitStack() as stack:
-        running = {}
+        running, volumes = {}, {}
         for name, service in compose["services"].items():
             for other, need in service.get("depends_on", {}).items():
                 if need["condition"] == "service_healthy":
@@ -60,6 +58,9 @@ def test_the_services_start_and_answer(tmp_path):
             for source, target, *_ in (each.split(":") for each in service.get("volumes", ())):
                 if source.startswith("./"):
                     Path(target).symlink_to(ROOT / source)
+                elif not Path(target).exists():
+                    Path(target).symlink_to(volumes[source])
+                volumes.setdefault(source, target)
             entrypoint = service.get("entrypoint", image.entrypoint if "build" in service else [])
             command = in_container(name, [*entrypoint, *service["command"]])
             running[name] = stack.enter_context(Server(*command, port=ports[name]))

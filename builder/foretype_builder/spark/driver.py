@@ -1,6 +1,7 @@
 """Orders the stages of a build on Spark, adds up their reports, and publishes the result."""
 
 import os
+import re
 import sys
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -31,6 +32,8 @@ from foretype_builder.spark.stage import Stage
 from foretype_builder.spark.tasks import Share, Tasks
 from foretype_builder.summary import Account, Summary
 
+CLUSTER_TASKS = 200
+"""As many as Spark SQL shuffles into."""
 DEFAULTS = {
     "spark.master": "local[*]",
     "spark.app.name": "foretype build",
@@ -61,6 +64,16 @@ def open_spark(conf: Mapping[str, str]) -> Iterator[Any]:
         raise ForetypeError("\n".join(["Spark failed:", *lines[:30]])) from None
 
 
+def parallelism(spark: Any) -> int:
+    """Returns how many tasks a stage has. A cluster's own default is 2 until executors register."""
+    is_known = spark.getConf().contains("spark.default.parallelism") or re.fullmatch(
+        r"local(\[.*\])?", spark.master
+    )
+    return int(
+        spark.defaultParallelism if is_known else max(spark.defaultParallelism, CLUSTER_TASKS)
+    )
+
+
 def build_on_spark(
     spark: Any,
     settings: Settings,
@@ -82,7 +95,7 @@ def build_on_spark(
     ]
     check_report(settings.report, sources)
     shards = shards or live_shards(target)
-    tasks = Tasks(settings, sources, _absolute(store), new_name(), shards, spark.defaultParallelism)
+    tasks = Tasks(settings, sources, _absolute(store), new_name(), shards, parallelism(spark))
     blocklist = target.blocklist()
     logged, matches = _score_logs(spark, tasks, account, progress)
     progress("Ranking phrases")
