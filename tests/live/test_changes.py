@@ -7,6 +7,7 @@ from foretype_builder.build import build
 from foretype_builder.live import changes
 from foretype_builder.live.changes import publish_changes
 from foretype_builder.live.events import SkippedError
+from foretype_builder.live.offsets import Position
 from foretype_builder.live.products import Change, ProductReader
 from foretype_builder.live.trends import clear_trends, read_trends
 from foretype_builder.publishing.rollback import resume, roll_back
@@ -91,7 +92,10 @@ def test_a_new_product_can_be_filtered_by_its_tags(tmp_path):
 
 
 def test_a_replayed_message_does_not_undo_a_later_deletion(shop):
-    message = ("products/0", 0, 1000), [Change("1", "Baby swing", True)]
+    message = (
+        Position("products/0", 0, 1000, 0, lambda mark: True),
+        [Change("1", "Baby swing", True)],
+    )
     publish_changes(shop.store, shop.live.index(), messages=[message])
     shop.change({"id": "1", "deleted": True})
     publish_changes(shop.store, shop.live.index(), messages=[message])

@@ -10,6 +10,7 @@ from foretype.store import open_store
 from foretype.store.state import new_name
 from foretype_builder.build import build
 from foretype_builder.live.history import History
+from foretype_builder.live.offsets import Position
 from foretype_builder.live.options import history_for
 from foretype_builder.live.rebuilding import claim_rebuild
 from foretype_builder.live.trends import clear_trends
@@ -22,7 +23,7 @@ NOW = int(time.time())
 
 
 def message(offset, query="kafka", partition="searches/0", sent=1000):
-    return (partition, offset, sent), [(query, None, NOW, None)]
+    return Position(partition, offset, sent, 0, lambda mark: True), [(query, None, NOW, None)]
 
 
 def files_of(folder):

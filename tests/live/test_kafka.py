@@ -3,12 +3,13 @@
 import json
 import signal
 import sys
+import time
 
 import pytest
 
 from foretype import Index
 from tests.live.site import Live, counts_of, searches
-from tests.support.processes import wait_until
+from tests.support.processes import free_port, wait_until
 
 kafka = pytest.importorskip("confluent_kafka")
 
@@ -24,11 +25,16 @@ class Cluster:
         self.brokers = ",".join(f"{broker.host}:{broker.port}" for broker in brokers)
         self.options = "--kafka", self.brokers, "--search-topic", "searches", *QUICK
 
-    def send(self, values, topic="searches", key=None):
+    def send(self, values, topic="searches", key=None, timestamp=0):
         for number, value in enumerate(values):
             data = json.dumps(value) if isinstance(value, dict) else value
-            self._producer.produce(topic, data, key, number % PARTITIONS if key is None else -1)
+            self._producer.produce(
+                topic, data, key, number % PARTITIONS if key is None else -1, timestamp=timestamp
+            )
         assert self._producer.flush(20) == 0
+
+    def close(self):
+        del self._producer  # the brokers live in it
 
     def committed(self, group):
         consumer = kafka.Consumer({"bootstrap.servers": self.brokers, "group.id": group})
@@ -56,12 +62,13 @@ def test_searches_and_products_are_suggested_and_bad_messages_stall_nothing(clus
         store, *cluster.options, "--product-topic=products", "--kafka-config", settings
     ) as live:
         wait_until(lambda: Index.open(store).suggest("ecl") == ["eclipse", "Eclair"], 60)
-        cluster.send([None], "products", key="1")
+        cluster.send([None], "products", key='{"id":1}')
+        cluster.send([None], "products", key=b"\0\0\0\1")
         wait_until(lambda: Index.open(store).suggest("ecl") == ["eclipse"], 30)
         wait_until(lambda: cluster.committed("shop") == 22)
         bare = {"bare query": 2, '"a" b': 1, "[sale] shoes": 1}
         assert counts_of(f"{store}-history") == {"eclipse": 12, **bare}
-        assert live.metric("foretype_live_skipped_total") == 10
+        wait_until(lambda: live.metric("foretype_live_skipped_total") == 11)
         assert live.stop() == 0
 
 
@@ -97,3 +104,39 @@ def test_two_workers_share_a_topic(cluster, tmp_path):
         cluster.send(searches("eclipse", 10))  # too few for either alone
         wait_until(lambda: Index.open(store).suggest("ecl") == ["eclipse"], 60)
     assert counts_of(f"{store}-history") == {"probe": sum(sent), "eclipse": 10}
+
+
+@pytest.mark.parametrize("more", [3, 30])
+def test_a_topic_made_anew_is_read_whatever_its_timestamps(tmp_path, more):
+    store, now = tmp_path / "store", int(time.time() * 1000)
+    for query, count, timestamp in ("old", 8, now), ("new", more, now - 3_600_000):
+        cluster = Cluster()
+        cluster.send([query] * count, timestamp=timestamp)
+        with Live(store, *cluster.options, "--kafka-option=group.id=shop"):
+            wait_until(lambda: cluster.committed("shop") == count, 60)  # noqa: B023
+    assert counts_of(f"{store}-history") == {"old": 8, "new": more}
+
+
+def test_the_lag_and_a_lost_broker_are_reported(cluster, tmp_path):
+    lag, failing = "foretype_live_kafka_lag", 'foretype_live_failing{step="kafka-search"}'
+    with Live(tmp_path / "store", *cluster.options, "--history", tmp_path / "history") as live:
+        (tmp_path / "history" / "days").touch()  # so that nothing can be stored
+        cluster.send(["lamp"] * 7)
+        wait_until(lambda: live.metric(lag) == 7, 60)
+        (tmp_path / "history" / "days").unlink()
+        wait_until(lambda: live.metric(lag) == 0, 60)
+        assert live.metric(failing) == 0
+        cluster.close()
+        wait_until(lambda: live.metric(failing) == 1, 60)
+
+
+def test_with_no_broker_the_log_says_so_once_and_http_still_works(tmp_path):
+    store = tmp_path / "store"
+    with Live(store, f"--kafka=127.0.0.1:{free_port()}", "--search-topic=searches") as live:
+        wait_until(lambda: live.metric("foretype_live_failing"))
+        live.post(searches("lamp", 1))
+        wait_until(lambda: counts_of(f"{store}-history"))
+        assert live.stop() == 0
+        assert live.log.count("cannot read topic searches") == 1
+        assert live.log.count("Connection refused") == 1
+        assert len(live.log.splitlines()) < 8

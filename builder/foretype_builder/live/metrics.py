@@ -20,6 +20,9 @@ class Metrics:
             "How far this machine's clock is behind the store's.",
             registry=self.registry,
         )
+        self.lag = Gauge(
+            "foretype_live_kafka_lag", "Messages not stored yet.", ["kind"], registry=self.registry
+        )
         self._accepted = Counter(
             "foretype_live_accepted", "Events taken.", ["kind"], registry=self.registry
         )

@@ -34,9 +34,10 @@ class Change(NamedTuple):
 class ProductReader:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        self._allows = Chooser(settings).allows
         self._choice = lru_cache(64)(self._choose)
 
-    def read(self, product: Any, key: str | None = None) -> Change:
+    def read(self, product: Any, key: str | None = None, *, is_deleted: bool = False) -> Change:
         """`key` is the id, if that came apart from the product. With it, None is a deletion."""
         if product is None and key is not None:
             return Change(_id(key))
@@ -55,14 +56,25 @@ class ProductReader:
         can_show = len(name) <= MAX_LENGTH and bool(fold(name))
         product_id = _id(key or cell("id"))
         status, blocked = flags("status"), flags("blocked")
-        if (status and cells.hiding_status(status, self._settings.live_statuses)) or (
-            blocked and cells.hiding_flag(blocked)
+        if (
+            is_deleted
+            or (status and cells.hiding_status(status, self._settings.live_statuses))
+            or (blocked and cells.hiding_flag(blocked))
         ):
             return Change(product_id, name if can_show else None)
         if not can_show:
             raise SkippedError(f"name is missing, or over {MAX_LENGTH} characters")
         tags = tags_of(_joined(product, choice.tags)) if choice.tags else []
         return Change(product_id, name, True, cell("url"), cell("image"), tuple(tags))
+
+    def id_of(self, fields: dict[str, Any]) -> str | None:
+        """Returns the id among these fields. If `--column` names its field, no other counts."""
+        if len(fields) > MOST_FIELDS:
+            return None
+        columns = self._choice(tuple(fields)).roles.get("id", [])
+        if not columns or not self._allows("id", columns[0]):
+            return None
+        return _text(fields[columns[0]]) or None
 
     def _choose(self, fields: tuple[str, ...]) -> Choice:
         for columns in [*fields], [*fields, "name"]:  # a deletion has no name

@@ -87,6 +87,10 @@ class Chooser:
         found = [self._match(f"--suggest-column {name}", name, table) for name in suggested]
         return Choice(roles, self._tags(kind, table, roles), [*filter(None, found)])
 
+    def allows(self, role: str, column: str) -> bool:
+        """False if `--column` gives the role to another column."""
+        return _plain(column) in map(_plain, self.named.get(role, [column]))
+
     def check_all_matched(self, *elsewhere: Matches) -> None:
         settings, matches = self.settings, [self.matches, *elsewhere]
         for option in (
