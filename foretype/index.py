@@ -47,7 +47,7 @@ class Index:
         self.blocklist = blocklist or Blocklist()
         self.rules = rules or Rules()
         self.trends = trends if trends and trends.expires > time.time() else None
-        self.changes = changes or CatalogChanges()
+        self.changes = (changes or CatalogChanges()).for_version(self.version)
         added = self.changes.added
         self.tags = sorted({*snapshot.manifest.tags, *(added.manifest.tags if added else ())})
         """The names that filters can use."""

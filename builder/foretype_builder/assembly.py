@@ -36,7 +36,8 @@ def assemble(
 ) -> Path:
     """Takes over once `logged` is made. Returns the ranked file."""
     read_curated(work, [each for each in inputs if each.source.kind == PHRASES])
-    read_products(work, [each for each in inputs if each.source.kind == CATALOG], exclusions)
+    catalogs = [each for each in inputs if each.source.kind == CATALOG]
+    account.hidden_products = read_products(work, catalogs, exclusions).entries
     derive_groups(work)
     unpublished = UnpublishedNames.of(_column(work, "SELECT DISTINCT identity FROM unpublished"))
     account.unpublished = unpublished.hashes

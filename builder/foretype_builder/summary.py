@@ -71,6 +71,8 @@ class Account:
     """Whether the blocklist kept out a logged query too."""
     unpublished: bytes = b""
     """The hashed names of the products that are not on sale."""
+    hidden_products: bytes = b""
+    """Their hashed ids, each with the cause."""
     outcomes: list[Outcome] = field(default_factory=list)
     """For the report, if one is wanted."""
 
@@ -81,7 +83,12 @@ class Account:
         """For the manifest, which nodes read: nothing here may quote an input."""
         safeguards = asdict(Safeguards.of(settings, self.unpublished))
         blocked = self.blocked + self.blocked_queries
-        return {"blocked": blocked, "inputs": settings.sources, **safeguards}
+        return {
+            "blocked": blocked,
+            "inputs": settings.sources,
+            "hidden_products": self.hidden_products,
+            **safeguards,
+        }
 
     def lines(self) -> list[str]:
         lines = []

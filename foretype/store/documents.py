@@ -1,6 +1,7 @@
 """The small documents that change without a rebuild, and their formats."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import orjson
@@ -74,10 +75,16 @@ def decode_trends(data: bytes) -> Trends | None:
 
 def decode_changes(data: bytes) -> CatalogChanges:
     fields = unpack_overlay(CHANGES, data)
-    added = None if fields["added"] is None else Snapshot.unpack(fields["added"])
-    return CatalogChanges(
-        added, frozenset(fields["removed_ids"]), frozenset(fields["removed_texts"])
-    )
+    texts = frozenset(fields["removed_texts"])
+
+    def overlay(part: dict[str, Any]) -> CatalogChanges:
+        added = None if part["added"] is None else Snapshot.unpack(part["added"])
+        return CatalogChanges(added, frozenset(part["removed_ids"]), texts)
+
+    if not (earlier := fields.get("earlier")):
+        return overlay(fields)
+    versions = frozenset(earlier["versions"])
+    return replace(overlay(fields), earlier=overlay(earlier), earlier_versions=versions)
 
 
 DECODERS: dict[str, Callable[[bytes], Any]] = {

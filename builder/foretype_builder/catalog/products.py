@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from foretype_builder import tags
 from foretype_builder.catalog import cells
+from foretype_builder.catalog.hidden import OVERRULED, HiddenProducts
 from foretype_builder.exclusions import Exclusions
 from foretype_builder.reading.cells import each_distinct
 from foretype_builder.reading.loader import Input
@@ -18,8 +19,10 @@ from foretype_builder.workspace import Workspace
 TEXTS = pa.list_(pa.string())
 
 
-def read_products(work: Workspace, inputs: Sequence[Input], exclusions: Exclusions) -> None:
-    """Makes `products`, and `unpublished` with the identities of the rest."""
+def read_products(
+    work: Workspace, inputs: Sequence[Input], exclusions: Exclusions
+) -> HiddenProducts:
+    """Makes `products`, and `unpublished` with the identities of the rest, which it returns too."""
     work.db.execute(
         """CREATE TABLE offers (
                text VARCHAR, brand VARCHAR, categories VARCHAR[], suggested VARCHAR[],
@@ -44,6 +47,13 @@ def read_products(work: Workspace, inputs: Sequence[Input], exclusions: Exclusio
     spell(work, "offers", tally)
     _hide_changed(work, exclusions)
     _keep_distinct(work, tally)
+    causes = work.batches(
+        f"""SELECT id, arg_min(hidden, (hidden != '{OVERRULED}', hidden)) FROM unpublished
+            WHERE id IS NOT NULL GROUP BY id"""
+    )
+    return HiddenProducts.of(
+        row for batch in causes for row in zip(*batch.to_pydict().values(), strict=True)
+    )
 
 
 def _interpret(work: Workspace, rows: pa.RecordBatch) -> pa.RecordBatch:
@@ -97,7 +107,7 @@ def _hide_changed(work: Workspace, exclusions: Exclusions) -> None:
     if len(exclusions.products):
         work.create("changed", exclusions.products)
         work.db.execute(
-            """UPDATE offers SET hidden = 'deleted or renamed since' FROM (
+            f"""UPDATE offers SET hidden = coalesce(hidden, '{OVERRULED}') FROM (
                    SELECT DISTINCT id, text FROM offers_spelled o JOIN changed c USING (id)
                    WHERE o.identity IS DISTINCT FROM c.identity
                ) stale WHERE (offers.id, offers.text) = (stale.id, stale.text)"""

@@ -1,10 +1,11 @@
-"""The store's `changes` document: the last word on each product that has changed.
+"""The store's `changes` document: what has happened to products since their export.
 
-No version, rollback or clearing of trends touches it, and builds obey it.
+A launch or a rename stands until a newer version has the product so (it is absorbed) or its export
+newly hides the product. A deletion stands until the product is sent again.
 """
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
@@ -13,22 +14,33 @@ import msgpack
 from foretype.index import Index
 from foretype.store import Store
 from foretype.store.documents import CHANGES, pack_overlay, unpack_overlay
+from foretype.store.state import Status
 from foretype.text.spelling import identity_all
+from foretype_builder.catalog.hidden import OVERRULED, HiddenProducts, cause_code
 from foretype_builder.live.offsets import Marks, Messages, unseen
-from foretype_builder.live.overlays import packed
+from foretype_builder.live.overlays import LiveVersion, packed
 from foretype_builder.live.products import Change
 
 MOST_NEW = 50_000
 """Past this, the oldest new products are left to the catalogue. Removals are never forgotten."""
+ABSENT, LISTED = -1, -2
+LISTED_BUT_OVERRULED = cause_code(OVERRULED)
 
 log = logging.getLogger("foretype.live")
 
 
-class Published(NamedTuple):
-    """A product as the live version has it."""
+class Standing(NamedTuple):
+    """A product as one version has it."""
 
-    name: str
-    weight: float
+    built: float
+    """When the version was."""
+    status: int
+    """ABSENT, LISTED, or the code of the cause for which it is hidden."""
+    name: str | None = None
+    weight: float = 0
+
+    def has_name(self, name: str) -> bool:
+        return self.name is not None and not _other_than([self.name], [name])
 
 
 @dataclass
@@ -37,6 +49,12 @@ class ChangesDocument:
     """By id, oldest change first, as the compiler takes a phrase."""
     former: dict[str, list[str]] = field(default_factory=dict)
     """By id, the known names that a renamed or deleted product no longer has."""
+    sent_under: dict[str, tuple[float, int]] = field(default_factory=dict)
+    """For those on sale, `built` and `status` in the version that was live when they were sent."""
+    absorbed: dict[str, float] = field(default_factory=dict)
+    """Those on sale that only `earlier_versions` need, each with when its absorber was built."""
+    earlier_versions: list[str] = field(default_factory=list)
+    """A node may still serve one of these, or be rolled back to it."""
     marks: Marks = field(default_factory=dict)
 
     @classmethod
@@ -46,40 +64,77 @@ class ChangesDocument:
     def to_bytes(self, top: int) -> bytes:
         in_use = [product["text"] for product in self.on_sale.values()]
         names = [name for names in self.former.values() for name in names]
+        earlier = (
+            self._overlay((), top) | {"versions": self.earlier_versions} if self.absorbed else None
+        )
         return pack_overlay(
-            added=packed([*self.on_sale.values()], "product", CHANGES, top),
-            removed_ids=sorted({*self.on_sale, *self.former}),
+            **self._overlay(self.absorbed, top),
+            earlier=earlier,
             removed_texts=_other_than(in_use, names),
             worker=msgpack.packb(vars(self)),  # apart, so that nodes do not spend time on it
         )
 
-    def apply(self, change: Change, published: Published | None, lowest: float) -> bool:
+    def apply(self, change: Change, live: Standing, lowest: float) -> bool:
         """Returns False for what changes no suggestion, as most updates of price or stock do."""
+        before = self._entry(change.id)
         product, old_names = self.on_sale.get(change.id), self.former.get(change.id)
-        names = [*(old_names or ())]
-        names += [published.name] if published else []
-        names += [product["text"]] if product else []
-        names += [change.name] if change.name else []
-        former = _other_than(names[-1:] if change.on_sale else [], names)
-        if change.on_sale and published and not former and product is None and old_names is None:
+        names = [*(old_names or ()), live.name, product and product["text"], change.name]
+        known = [name for name in names if name]
+        former = _other_than(known[-1:] if change.on_sale else [], known)
+        is_published = change.on_sale and live.has_name(known[-1])
+        if is_published and change.id in self.absorbed and former == (old_names or []):
             return False
-        self.on_sale.pop(change.id, None)
-        self.former.pop(change.id, None)
+        self._forget(change.id)
         if former or not change.on_sale:
             self.former[change.id] = former
-        if change.on_sale:
+        if change.on_sale and (former or not is_published):
             # A renamed product keeps its standing, and a new one starts below all else.
-            weight = product["weight"] if product else published.weight if published else lowest / 2
+            weight = live.weight if live.name else product["weight"] if product else lowest / 2
             details = {"url": change.url, "image": change.image, "tags": [*change.tags]}
             self.on_sale[change.id] = {"id": change.id, "text": change.name, "weight": weight}
             self.on_sale[change.id] |= details
-        return (product, old_names) != (self.on_sale.get(change.id), self.former.get(change.id))
+            self.sent_under[change.id] = live.built, live.status
+            if is_published:
+                self.absorbed[change.id] = live.built
+        return self._entry(change.id) != before
+
+    def settle(self, id: str, live: Standing, has_catalog: bool) -> bool:
+        """Weighs a launch or rename against a newer version. Returns whether it has changed."""
+        before = self._entry(id)
+        sent, status_then = self.sent_under.get(id, (0, ABSENT))
+        if live.built <= max(sent, self.absorbed.get(id, 0)):
+            return False
+        has_it = live.has_name(self.on_sale[id]["text"])
+        if live.status == LISTED_BUT_OVERRULED:
+            self.absorbed.pop(id, None)  # its build began before the product was named back
+        elif id in self.absorbed:
+            if not (has_it and id in self.former):  # a former name stays out of queries
+                self._forget(id)
+        elif has_it:
+            self.absorbed[id] = live.built
+        elif has_catalog and _is_newly_hidden(status_then, live.status):
+            self._forget(id)
+        return self._entry(id) != before
 
     def forget_oldest(self) -> None:
         if surplus := [key for key in self.on_sale if key not in self.former][:-MOST_NEW]:
-            log.warning("%d older new products now need a build's --catalog", len(surplus))
+            if needed := [key for key in surplus if key not in self.absorbed]:
+                log.warning("%d older new products now need a build's --catalog", len(needed))
             for key in surplus:
-                del self.on_sale[key]
+                self._forget(key)
+
+    def _entry(self, id: str) -> tuple[object, ...]:
+        _, status = self.sent_under.get(id, (0, ABSENT))
+        return self.on_sale.get(id), self.former.get(id), status, id in self.absorbed
+
+    def _forget(self, id: str) -> None:
+        for by_id in self.on_sale, self.former, self.sent_under, self.absorbed:
+            by_id.pop(id, None)
+
+    def _overlay(self, without: Collection[str], top: int) -> dict[str, Any]:
+        products = [product for id, product in self.on_sale.items() if id not in without]
+        ids = {*self.on_sale, *self.former}.difference(without)
+        return {"added": packed(products, "product", CHANGES, top), "removed_ids": sorted(ids)}
 
 
 def publish_changes(
@@ -90,7 +145,7 @@ def publish_changes(
 ) -> None:
     """They are durable when this returns. Messages that were applied before are passed over."""
     sent = [*changes, *(change for _, its_changes in messages for change in its_changes)]
-    published = _published(live, {change.id for change in sent})
+    standings = _standings(live, {change.id for change in sent})
     shards = [shard for shard in live.snapshot.shards.values() if shard.phrases]
     lowest = min((shard.weight(shard.phrases - 1) for shard in shards), default=1)
 
@@ -98,7 +153,7 @@ def publish_changes(
         document, changed = ChangesDocument.from_bytes(data), False
         marks = dict(document.marks)
         for change in [*changes, *unseen(messages, document.marks)]:
-            changed |= document.apply(change, published.get(change.id), lowest)
+            changed |= document.apply(change, standings[change.id], lowest)
         if changed:
             document.forget_oldest()
             return document.to_bytes(live.snapshot.manifest.top)
@@ -111,16 +166,50 @@ def publish_changes(
     store.edit(CHANGES, edit)
 
 
+def retire_changes(store: Store, live: LiveVersion) -> None:
+    """Retires the launches and renames that the live version has absorbed, or newly hides.
+
+    It goes by the store alone, so it can be repeated, and made up for after a crash.
+    """
+
+    def edit(data: bytes | None) -> bytes | None:
+        document = ChangesDocument.from_bytes(data)
+        if not document.on_sale:
+            return data
+        index = live.index()
+        manifest = index.snapshot.manifest
+        has_catalog = bool(manifest.notes.get("inputs", {}).get("catalog"))
+        standings = _standings(index, {*document.on_sale})
+        settled = [document.settle(id, each, has_catalog) for id, each in standings.items()]
+        if not any(settled):
+            return data
+        state = store.state()
+        once_live = [*state.served, *state.with_status(Status.WITHDRAWN)]
+        document.earlier_versions = [each for each in once_live if each != index.version]
+        return document.to_bytes(manifest.top)
+
+    store.edit(CHANGES, edit)
+
+
+def _is_newly_hidden(then: int, now: int) -> bool:
+    """An export that still calls a launched product a draft, or still lacks it, is just behind."""
+    if now == ABSENT:
+        return then in (LISTED, LISTED_BUT_OVERRULED)
+    return now not in (LISTED, then)
+
+
 def _other_than(in_use: list[str], names: list[str]) -> list[str]:
     """The names that are not in use. Each keeps a spelling, since an identity turns ™ into tm."""
     spellings = dict(zip(identity_all(names), names, strict=True))
     return sorted(spellings[identity] for identity in spellings.keys() - identity_all(in_use))
 
 
-def _published(live: Index, ids: set[str]) -> dict[str | None, Published]:
-    found = {}
+def _standings(live: Index, ids: set[str]) -> dict[str, Standing]:
+    manifest = live.snapshot.manifest
+    hidden = HiddenProducts.read(manifest).among([*ids])
+    found = {id: Standing(manifest.created, hidden.get(id, ABSENT)) for id in ids}
     for shard in live.snapshot.shards.values():
         products = shard.products_among(ids)
-        for (phrase, product), name in zip(products.items(), shard.texts(products), strict=True):
-            found[product] = Published(name, shard.weight(phrase))
+        for (phrase, id), name in zip(products.items(), shard.texts(products), strict=True):
+            found[str(id)] = Standing(manifest.created, LISTED, name, shard.weight(phrase))
     return found

@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from foretype.index import Index
-from foretype.snapshot.reader import pack_snapshot
+from foretype.snapshot.reader import Snapshot, pack_snapshot
 from foretype.store import Store
 from foretype.text.spelling import identity_all
 from foretype_builder.compiler import PHRASES, compile_snapshot
@@ -18,9 +18,10 @@ from foretype_builder.logs.privacy import parts_held, personal_parts
 class LiveVersion:
     """The live version as it was built: under no blocklist, rule or overlay."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, likely: Snapshot | None = None) -> None:
+        """`likely` is a version at hand, which saves loading it while it is the live one."""
         self._store = store
-        self._index: Index | None = None
+        self._index: Index | None = Index(likely) if likely else None
 
     def index(self) -> Index:
         index, live = self._index, self._store.live()

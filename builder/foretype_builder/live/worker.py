@@ -11,7 +11,7 @@ import xxhash
 
 from foretype.errors import ForetypeError
 from foretype.store import Store
-from foretype_builder.live.changes import publish_changes
+from foretype_builder.live.changes import publish_changes, retire_changes
 from foretype_builder.live.events import Cleaner, Search
 from foretype_builder.live.history import COMMIT_ROWS, History
 from foretype_builder.live.kafka import Topic, product_topic, search_topic
@@ -75,6 +75,7 @@ class Worker:
         self.products = ProductReader(settings)
         self._store, self._settings, self._options = store, settings, options
         self._tracker = Tracker(store, history, self._live, settings, options)
+        self._retired_for: str | None = None
         self._stopping = threading.Event()
 
     def change_products(self, changes: Sequence[Change]) -> None:
@@ -104,6 +105,7 @@ class Worker:
                 stack.callback(products.close)
                 repeat("products", lambda: products.deliver(self._apply, TICK_SECONDS), 0)
             repeat("searches", lambda: self._count(searches), 0 if searches else TICK_SECONDS)
+            repeat("retiring", self._retire, UPKEEP_SECONDS)
             repeat("upkeep", self._keep_up, UPKEEP_SECONDS)
             if every := options.rebuild_every:
                 repeat("rebuild", lambda: self._rebuild(every), min(every / 10, UPKEEP_SECONDS))
@@ -129,6 +131,12 @@ class Worker:
     def _apply(self, messages: Messages[Change]) -> None:
         if messages:
             publish_changes(self._store, self._live.index(), messages=messages)
+
+    def _retire(self) -> None:
+        """Makes up for a build that ended between publishing and retiring."""
+        if (version := self._store.live()) != self._retired_for:
+            retire_changes(self._store, self._live)
+            self._retired_for = version
 
     def _keep_up(self) -> None:
         self._now.synchronise()

@@ -1,5 +1,6 @@
 """Getting a version into a store, from a build or from another store, and making it live."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -19,10 +20,14 @@ from foretype.store.objects import MissingError, StoreError
 from foretype.store.state import State, Status, new_name
 from foretype.store.versions import fetch, verify, version_key
 from foretype_builder.compiler import PHRASES, compile_snapshot
+from foretype_builder.live.changes import retire_changes
+from foretype_builder.live.overlays import LiveVersion
 from foretype_builder.publishing.gate import check_lookups, objections
 from foretype_builder.publishing.pruning import update_and_prune
 
 BUILT_WITH = "built-with.json"
+
+log = logging.getLogger("foretype.store")
 
 
 @dataclass(frozen=True)
@@ -179,6 +184,10 @@ def announce(store: Store, snapshot: Snapshot, *, force: bool, new: bool) -> Non
 
     if error := update_and_prune(store, decide):
         raise error
+    try:
+        retire_changes(store, LiveVersion(store, snapshot))
+    except (ForetypeError, OSError) as failure:
+        log.warning("%s is live, but catalogue changes were not retired: %s", version, failure)
 
 
 def _put_aside(state: State, version: str, status: Status) -> None:
