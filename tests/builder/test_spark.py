@@ -1,6 +1,8 @@
 """Builds on two executors in processes of their own, against the local build."""
 
 import random
+import subprocess
+import sys
 import time
 from dataclasses import replace
 
