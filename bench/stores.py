@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import msgpack
 import yaml
 
 from bench import inputs
@@ -73,7 +74,8 @@ class Documents:
         ids = [
             f"p{number}" for number in range(1, self._corpus.size, self._corpus.size // len(old))
         ]
-        return {documents.CHANGES: pack_overlay(added=added, removed_ids=ids, removed_texts=old)}
+        overlay = {"added": added, "removed_ids": ids, "removed_texts": old}
+        return {documents.CHANGES: pack_overlay(**overlay, worker=msgpack.packb({}))}
 
     @cached_property
     def everything(self) -> dict[str, bytes]:

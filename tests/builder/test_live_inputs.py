@@ -7,9 +7,10 @@ import pytest
 from foretype import Index
 from foretype.snapshot.reader import pack_snapshot
 from foretype.store import open_store
-from foretype.store.documents import CHANGES, pack_overlay
+from foretype.store.documents import CHANGES
 from foretype_builder.live.history import History
 from tests.support.snapshots import write_snapshot
+from tests.support.stores import changes_document
 
 DAY = 86_400
 
@@ -59,7 +60,7 @@ def test_catalogue_changes_outlast_an_older_export(built, write, log, tmp_path):
     write_snapshot(tmp_path / "added", now)
     names = ["Toy Car", "Mug", "Heater", "Áo thun", "Men's T-Shirt"]
     changes = {"removed_ids": ["1", "2", "3", "4"], "removed_texts": names}
-    store.put(CHANGES, pack_overlay(added=pack_snapshot(tmp_path / "added"), **changes))
+    store.put(CHANGES, changes_document(pack_snapshot(tmp_path / "added"), **changes))
     export = write(
         "id,name,brand\n1,Toy Car,Leadco\n2,Pine Desk,\n3,RUG,\n4,Mug,\n5,Mug,\n6,Fan,Heater\n"
     )

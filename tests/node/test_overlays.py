@@ -12,7 +12,7 @@ from foretype.store.documents import CHANGES, TRENDS, pack_overlay
 from tests.node.clusters import SHOP, TEXTS, Nodes, text_of
 from tests.support.processes import Node, Visitors, suggest_path, wait_until
 from tests.support.snapshots import write_snapshot
-from tests.support.stores import block, publish
+from tests.support.stores import block, changes_document, publish
 
 TYPED = [*TEXTS, "xettle", "red ke", "red xettle", "parasok"]
 
@@ -28,7 +28,7 @@ class Overlays:
         open_store(self.store).put(TRENDS, document)
 
     def changes(self, *added, removed=(), names=()):
-        document = pack_overlay(added=self._packed(added), removed_ids=removed, removed_texts=names)
+        document = changes_document(self._packed(added), removed, names)
         open_store(self.store).put(CHANGES, document)
 
     def wait_until_served_by(self, node):

@@ -3,10 +3,10 @@
 from foretype import Index
 from foretype.following import Follower
 from foretype.store import open_store
-from foretype.store.documents import CHANGES, pack_overlay
+from foretype.store.documents import CHANGES
 from foretype.store.versions import version_key
 from tests.support.processes import wait_until
-from tests.support.stores import publish
+from tests.support.stores import changes_document, publish
 
 
 def edition(number):
@@ -23,7 +23,7 @@ def publish_editions(location, *numbers, **settings):
 
 
 def removing(texts):
-    return pack_overlay(added=None, removed_ids=[], removed_texts=texts)
+    return changes_document(removed_texts=texts)
 
 
 def recall(location, *texts):

@@ -1,6 +1,9 @@
 """Putting versions and blocked terms into a store, in-process and fast."""
 
+import msgpack
+
 from foretype.store import open_store
+from foretype.store.documents import pack_overlay
 from foretype_builder.publishing import new_version
 from foretype_builder.publishing.blocking import Line, change_blocklist
 from tests.support.snapshots import write_snapshot
@@ -15,3 +18,9 @@ def publish(location, phrases, shards=1, **settings):
 
 def block(location, *terms):
     change_blocklist(open_store(location), add=map(Line, terms))
+
+
+def changes_document(added=None, removed_ids=(), removed_texts=()):
+    """Catalogue changes as nodes read them, with nothing for a build to retire."""
+    overlay = {"added": added, "removed_ids": removed_ids, "removed_texts": removed_texts}
+    return pack_overlay(**overlay, worker=msgpack.packb({}))
