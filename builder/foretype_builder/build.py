@@ -48,7 +48,7 @@ def build(
         chooser.check_all_matched()
         shards = shards or live_shards(target)
         try:
-            with new_version(target, force=force, publish=publish) as draft:
+            with new_version(target, force=force, publish=publish, give_up=give_up) as draft:
                 score_logs(work, [each for each in inputs if each.source.kind == QUERIES])
                 ranked = assemble(work, inputs, Exclusions.of(target, draft.blocklist), account)
                 write_report(settings.report, account.outcomes)

@@ -11,8 +11,15 @@ from typing import Any
 
 import click
 
-from foretype_builder.settings import OPTIONAL_RULES, Policy, Settings
+from foretype_builder.settings import OPTIONAL_RULES, SAFEGUARDS, Policy, Settings
 from foretype_cli.options import combined, option
+
+give_up_option = click.option(  # no variable: left in an environment, it would end the check
+    "--give-up",
+    multiple=True,
+    type=click.Choice(SAFEGUARDS),
+    help="Go without the --policy, --min-searches or --language that the live version had.",
+)
 
 
 class OnePerLine(click.types.StringParamType):

@@ -26,3 +26,9 @@ def test_what_was_kept_out_stays_out(tmp_path):
     assert Index.open(store).suggest("red") == ["Red Rug"]
     assert run(*build, "--give-up", "policy").returncode == 0
     assert Index.open(store).suggest("red") == ["red rival", "Red Rug"]
+
+    assert run(*build, *policy).returncode == 0
+    assert "--give-up policy" in run("rollback", "--store", store).stderr
+    assert Index.open(store).suggest("red") == ["Red Rug"]
+    assert run("rollback", "--store", store, "--give-up", "policy").returncode == 0
+    assert Index.open(store).suggest("red") == ["red rival", "Red Rug"]

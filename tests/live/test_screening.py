@@ -2,15 +2,22 @@
 
 import time
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
 from foretype import Index
 from foretype.errors import ForetypeError
+from foretype.snapshot.manifest import MANIFEST_NAME
+from foretype.store import open_store
+from foretype.store.versions import version_key
 from foretype_builder.build import build
 from foretype_builder.live.rebuilding import check_sources
 from foretype_builder.live.trends import clear_trends, read_trends, resume_trends
 from foretype_builder.logs.screening import RULES
+from foretype_builder.publishing.publish import publish
+from foretype_builder.publishing.repair import Repair
+from foretype_builder.publishing.rollback import roll_back
 from foretype_builder.settings import Settings
 from tests.live.site import Site, anonymous, bytes_under, searches
 from tests.support.stores import block
@@ -97,7 +104,7 @@ def test_a_draft_that_is_launched_may_trend(site, tmp_path):
     assert trends_of(site) == {"zephyr lamp x9"}
 
 
-@pytest.mark.parametrize(
+each_safeguard = pytest.mark.parametrize(
     ("name", "strict", "option"),
     [
         ("policy", {"policy": allow}, "--policy test_screening.py:allow"),
@@ -105,6 +112,9 @@ def test_a_draft_that_is_launched_may_trend(site, tmp_path):
         ("language", {"languages": ["french"]}, "--language french"),
     ],
 )
+
+
+@each_safeguard
 def test_a_safeguard_holds_until_it_is_given_up(site, tmp_path, name, strict, option):
     lax = Settings(queries=log_of(tmp_path, {"lamp": 50, "rival": 9}))
     build(replace(lax, **strict), site.location)
@@ -118,6 +128,45 @@ def test_a_safeguard_holds_until_it_is_given_up(site, tmp_path, name, strict, op
     build(lax, site.location, give_up=[name])
     build(lax, site.location)
     assert site.suggest("riv") == ["rival"]
+
+
+@each_safeguard
+@pytest.mark.parametrize("way", ["rollback", "publish", "promote"])
+def test_no_stored_version_drops_a_safeguard_unasked(site, tmp_path, way, name, strict, option):
+    lax = Settings(queries=log_of(tmp_path, {"lamp": 50, "rival": 9}))
+    source = tmp_path / "staging" if way == "promote" else site.location
+    version = build(lax, source, publish=way != "publish").manifest.version
+    screened = build(replace(lax, **strict), site.location).manifest.version
+    if way == "rollback":
+        go = partial(roll_back, site.store)
+    else:
+        go = partial(publish, site.store, version, source=open_store(source), force=True)
+    with pytest.raises(ForetypeError, match=f"(?s){option}.* {version} .*--give-up {name}`"):
+        go()
+    assert (site.store.live(), site.store.state().held) == (screened, False)
+    go(give_up=[name])
+    assert site.suggest("riv") == ["rival"]
+
+
+def test_a_build_that_was_overtaken_by_a_stricter_one_is_refused(site, tmp_path):
+    lax = Settings(queries=log_of(tmp_path, {"lamp": 50, "rival": 9}))
+
+    def overtake(stage):
+        if stage == "Checking and storing":
+            build(replace(lax, policy=allow), site.location)
+
+    assert "--give-up policy" in str(build(lax, site.location, progress=overtake).refusal)
+    assert site.suggest("riv") == []
+
+
+def test_a_damaged_live_version_does_not_end_its_safeguards(site, tmp_path):
+    lax = Settings(queries=log_of(tmp_path, {"lamp": 50, "rival": 9}))
+    for _ in range(2):
+        build(replace(lax, policy=allow), site.location)
+    site.store.objects.write(version_key(site.store.live(), MANIFEST_NAME), b"garbage")
+    assert "--give-up policy" in str(build(lax, site.location).refusal)
+    roll_back(site.store)
+    assert (site.suggest("la"), site.suggest("riv")) == (["lamp"], [])
 
 
 def test_another_policy_does_not_stand_in(site, tmp_path):
@@ -143,6 +192,13 @@ def test_a_poor_spelling_never_trends_above_the_good_one(site, tmp_path, poor, w
     site.send(searches(poor))
     assert site.suggest(poor[:3])[0] in good
     assert trends_of(site) == (set() if weight == 1000 else {poor})
+
+
+def test_refused_queries_push_no_trend_down(site, tmp_path):
+    log = log_of(tmp_path, {"red shoes": 900, "red socks": 90, "red scarf": 9})
+    build(Settings(queries=log), site.location)
+    site.send(searches("red kite"), *(searches(f"<script>{n}", 30) for n in range(5)))
+    assert site.suggest("red")[:2] == ["red kite", "red shoes"]
 
 
 def test_a_rare_spelling_of_a_trend_is_no_trend(site):
@@ -184,6 +240,19 @@ def test_cleared_searches_stay_out_of_later_builds(site):
     site.history.receive([("planted offer", n, int(now) + 60, None) for n in range(1, 6)])
     site.history.commit()
     assert weights()["planted offer"] == 5
+
+
+@pytest.mark.parametrize("mend", [clear_trends, lambda store: Repair(store).run()])
+def test_a_clearing_outlasts_a_damaged_document(site, mend):
+    site.send(searches("planted"))
+    clear_trends(site.store)
+    resume_trends(site.store)
+    site.store.objects.write(site.store.state().documents["trends"].key, b"garbage")
+    settings = Settings(history=site.history_location)
+    with pytest.raises(ForetypeError, match="foretype repair"):
+        build(settings, site.location)
+    mend(site.store)
+    assert build(settings, site.location).manifest.phrases == 0
 
 
 def test_a_clearing_reaches_back_to_the_start_of_a_long_trend(site):

@@ -31,7 +31,7 @@ def check_sources(store: Store, settings: Settings) -> None:
     ]
     if len(settings.tags) < len(live.tags):
         lacking.append(f"--tag for {', '.join(live.tags)}")
-    lacking += Safeguards.read(live).missing_from(settings).values()
+    lacking += Safeguards.read(live).missing_from(Safeguards.of(settings)).values()
     if lacking:
         raise ForetypeError(
             f"a rebuild would drop what the live version {live.version} was built with: "

@@ -105,10 +105,11 @@ class TrendDetector:
     def trends(self, busy: list[Busy], now: float, *, knows_baseline: bool) -> list[dict[str, Any]]:
         """The nth busiest query weighs just over the nth heaviest phrase, whatever the unit."""
         counted = self._counted(busy)
-        ranks = np.array([_coarse(rank) for rank in range(1, len(counted) + 1)], np.float64)
+        passed = self._screened(counted)  # first, so that what is refused takes no rank
+        ranks = np.array([_coarse(rank) for rank in range(1, len(passed) + 1)], np.float64)
         weights = (LIFT * at_ranks(self._reference, ranks)).tolist()
         found: list[dict[str, Any]] = []
-        for weight, (count, query, meaning) in zip(weights, counted, strict=True):
+        for weight, (count, query, meaning) in zip(weights, passed, strict=True):
             published, usual = meaning.published or 0, query.usual
             if self._from_logs and not knows_baseline:
                 usual = max(usual, published / STEADY_WEIGHT * self._seconds)
@@ -119,10 +120,13 @@ class TrendDetector:
             if is_rising and not self._is_rare_variant(count, meaning, counted):
                 trend = {"text": meaning.text, "weight": weight, "searches": searches}
                 found.append(trend | {"began": int(now) - self._seconds})
-        texts = [trend["text"] for trend in found]
-        known = {text for text in texts if self._meaning(text).published is not None}
-        refused = self._screen.verdicts(texts, published=known)
-        return [trend for trend in found if trend["text"] not in refused][:MOST_TRENDS]
+        return found[:MOST_TRENDS]
+
+    def _screened(self, counted: list[Counted]) -> list[Counted]:
+        meanings = [each.meaning for each in counted]
+        known = {meaning.text for meaning in meanings if meaning.published is not None}
+        refused = self._screen.verdicts([meaning.text for meaning in meanings], published=known)
+        return [each for each in counted if each.meaning.text not in refused]
 
     def _counted(self, busy: list[Busy]) -> list[Counted]:
         """Returns those with enough searches, the busiest first."""

@@ -4,12 +4,15 @@ All of it changes by one conditional write, so a worker can never undo a pause.
 """
 
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from foretype.errors import ForetypeError
+from foretype.errors import SnapshotError
 from foretype.store import Store
+from foretype.store.backups import list_backups
 from foretype.store.documents import TRENDS, pack_overlay, unpack_overlay
+from foretype.store.objects import DamagedError, MissingError
 from foretype_builder.live.cleared import Cleared
 from foretype_builder.live.options import Options
 from foretype_builder.live.overlays import distinct, packed
@@ -98,7 +101,7 @@ def publish_trends(
 
 
 def clear_trends(store: Store) -> None:
-    """Also pauses them. It replaces a damaged document too."""
+    """Also pauses them. It replaces a damaged document too, and keeps that one's clearings."""
 
     def clear(data: bytes | None) -> bytes:
         return TrendsDocument.from_bytes(data).after_clearing(int(time.time())).to_bytes()
@@ -106,8 +109,8 @@ def clear_trends(store: Store) -> None:
     store.existing_state()
     try:
         read_trends(store)
-    except ForetypeError:
-        store.put(TRENDS, clear(None))
+    except (DamagedError, SnapshotError):
+        store.put(TRENDS, clear(_latest_backup(store)))
     else:
         store.edit(TRENDS, clear)
 
@@ -123,6 +126,15 @@ def resume_trends(store: Store) -> bool:
     if was_paused := read_trends(store).paused:
         store.edit(TRENDS, resume)
     return was_paused
+
+
+def _latest_backup(store: Store) -> bytes | None:
+    for backup in list_backups(store.objects):
+        if backup.name == TRENDS:
+            with suppress(MissingError, DamagedError, SnapshotError):
+                unpack_overlay(TRENDS, data := backup.source.read(store.objects))
+                return data
+    return None
 
 
 def _weights(trends: list[dict[str, Any]]) -> dict[str, float]:

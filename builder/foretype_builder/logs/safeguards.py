@@ -38,16 +38,16 @@ class Safeguards:
             return replace(found, min_searches=0)
         return found
 
-    def missing_from(self, settings: Settings) -> dict[str, str]:
-        """Returns the options that `settings` lack, each by its name for `--give-up`."""
-        given, missing = self.of(settings), {}
+    def missing_from(self, given: "Safeguards", give_up: Collection[str] = ()) -> dict[str, str]:
+        """Returns the options that `given` lacks, each by its name for `--give-up`."""
+        missing = {}
         if self.policy and given.policy != self.policy:
             missing["policy"] = f"--policy {self.policy}"
-        if given.min_searches < self.min_searches:
+        if (given.min_searches or Settings.min_searches) < self.min_searches:
             missing["floor"] = f"--min-searches {self.min_searches}"
         if languages := [name for name in self.languages if name not in given.languages]:
             missing["language"] = " ".join(f"--language {name}" for name in languages)
-        return missing
+        return {name: option for name, option in missing.items() if name not in give_up}
 
     def added_to(self, settings: Settings) -> Settings:
         """Returns `settings` with all that can be inherited. A policy is code, and cannot."""
@@ -63,14 +63,16 @@ def check_safeguards(
     live: Manifest | None, settings: Settings, give_up: Collection[str] = ()
 ) -> None:
     """Raises if `settings` would publish what the live version was screened against."""
-    missing = Safeguards.read(live).missing_from(settings) if live else {}
-    missing = {name: option for name, option in missing.items() if name not in give_up}
-    if live and missing:
+    if live and (missing := Safeguards.read(live).missing_from(Safeguards.of(settings), give_up)):
         raise ForetypeError(
             f"the live version {live.version} was screened with {' '.join(missing.values())}, and "
             "going without could publish what that kept out. Give the same again, or run "
-            f"`foretype build` once with {' '.join(f'--give-up {name}' for name in missing)}"
+            f"`foretype build` once with {as_give_up(missing)}"
         )
+
+
+def as_give_up(names: Collection[str]) -> str:
+    return " ".join(f"--give-up {name}" for name in names)
 
 
 def _name_of(policy: Policy) -> str:

@@ -1,6 +1,7 @@
-"""The checks before a version goes live: that it is sound, and keeps most of the live one."""
+"""The checks before a version goes live: it is sound, and keeps what the live one has."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 
 from foretype.errors import SnapshotError
 from foretype.index import Index
@@ -8,7 +9,9 @@ from foretype.snapshot.manifest import Manifest
 from foretype.snapshot.reader import Snapshot
 from foretype.store import Store
 from foretype.store.documents import BLOCKLIST, CHANGES, RULES, TRENDS
+from foretype.store.state import State
 from foretype.text.spelling import identity_all
+from foretype_builder.logs.safeguards import Safeguards
 
 SAMPLE_LOOKUPS = 50
 SURELY_LONG_ENOUGH = 4
@@ -40,6 +43,20 @@ def objections(store: Store, live: str | None, new: Snapshot) -> list[str]:
     except SnapshotError:
         pass
     return found
+
+
+def lost_safeguards(
+    store: Store, state: State, new: Manifest, give_up: Collection[str]
+) -> dict[str, str]:
+    """Returns the options that the live version was screened with and `new` was not.
+
+    If its manifest is damaged, the last good version counts, since that is what nodes serve.
+    """
+    for version in reversed(state.served):
+        with suppress(SnapshotError):
+            live = Safeguards.read(store.manifest(version))
+            return live.missing_from(Safeguards.read(new), give_up)
+    return {}
 
 
 def _lost_sources(live: Manifest, new: Manifest) -> Iterator[str]:

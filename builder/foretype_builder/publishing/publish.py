@@ -1,7 +1,7 @@
 """Getting a version into a store, from a build or from another store, and making it live."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
@@ -22,7 +22,8 @@ from foretype.store.versions import fetch, verify, version_key
 from foretype_builder.compiler import PHRASES, compile_snapshot
 from foretype_builder.live.changes import retire_changes
 from foretype_builder.live.overlays import LiveVersion
-from foretype_builder.publishing.gate import check_lookups, objections
+from foretype_builder.logs.safeguards import as_give_up
+from foretype_builder.publishing.gate import check_lookups, lost_safeguards, objections
 from foretype_builder.publishing.pruning import update_and_prune
 
 BUILT_WITH = "built-with.json"
@@ -40,7 +41,9 @@ class Draft:
 
 
 @contextmanager
-def new_version(store: Store, *, force: bool = False, publish: bool = True) -> Iterator[Draft]:
+def new_version(
+    store: Store, *, force: bool = False, publish: bool = True, give_up: Collection[str] = ()
+) -> Iterator[Draft]:
     """Leaving the block verifies the draft, stores it and, if the gate agrees, makes it live.
 
     Until the one write that ends this, readers of the store see no change.
@@ -49,22 +52,33 @@ def new_version(store: Store, *, force: bool = False, publish: bool = True) -> I
     with TemporaryDirectory(prefix="foretype-draft-") as directory:
         draft = Draft(new_name(), Path(directory), blocklist)
         yield draft
-        _store(store, draft, force=force, publish=publish)
+        _store(store, draft, force=force, publish=publish, give_up=give_up)
 
 
 def finish_version(
-    store: Store, manifest: Manifest, blocklist: Blocklist, *, force: bool, publish: bool
+    store: Store,
+    manifest: Manifest,
+    blocklist: Blocklist,
+    *,
+    force: bool,
+    publish: bool,
+    give_up: Collection[str] = (),
 ) -> None:
     """Ends like `new_version`, for a build whose shards' files are in the store already."""
     with removed_on_failure(store, manifest.version):
         _seal(store, manifest, blocklist)
         snapshot = store.snapshot(manifest.version)
         check_lookups(snapshot)
-    _enter(store, snapshot, force=force, publish=publish)
+    _enter(store, snapshot, force=force, publish=publish, give_up=give_up)
 
 
 def publish(
-    store: Store, version: str, *, source: Store | None = None, force: bool = False
+    store: Store,
+    version: str,
+    *,
+    source: Store | None = None,
+    force: bool = False,
+    give_up: Collection[str] = (),
 ) -> None:
     """Puts a version of this store, or of `source`, through the same checks as a build."""
     store.blocklist()
@@ -73,12 +87,12 @@ def publish(
         verify(store.objects, version)
         snapshot = store.snapshot(version)
         check_lookups(snapshot)
-        announce(store, snapshot, force=force, new=False)
+        announce(store, snapshot, force=force, new=False, give_up=give_up)
         return
     with TemporaryDirectory(prefix="foretype-draft-") as directory:
         draft = Draft(version, Path(directory), built_with(source, version))
         fetch(source.objects, source.manifest(version), draft.directory)
-        _store(store, draft, force=force, publish=True)
+        _store(store, draft, force=force, publish=True, give_up=give_up)
 
 
 def built_with(store: Store, version: str) -> Blocklist:
@@ -102,7 +116,9 @@ def removed_on_failure(store: Store, version: str) -> Iterator[None]:
         raise
 
 
-def _store(store: Store, draft: Draft, *, force: bool, publish: bool) -> None:
+def _store(
+    store: Store, draft: Draft, *, force: bool, publish: bool, give_up: Collection[str]
+) -> None:
     snapshot = Snapshot.open(draft.directory)
     manifest = snapshot.manifest
     if manifest.version != draft.version:
@@ -113,7 +129,7 @@ def _store(store: Store, draft: Draft, *, force: bool, publish: bool) -> None:
         for name in manifest.files():
             store.objects.upload(version_key(draft.version, name), draft.directory / name)
         _seal(store, manifest, draft.blocklist)
-    _enter(store, snapshot, force=force, publish=publish)
+    _enter(store, snapshot, force=force, publish=publish, give_up=give_up)
 
 
 def _seal(store: Store, manifest: Manifest, blocklist: Blocklist) -> None:
@@ -123,9 +139,11 @@ def _seal(store: Store, manifest: Manifest, blocklist: Blocklist) -> None:
     verify(store.objects, manifest.version)
 
 
-def _enter(store: Store, snapshot: Snapshot, *, force: bool, publish: bool) -> None:
+def _enter(
+    store: Store, snapshot: Snapshot, *, force: bool, publish: bool, give_up: Collection[str]
+) -> None:
     if publish:
-        announce(store, snapshot, force=force, new=True)
+        announce(store, snapshot, force=force, new=True, give_up=give_up)
     else:
         update_and_prune(
             store, lambda state: state.set_aside(snapshot.manifest.version, Status.STORED)
@@ -139,12 +157,12 @@ class NotServedError(ForetypeError):
 class RefusedError(NotServedError):
     exit_code = 3
 
-    def __init__(self, version: str, live: str | None, reasons: list[str]) -> None:
+    def __init__(self, version: str, live: str | None, reasons: list[str], options: str) -> None:
         super().__init__(
             f"version {version} is stored but refused, and {live} stays live:\n"
             + "".join(f"  {reason}\n" for reason in reasons)
             + f"See `foretype diff {version}`. To serve it anyway: "
-            f"`foretype publish {version} --force`."
+            f"`foretype publish {version} {options}`."
         )
 
 
@@ -163,7 +181,9 @@ def require(store: Store, state: State, version: str) -> None:
         raise StoreError(f"{store.location} has no version {version}: see `foretype versions`")
 
 
-def announce(store: Store, snapshot: Snapshot, *, force: bool, new: bool) -> None:
+def announce(
+    store: Store, snapshot: Snapshot, *, force: bool, new: bool, give_up: Collection[str]
+) -> None:
     """Gates against whichever version is live at the moment of the write."""
     version = snapshot.manifest.version
     gate = cache(lambda live: [] if force else objections(store, live, snapshot))
@@ -173,9 +193,14 @@ def announce(store: Store, snapshot: Snapshot, *, force: bool, new: bool) -> Non
             require(store, state, version)  # it may have been pruned meanwhile
         if version == state.live:
             return None
-        if reasons := gate(state.live):
+        losses = gate(state.live)
+        lost = lost_safeguards(store, state, snapshot.manifest, give_up)
+        if losses or lost:
             _put_aside(state, version, Status.REFUSED)
-            return RefusedError(version, state.live, reasons)
+            reasons = [*losses, *(f"it was not screened with {each}" for each in lost.values())]
+            force_option = "--force " if losses or force else ""
+            options = force_option + as_give_up([*give_up, *lost])
+            return RefusedError(version, state.live, reasons, options.strip())
         if state.held:
             _put_aside(state, version, Status.HELD)
             return HeldError(version, state.live)

@@ -1,23 +1,34 @@
 """Going back to an earlier version, and ending the hold that this puts on the store."""
 
 import logging
+from collections.abc import Collection
 
 from foretype.errors import SnapshotError
 from foretype.store import Store
 from foretype.store.objects import StoreError
 from foretype.store.state import State, Status
 from foretype.store.versions import verify
+from foretype_builder.logs.safeguards import as_give_up
+from foretype_builder.publishing.gate import lost_safeguards
 from foretype_builder.publishing.publish import publish, require
 
 log = logging.getLogger("foretype.store")
 
 
-def roll_back(store: Store, version: str | None = None) -> tuple[str, str]:
+def roll_back(
+    store: Store, version: str | None = None, give_up: Collection[str] = ()
+) -> tuple[str, str]:
     """Returns the version that was live, and the one that is now. Documents are left alone."""
 
     def go_back(state: State) -> tuple[str, str]:
         target = _named(store, state, version) if version else _previous(store, state)
         live = state.served[-1]
+        if lost := lost_safeguards(store, state, store.manifest(target), give_up):
+            raise StoreError(
+                f"{live} stays live: version {target} was not screened with "
+                f"{' '.join(lost.values())}, and could show what that keeps out. To go back "
+                f"anyway: `foretype rollback {target} {as_give_up([*give_up, *lost])}`"
+            )
         later = state.served[state.served.index(target) + 1 :] if target in state.served else [live]
         for withdrawn in later:
             state.set_aside(withdrawn, Status.WITHDRAWN)

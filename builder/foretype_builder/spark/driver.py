@@ -114,7 +114,7 @@ def build_on_spark(
     manifest = manifest_of(tasks.version, settings.top, census, infos, account.notes(settings))
     progress("Checking")
     try:
-        finish_version(target, manifest, blocklist, force=force, publish=publish)
+        finish_version(target, manifest, blocklist, force=force, publish=publish, give_up=give_up)
     except NotServedError as error:
         refusal = error
     return Summary(manifest, account, time.monotonic() - started, refusal)

@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from foretype.cluster import Cluster
-from foretype_builder.settings import SAFEGUARDS, Settings
-from foretype_cli.inputs import OnePerLine, input_options, run_build
+from foretype_builder.settings import Settings
+from foretype_cli.inputs import OnePerLine, give_up_option, input_options, run_build
 from foretype_cli.options import option, shards_option, store_option
 from foretype_cli.signals import exit_on
 
@@ -18,12 +18,7 @@ from foretype_cli.signals import exit_on
 @shards_option("Build for this shards.yaml. Without it, the live version's shard count is kept.")
 @option("--force", is_flag=True, help="Serve the version even if it lost much of the live one.")
 @option("--no-publish", is_flag=True, help="Store the version without serving it.")
-@click.option(  # no variable: left in an environment, it would turn the check off for good
-    "--give-up",
-    multiple=True,
-    type=click.Choice(SAFEGUARDS),
-    help="Build without the --policy, --min-searches or --language that the live version had.",
-)
+@give_up_option
 @option(
     "--engine",
     type=click.Choice(["local", "spark"]),
