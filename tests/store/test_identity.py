@@ -44,8 +44,9 @@ def test_a_node_keeps_to_its_store_until_it_is_back(folder, run):
             volume = unmount(folder)
             publish_editions(folder, 2)
             wait_until(lambda: "another store" in node.log)
-            said = run("status", "--node", f"127.0.0.1:{node.port}", store=folder, exit_code=1)
-            assert "another store" in said
+            status = "status", "--node", f"127.0.0.1:{node.port}"
+            # The worker that answers may not be the one that noticed first.
+            wait_until(lambda: "another store" in run(*status, store=folder, exit_code=1))
             visitors.wait_for_more()
         assert {seen.suggestions for each in visitors.seen for seen in each} == {(*SAFE,)}
         mount(volume, folder)
