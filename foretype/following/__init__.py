@@ -1,4 +1,4 @@
-"""Following a store from a serving process. docs/store.md lists the states.
+"""Following a store from a serving process. docs/architecture.md lists the states.
 
 follower.py makes an Index of each change. It calls in turn:
 
