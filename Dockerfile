@@ -8,15 +8,13 @@ WORKDIR /opt/source
 COPY pyproject.toml uv.lock ./
 RUN /opt/uv/bin/uv sync --locked --no-default-groups --no-install-project $EXTRAS
 COPY . ./
+# The image has no C compiler, so this takes one from the package index.
 RUN /opt/uv/bin/uv sync --locked --no-default-groups --no-editable $EXTRAS && mkdir -p /var/foretype
 
 FROM python:3.13-slim
 COPY --from=build /opt/foretype /opt/foretype
 COPY --from=build --chown=10001:10001 /var/foretype /var/foretype
 ENV PATH=/opt/foretype/bin:$PATH FORETYPE_HOST=0.0.0.0 FORETYPE_PORT=8000 FORETYPE_CACHE_DIR=/var/foretype/cache
-# Compiled for any processor of this kind, so that no container has to compile as it starts.
-ENV NUMBA_CPU_NAME=generic
-RUN python -m foretype.engine.native.compiler > /dev/null
 USER 10001:10001
 WORKDIR /var/foretype
 EXPOSE 8000

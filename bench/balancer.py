@@ -17,7 +17,7 @@ from bench.corpus import phrases_in
 from bench.load import steady_load
 from bench.programs import NO_CACHE, SERVER_CORE, Server, free_address, pinned, program
 from foretype.cluster import Cluster
-from foretype.text.keys import read
+from foretype.text.keys import query_keys
 from foretype.text.routing import shard_of
 from foretype_node.cluster.haproxy import configuration
 from foretype_node.query import PATH
@@ -87,7 +87,7 @@ def _direct_share(balancer: Server, phrases: pa.Table) -> float:
     direct = 0
     for text in texts:
         response, _ = balancer.get(f"{PATH}?q={quote(text, safe='')}")
-        needed = {shard_of(letters.decode(), ROUTED_SHARDS) for letters, _ in read(text)}
+        needed = {shard_of(key.text, ROUTED_SHARDS) for key in query_keys(text)}
         direct += needed <= {int(response.headers["shard"])}
     return direct / len(texts)
 

@@ -6,7 +6,7 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from http.client import HTTPConnection, HTTPResponse
@@ -140,13 +140,12 @@ def node(
     *options: object,
     address: Address | None = None,
     cores: int | Sequence[int] = SERVER_CORE,
-    variables: Mapping[str, str] | None = None,
 ) -> Iterator[Server]:
     """`foretype serve`, with its copies of versions beside the store."""
     address = address or free_address()
     command = pinned(cores, FORETYPE, "serve", "--store", store, "--port", address.port, *options)
     command += ["--cache-dir", str(store.with_name("cache")), "--drain-seconds=0"]
-    with running(command, address, env={**os.environ, **(variables or {})}) as server:
+    with running(command, address) as server:
         yield server
         # Either would make the node look faster than it is.
         for fault in "failed_loads", "degraded_answers":

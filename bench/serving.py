@@ -79,11 +79,10 @@ def start_up(corpus: Corpus, seconds: float) -> Measures:
             taken.append(perf_counter() - started)
         return {"seconds": statistics.median(taken)}
 
-    def serve(*, is_first: bool) -> Figures:
+    def serve() -> Figures:
         with scratch_copy(store) as copy:
-            nothing_compiled = {"NUMBA_CACHE_DIR": str(copy.path.with_name("compiled"))}
             started = perf_counter()
-            with programs.node(copy.path, variables=nothing_compiled if is_first else {}):
+            with programs.node(copy.path):
                 return {"seconds": perf_counter() - started}
 
     store = corpus.store
@@ -91,5 +90,4 @@ def start_up(corpus: Corpus, seconds: float) -> Measures:
     yield "Python alone", partial(median, sys.executable, "-c", "")
     yield "`foretype --help`", partial(median, FORETYPE, "--help")
     yield "`foretype suggest`", partial(median, *suggest)
-    yield "`foretype serve`, until ready", partial(serve, is_first=False)
-    yield "The same, the first time after an install", partial(serve, is_first=True)
+    yield "`foretype serve`, until ready", serve

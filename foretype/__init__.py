@@ -2,6 +2,7 @@
 
 from foretype.errors import ForetypeError
 from foretype.index import Index
+from foretype.search.request import Request, Result
 from foretype.suggestion import Suggestion
 
-__all__ = ["ForetypeError", "Index", "Suggestion"]
+__all__ = ["ForetypeError", "Index", "Request", "Result", "Suggestion"]

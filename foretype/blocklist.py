@@ -77,10 +77,11 @@ class Blocklist:
             bitmaps.of(shard.phrases_of(np.concatenate(found)), shard.phrases)
             for found in (certain, doubtful)
         )
+        to_read |= bitmaps.of(shard.disguised, shard.phrases)
         for spelling, _ in self._spellings(map(Term, self.allowed)):
             entries = shard.starting_with(_as_whole_words(ACCENT.sub("", spelling)))
             to_read |= hidden & bitmaps.of(shard.phrases_of(entries), shard.phrases)
-        return hidden & ~to_read | self._hidden_among(shard, bitmaps.members(to_read))
+        return (hidden & ~to_read) | self._hidden_among(shard, bitmaps.members(to_read))
 
     def hidden_since(self, before: "Blocklist", hidden: Bits, shard: Shard) -> Bits:
         """`hidden_in`, given what `before` hid. Only the terms that differ are searched for."""
@@ -90,7 +91,7 @@ class Blocklist:
         added, lifted = (Blocklist(changed & each.terms, self.allowed) for each in (self, before))
         doubtful = lifted.hidden_in(shard)
         still = self._hidden_among(shard, bitmaps.members(doubtful))
-        return hidden & ~doubtful | still | added.hidden_in(shard)
+        return (hidden & ~doubtful) | still | added.hidden_in(shard)
 
     def _hidden_among(self, shard: Shard, phrases: Integers) -> Bits:
         # Small batches, as each pass over one holds the GIL while a node is serving.

@@ -9,7 +9,7 @@ import yaml
 
 from foretype.errors import ForetypeError
 from foretype.text.folding import fold
-from foretype.text.spelling import MAX_LENGTH, tidy_all
+from foretype.text.spelling import MAX_LENGTH, identity_all, tidy_all
 
 MAX_CHARACTERS = 200_000
 MAX_TEXTS = 5_000
@@ -20,11 +20,11 @@ BURY = 0.0
 @dataclass(frozen=True)
 class Rules:
     pins: dict[str, list[str]] = field(default_factory=dict)
-    """Folded prefix to the suggestions that come first."""
+    """Prefix to the suggestions that come first."""
     factors: dict[str, float] = field(default_factory=dict)
     """Phrase to what its weight is multiplied by."""
     synonyms: dict[str, list[str]] = field(default_factory=dict)
-    """Folded words to the text that they also find."""
+    """Words to the text that they also find."""
     empty: list[str] = field(default_factory=list)
     """What an empty box shows."""
     typos_below: int = 1
@@ -59,11 +59,12 @@ class _Reader:
         self.synonyms: dict[str, list[str]] = {}
         self.empty: list[str] = []
         self.typos_below = 1
+        self._spellings: dict[str, str] = {}
         self._texts_read = 0
 
     def read_pin(self, node: yaml.Node) -> None:
         for prefix, pinned in self.pairs(node):
-            self.pins.setdefault(fold(self.text(prefix)), []).extend(self.texts(pinned))
+            self.pins.setdefault(self.text(prefix), []).extend(self.texts(pinned))
 
     def read_boost(self, node: yaml.Node) -> None:
         for phrase, factor in self.pairs(node):
@@ -90,7 +91,7 @@ class _Reader:
                     group, "expected 2 to 50 words, as in [tv, television], or `tv: television`"
                 )
             for word, others in found.items():
-                self.synonyms.setdefault(fold(word), []).extend(others)
+                self.synonyms.setdefault(word, []).extend(others)
 
     def read_empty(self, node: yaml.Node) -> None:
         self.empty = self.texts(node)
@@ -101,7 +102,9 @@ class _Reader:
         self.typos_below = int(node.value)
 
     def _weigh(self, phrase: yaml.Node, factor: float) -> None:
-        if self.factors.setdefault(self.text(phrase), factor) != factor:
+        text = self.text(phrase)
+        first_spelling = self._spellings.setdefault(identity_all([text])[0], text)
+        if self.factors.setdefault(first_spelling, factor) != factor:
             _refuse(phrase, f"{phrase.value!r} is already boosted or buried")
 
     def pairs(self, node: yaml.Node) -> Iterator[tuple[yaml.Node, yaml.Node]]:

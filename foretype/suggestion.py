@@ -3,12 +3,8 @@
 from dataclasses import dataclass
 from typing import Self
 
-from foretype.engine import tiers
-from foretype.matching.highlights import Range, highlights
-from foretype.matching.plan import Ranking
-from foretype.text.keys import without_pending_letters
-
-_GROUPS = {tiers.START: "start", tiers.LATER_WORD: "word", tiers.ANY_ORDER: "any-order"}
+from foretype.engine.highlights import Range
+from foretype.search.request import Hit, Result
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,21 +22,7 @@ class Suggestion:
     image: str | None
 
     @classmethod
-    def all_of(cls, ranking: Ranking) -> list[Self]:
-        suggestions = []
-        for tier, negative_weight, text, key, details in ranking.hits:
-            group = tier % tiers.PENDING & ~tiers.OTHER_ACCENTS
-            if tier == tiers.PINNED:
-                match = "pinned"
-            elif tier % tiers.BURIED >= tiers.TYPO:
-                match = "typo"
-            else:
-                match = _GROUPS[group] if key in ranking.typed else "synonym"
-                if tier % tiers.BURIED >= tiers.PENDING:
-                    key, _ = without_pending_letters((key, ())) or (key, ())
-            kind, source, *product = details or ("phrase", "rules", None, None, None)
-            ranges = highlights(text, key.decode(), group == tiers.ANY_ORDER)
-            suggestions.append(
-                cls(text, kind, match, abs(negative_weight), source, ranges, *product)
-            )
-        return suggestions
+    def of(cls, hit: Hit, result: Result) -> Self:
+        kind, source, product_id, url, image = hit.details_to_show()
+        match, ranges = result.match_of(hit), hit.highlights()
+        return cls(hit.text, kind, match, hit.weight, source, ranges, product_id, url, image)

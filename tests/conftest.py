@@ -1,9 +1,8 @@
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
-
-from foretype.engine.calls import compile_loops
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
@@ -15,7 +14,10 @@ def _stay_on_this_machine(tmp_path_factory):
     os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
 
-@pytest.fixture(scope="session", autouse=True)
-def _compiled():
-    """Before any test waits for a node, which would otherwise be the one to compile."""
-    compile_loops()
+def pytest_sessionstart(session):
+    """`make test` compiles what was edited. A bare `pytest` would test the old machine code."""
+    root = Path(__file__).parents[1]
+    for compiled in *root.glob("foretype/**/*.so"), *root.glob("node/**/*.so"):
+        source = compiled.with_name(compiled.name.partition(".")[0] + ".py")
+        if source.exists() and source.stat().st_mtime > compiled.stat().st_mtime:
+            pytest.exit(f"{source} was edited after it was compiled: run `make test` or `uv sync`")

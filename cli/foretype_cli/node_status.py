@@ -8,6 +8,7 @@ from urllib.request import ProxyHandler, build_opener
 from prometheus_client.parser import text_string_to_metric_families
 from prometheus_client.samples import Sample
 
+from foretype.native import UNCOMPILED
 from foretype_cli.display import duration
 
 TIMEOUT_SECONDS = 2
@@ -39,7 +40,8 @@ class NodeStatus:
     def problems(self) -> list[str]:
         if self.failure:
             return [self.failure]
-        return [sample.labels["reason"] for sample in self._samples("problem")]
+        problems = [sample.labels["reason"] for sample in self._samples("problem")]
+        return problems + [f"runs {UNCOMPILED}" for s in self._samples("compiled") if not s.value]
 
     @property
     def shard(self) -> int | None:

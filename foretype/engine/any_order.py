@@ -4,17 +4,15 @@ The phrases of the rarest word are the candidates. Signatures rule most of them 
 the other words rule out more while that is quicker than reading, and the rest are read.
 """
 
-from typing import NamedTuple
+from typing import final
 
-from foretype.engine.best import Wanted, add, phrases_beating, score_of
-from foretype.engine.runs import Run, entry_in, next_below, run_carrying, size_of
-from foretype.engine.signatures import signature_of
-from foretype.engine.spans import span_around, span_within
-from foretype.engine.tables import Tables, is_visible, number_at, phrase_of, position_mask
-from foretype.engine.tiers import ANY_ORDER
-from foretype.engine.views import Bytes, Int64s, prefetch, unsigned
-from foretype.engine.words import Word, holds_every_word, word_at
-from foretype.snapshot.layout import SAMPLE_BYTES
+from foretype.engine.collector import Collector
+from foretype.native import bit, prefetch
+from foretype.snapshot.layout import SAMPLE_BYTES, SPACE
+from foretype.snapshot.segment import Postings, Segment, signature_of
+from foretype.text.characters import FIRST_IDEOGRAPHIC, PLACE_SHIFT
+from foretype.text.keys import Key, is_unspaced
+from foretype.tiers import ANY_ORDER
 
 _FEW = 3
 _RARE = 64  # looking for a rarer word costs more than it can save
@@ -22,103 +20,149 @@ _SMALL_BATCH = 256
 _MARKS_PER_READ = 100  # reading one phrase takes as long as marking this many
 
 
-class Room(NamedTuple):
-    candidates: Int64s
-    marks: Bytes
+@final
+class Word:
+    def __init__(self, key: Key, starts_anywhere: bool) -> None:
+        self.key: Key = key
+        """With the space after it, if the word has to end there."""
+        self.starts_anywhere: bool = starts_anywhere
+        self._postings: Postings | None = None
+
+    def postings(self, segment: Segment) -> Postings:
+        """Its entries. A few too many do no harm, as each candidate is read in the end."""
+        if self._postings is None:
+            letters = self.key.letters
+            lo, hi = segment.find_roughly(letters, len(letters))
+            if hi - lo > _RARE and (
+                len(letters) > SAMPLE_BYTES or hi - lo == segment.entries.count
+            ):
+                lo, hi = segment.find_within(letters, len(letters), 0, lo, hi)
+            self._postings = Postings(segment, lo, hi)
+            self._postings.narrow_to(self.key)
+        return self._postings
+
+    def signature(self) -> int:
+        """The bits that a phrase has if it has a word that starts so."""
+        letters = self.key.letters
+        if len(letters) < 2 or letters[1] == SPACE:
+            return bit(letters[0] & 31)
+        return signature_of(letters[0], letters[1])
 
 
-def match_any_order(shard: Tables, wanted: Wanted, room: Room, best: Int64s) -> None:
-    if score_of(wanted, ANY_ORDER, 0) >= best[-1]:
+def match_any_order(segment: Segment, key: Key, best: Collector) -> None:
+    if not best.bound(ANY_ORDER) or not 0 < key.text.find(" ") < len(key.text) - 1:
         return
-    word = word_at(wanted, 0)
-    if word.next_start == len(wanted.letters):
-        return
-    signature, rarest, run = 0, 0, _run_of(shard, word)
-    while len(word.letters):
-        signature |= signature_of(word.letters)
-        if word.start and size_of(run) > _RARE:
-            other = _run_of(shard, word)
-            if size_of(other) < size_of(run):
-                rarest, run = word.start, other
-        word = word_at(wanted, word.next_start)
+    words: list[Word] = _words_of(key)
+    signature: int = 0
+    rarest: Word = words[0]
+    for word in words:
+        signature |= word.signature()
+        fewest = rarest.postings(segment).size()
+        if fewest > _RARE and word.postings(segment).size() < fewest:
+            rarest = word
 
-    batch = _SMALL_BATCH
-    while size_of(run) > 0:
-        worst = best[-1]
-        count, run = _gather(shard, wanted, run, worst, room.candidates[:batch])
-        count = _keep_by_signature(shard, signature, room.candidates[:count])
-        word = word_at(wanted, 0)
-        while len(word.letters) and count > _FEW:
-            if word.start != rarest:
-                count = _keep_by_marks(shard, word, room.candidates[:count], room.marks)
-            word = word_at(wanted, word.next_start)
-        _read(shard, wanted, room.candidates[:count], best)
-        # Where matches abound, a few fill the list, and it then rules out most of the run.
-        batch = _SMALL_BATCH if best[-1] < worst else len(room.candidates)
+    postings = rarest.postings(segment)
+    batch: int = _SMALL_BATCH
+    while postings.size():
+        bound = best.bound(ANY_ORDER)
+        count = _gather(segment, postings, signature, batch, best)
+        for word in words:
+            if word is not rarest and count > _FEW:
+                count = _keep_marked(word.postings(segment), count, best)
+        _read(segment, words, count, best)
+        # Where matches abound, a few fill the list, and it then rules out most of the others.
+        batch = _SMALL_BATCH if best.bound(ANY_ORDER) < bound else len(best.candidates)
 
 
-def _run_of(shard: Tables, word: Word) -> Run:
-    """A few entries too many do no harm, as each candidate is read in the end."""
-    lo, hi = span_around(shard, word.letters)
-    if len(word.letters) > SAMPLE_BYTES and hi - lo > _RARE:
-        lo, hi = span_within(shard, word.letters, 0, lo, hi)
-    return run_carrying(shard, lo, hi, word.accents, word.start)
+def _words_of(key: Key) -> list[Word]:
+    """Each word once, however often it was typed."""
+    words: list[Word] = []
+    seen: set[object] = set()
+    texts: list[str] = key.text.split(" ")
+    start: int = 0
+    accent: int
+    for number in range(len(texts)):
+        text: str = texts[number]
+        if not text:
+            break
+        end: int = start + len(text.encode())
+        accents = []
+        for accent in key.accents:
+            if start < (accent >> PLACE_SHIFT) <= end:
+                accents.append(accent - (start << PLACE_SHIFT))
+        anywhere = end - start > len(text) and is_unspaced(text) is not None
+        # Where a script has no spaces, a word may start and end anywhere. But one Thai letter is
+        # no word, and what starts with it is spread over the shards.
+        is_lone_letter = len(text) == 1 and ord(text[0]) < FIRST_IDEOGRAPHIC
+        is_last = end + 1 >= len(key.letters)
+        if end < len(key.letters) and (not anywhere or is_last or is_lone_letter):
+            text += " "
+        if (identity := (text, *accents) if accents else text) not in seen:
+            seen.add(identity)
+            words.append(Word(Key(text, accents), anywhere))
+        start = end + 1
+    return words
 
 
 def _gather(
-    shard: Tables, wanted: Wanted, run: Run, worst: int, candidates: Int64s
-) -> tuple[int, Run]:
-    """Lists phrases that would beat the worst match. Returns their count and the run's rest."""
-    bound = min(phrases_beating(wanted, ANY_ORDER, worst), 1 << shard.phrase_bits)
-    count, index = 0, run.first
-    while index < run.past and count < len(candidates):
-        phrase = phrase_of(shard, entry_in(shard, run, index))
-        if phrase >= bound:
-            index = next_below(shard, run, index, position_mask(shard), bound << shard.offset_bits)
-            continue
-        index += 1
-        if is_visible(wanted.visible, phrase):
-            prefetch(shard.signatures, phrase)
-            candidates[count] = phrase
-            count += 1
-    return count, Run(index, run.past, run.is_listed)
+    segment: Segment, postings: Postings, signature: int, batch: int, best: Collector
+) -> int:
+    """Lists the next phrases that could get into the list, and counts them."""
+    bound = min(best.bound(ANY_ORDER), segment.phrases) << segment.offset_bits
+    position = bit(segment.later_shift) - 1
+    count: int = 0
+    while count < batch and (entry := postings.next_below(position, bound, best.visible)) >= 0:
+        phrase = (entry >> segment.offset_bits) & segment.phrase_mask
+        prefetch(segment.signatures[phrase])
+        best.candidates[count] = phrase
+        count += 1
+    kept: int = 0
+    for index in range(count):
+        phrase = best.candidates[index]
+        best.candidates[kept] = phrase
+        kept += (segment.signatures[phrase] & signature) == signature
+    return kept
 
 
-def _keep_by_signature(shard: Tables, signature: int, candidates: Int64s) -> int:
-    """Moves the candidates that pass to the front, and counts them."""
-    count = 0
-    for phrase in candidates:
-        if shard.signatures[phrase] & signature == signature:
-            candidates[count] = phrase
-            count += 1
-    return count
-
-
-def _keep_by_marks(shard: Tables, word: Word, candidates: Int64s, marks: Bytes) -> int:
-    """The same for those that the word's run marks, unless reading them all is quicker."""
-    run = _run_of(shard, word)
-    if size_of(run) > len(candidates) * _MARKS_PER_READ:
-        return len(candidates)
+def _keep_marked(postings: Postings, count: int, best: Collector) -> int:
+    """Keeps the candidates that are among the postings, unless reading them all is quicker."""
+    size = postings.size()
+    if size > count * _MARKS_PER_READ:
+        return count
     # Phrases share marks, so that these stay in the processor's cache. Few of them get set.
-    mask, count = 0, 0
-    while mask < min(2 * size_of(run), len(marks) - 1):
+    mask: int = 0
+    while mask < 2 * size and mask < len(best.marks) - 1:
         mask += mask + 1
-    for phrase in candidates:
-        marks[phrase >> 3 & mask] = 0
-    for index in range(run.first, run.past):
-        phrase = phrase_of(shard, entry_in(shard, run, index))
-        marks[unsigned(phrase >> 3 & mask)] |= 1 << (phrase & 7)
-    for phrase in candidates:
-        if marks[phrase >> 3 & mask] >> (phrase & 7) & 1:
-            candidates[count] = phrase
-            count += 1
-    return count
+    for index in range(count):
+        best.marks[(best.candidates[index] >> 3) & mask] = 0
+    for step in range(size):
+        phrase = postings.phrase_at(step)
+        best.marks[(phrase >> 3) & mask] |= bit(phrase & 7)
+    kept: int = 0
+    for index in range(count):
+        phrase = best.candidates[index]
+        best.candidates[kept] = phrase
+        kept += (best.marks[(phrase >> 3) & mask] >> (phrase & 7)) & 1
+    return kept
 
 
-def _read(shard: Tables, wanted: Wanted, candidates: Int64s, best: Int64s) -> None:
-    for phrase in candidates:
-        prefetch(shard.records, number_at(shard.starts, phrase))
-    for phrase in candidates:
-        score = score_of(wanted, ANY_ORDER, phrase)
-        if score < best[-1] and holds_every_word(shard, phrase, wanted):
-            add(best, score)
+def _read(segment: Segment, words: list[Word], count: int, best: Collector) -> None:
+    for index in range(count):
+        segment.fetch(best.candidates[index])
+    rejected: int = -1
+    for index in range(count):
+        phrase = best.candidates[index]
+        if phrase != rejected and phrase < best.bound(ANY_ORDER):
+            if _has_all(segment, phrase, words):
+                best.add(ANY_ORDER, phrase)
+            rejected = phrase
+
+
+def _has_all(segment: Segment, phrase: int, words: list[Word]) -> bool:
+    for number in range(len(words)):
+        word: Word = words[number]
+        if not segment.has_word(phrase, word.key, word.starts_anywhere):
+            # The word that this phrase lacks is the likeliest to be missing from the next.
+            words[number], words[0] = words[0], word
+            return False
+    return True

@@ -1,71 +1,55 @@
 """Groups 1 and 2: the phrase, or a later word of it, starts with the typed text."""
 
-from foretype.engine.accents import carries
-from foretype.engine.best import Wanted, add, phrases_beating, score_of
-from foretype.engine.runs import entry_in, next_below, run_carrying
-from foretype.engine.spans import Span
-from foretype.engine.tables import (
-    SPAN_SHIFT,
-    Tables,
-    is_later_word,
-    is_visible,
-    number_at,
-    phrase_of,
-    position_mask,
-)
-from foretype.engine.tiers import LATER_WORD, START
-from foretype.engine.views import Int64s, first_at_least, unsigned
-from foretype.snapshot.layout import CROWD_COLUMNS, CROWDED
+from foretype.engine.collector import Collector
+from foretype.native import bit
+from foretype.snapshot.segment import Postings, Segment, is_visible
+from foretype.text.keys import Key
+from foretype.tiers import LATER_WORD, START
 
-_WHOLE = -1
+_WHOLE_ENTRY = -1
 
 
-def match_prefix(shard: Tables, wanted: Wanted, span: Span, best: Int64s) -> None:
-    if not len(wanted.accents) and _is_settled_by_a_crowd(shard, wanted, span, best):
+def match_prefix(segment: Segment, key: Key, lo: int, hi: int, best: Collector) -> None:
+    """Adds the best of the key's range, from `lo` to `hi`, that carry its accents."""
+    bound = _bound_of(segment, best)
+    if lo == hi or not bound:
         return
-    run = run_carrying(shard, span[0], span[1], wanted.accents, 0)
-    # A run that is listed under the only accent needs no further check.
-    unchecked = wanted.accents[:0] if run.is_listed and len(wanted.accents) == 1 else wanted.accents
-    index, bound = run.first, _bound_of(shard, wanted, best[-1])
-    while index < run.past:
-        entry = entry_in(shard, run, index)
+    first, past = segment.find_hot(lo, hi)
+    if not key.accents and _add_hot(segment, key, first, past, best):
+        return
+    postings = Postings(segment, lo, hi)
+    if key.accents:
+        postings.narrow_to(key)
+        is_common = postings.size() > 4 * (past - first)
+        if is_common and _add_hot(segment, key, first, past, best):
+            return
+    bound = _bound_of(segment, best)
+    while (entry := postings.next_below(_WHOLE_ENTRY, bound, best.visible)) >= 0:
+        if _add(segment, key, entry, best):
+            bound = _bound_of(segment, best)
+
+
+def _add_hot(segment: Segment, key: Key, first: int, past: int, best: Collector) -> bool:
+    """Adds entries that were ranked ahead of time, and says whether all others can be skipped."""
+    bound = _bound_of(segment, best)
+    for index in range(first, past):
+        entry = segment.hot_entries.at(index)
         if entry >= bound:
-            index = next_below(shard, run, index, _WHOLE, bound)
-            continue
-        index += 1
-        if is_visible(wanted.visible, phrase_of(shard, entry)) and carries(
-            shard, entry & position_mask(shard), unchecked
-        ):
-            add(best, _score_of(shard, wanted, entry))
-            bound = _bound_of(shard, wanted, best[-1])
-
-
-def _bound_of(shard: Tables, wanted: Wanted, worst: int) -> int:
-    """The entries below it would beat the worst match."""
-    every = 1 << shard.phrase_bits
-    at_the_start = min(phrases_beating(wanted, START, worst), every)
-    at_a_later_word = min(phrases_beating(wanted, LATER_WORD, worst), every)
-    return at_the_start + at_a_later_word << shard.offset_bits
-
-
-def _is_settled_by_a_crowd(shard: Tables, wanted: Wanted, span: Span, best: Int64s) -> bool:
-    """Adds the best that are stored for this span, and says whether its others can be skipped."""
-    (lo, hi), spans = span, shard.crowd_spans
-    if hi - lo <= CROWDED:
-        return False
-    number = first_at_least(spans, lo << SPAN_SHIFT | hi, 0, len(spans))
-    if number == len(spans) or spans[number] != unsigned(lo << SPAN_SHIFT | hi):
-        return False
-    row = shard.crowd_of_span[number] * shard.crowd_width
-    for index in range(row + CROWD_COLUMNS, row + shard.crowd_width):
-        entry = number_at(shard.crowds, index)
-        score = _score_of(shard, wanted, entry)
-        if score >= best[-1]:
             return True
-        if is_visible(wanted.visible, phrase_of(shard, entry)):
-            add(best, score)
+        if is_visible(best.visible, segment.phrase_of(entry)) and _add(segment, key, entry, best):
+            bound = _bound_of(segment, best)
     return False
 
 
-def _score_of(shard: Tables, wanted: Wanted, entry: int) -> int:
-    return score_of(wanted, LATER_WORD * is_later_word(shard, entry), phrase_of(shard, entry))
+def _add(segment: Segment, key: Key, entry: int, best: Collector) -> bool:
+    if key.accents and not segment.carries(entry & (bit(segment.later_shift) - 1), key):
+        return False
+    best.add(LATER_WORD if entry >> segment.later_shift else START, segment.phrase_of(entry))
+    return True
+
+
+def _bound_of(segment: Segment, best: Collector) -> int:
+    """The entries below it would get into the list."""
+    every = segment.phrase_mask + 1
+    phrases = min(best.bound(START), every) + min(best.bound(LATER_WORD), every)
+    return phrases << segment.offset_bits

@@ -1,90 +1,193 @@
 """Group 4: finds each text that is an edit or two from the typed one, and that a key starts with.
 
-It walks along the text and tries every edit at every place. Nothing is cut short by a budget, so
-the result does not depend on what else a shard holds.
+It walks along the text and tries every edit at every place. While many keys start as the text does,
+the prefix filter says which letters may come next. Once few do, they are read. Nothing is cut short
+by a budget, so the result does not depend on what else a shard holds.
 """
 
-from typing import NamedTuple
+from typing import final
 
-from foretype.engine.cursors import Cursor, Search, can_wait, next_cursor, with_span
-from foretype.engine.edits import Draft, apply_edit, guess_of, list_edits
-from foretype.engine.prefix_filter import may_go_on
-from foretype.engine.spans import span_of, span_within
-from foretype.engine.tables import LINE_BREAK, SPACE, Tables
-from foretype.engine.utf8 import LONGEST_LETTER, put_letter, put_text
-from foretype.engine.views import Bytes
+from foretype.native import decode, lowest_bit
+from foretype.snapshot.layout import HOT, LOOKAHEAD, SPACE
+from foretype.snapshot.prefix_filter import PrefixFilter
+from foretype.snapshot.segment import Segment
+from foretype.snapshot.shard import Shard
+from foretype.text.characters import alphabet_of
+from foretype.text.keys import utf8_size
 
-
-class Room(NamedTuple):
-    first: Draft
-    last: Draft
-    found: Bytes
-    """A line for each correction: the two letters that were guessed, or spaces, and the text."""
+_SMALL_ALPHABET = 200
+_LETTERS_AT_ONCE = 62
+_NO_LETTER = 0
 
 
-def correct(search: Search, typed: Bytes, edits: int, room: Room) -> int:
-    """Returns the size of the lines found, or a size that is larger than the room for them."""
-    cursor = Cursor(0, 0, 0, search.prefixes.reach, 0, search.shard.entry_count)
-    if edits == 1:
-        return _edit_last(search, typed, cursor, SPACE, len(typed), room, 0)
-    return _edit_twice(search, typed, cursor, room)
+@final
+class Cursor:
+    """A place in a text, and what is known of the letters before it."""
+
+    def __init__(self) -> None:
+        self.depth: int = 0
+        """How many letters they are."""
+        self.size: int = 0
+        """How many bytes."""
+        self.hashed: int = 0
+        self.reach: int = 0
+        """The prefix filter knows this many letters of whatever starts so."""
+        self.lo: int = 0
+        self.hi: int = 0
+        """A range that holds all that starts so. It is empty if nothing does."""
+
+    def move_to(self, other: "Cursor") -> None:
+        self.depth, self.size, self.hashed = other.depth, other.size, other.hashed
+        self.reach, self.lo, self.hi = other.reach, other.lo, other.hi
 
 
-def _edit_twice(search: Search, typed: Bytes, cursor: Cursor, room: Room) -> int:
-    size, draft, last_bytes = 0, room.first, _unknown_ending(search.shard, typed)
-    while cursor.at < len(typed) and cursor.lo < cursor.hi:
-        following = next_cursor(search, typed, cursor)
-        if not can_wait(search, cursor, following):
-            for edit in draft.edits[: list_edits(search, typed, cursor, False, draft)]:
-                length, after = apply_edit(search, typed, cursor, edit, draft.text)
-                once = draft.text[:length]
-                after = with_span(search, once, 0, after)
-                size = _edit_last(search, once, after, guess_of(edit), last_bytes, room, size)
-        cursor = following
-    return size
+@final
+class TypoSearch:
+    def __init__(self, shard: Shard, alphabets: set[str]) -> None:
+        """A typo may have lost or replaced any letter of the `alphabets`."""
+        self._segment: Segment = shard.segment
+        self._prefixes: PrefixFilter = shard.prefix_filter
+        self._alphabets: set[str] = alphabets
+        self._letters: str = "".join([shard.alphabets.get(name, "") for name in alphabets])
+        # Before this depth, trying a small alphabet costs less than finding a cursor's own range.
+        is_small = len(self._letters) < _SMALL_ALPHABET
+        self._exact_depth: int = self._prefixes.reach - 1 if is_small else 1
+        self._last_letters: int = 0
+        """How far from the end of the text the last edit can be."""
+        self._after_first: Cursor = Cursor()
+        self._after_last: Cursor = Cursor()
+        self._found: set[str] = set()
 
+    def near(self, typed: str, edits: int) -> set[str]:
+        cursor = Cursor()
+        cursor.reach, cursor.hi = self._prefixes.reach, self._segment.entries.count
+        self._last_letters = len(typed) if edits == 1 else self._unknown_ending(typed)
+        self._walk(typed, typed.encode(), cursor, edits == 1)
+        return self._found
 
-def _unknown_ending(shard: Tables, typed: Bytes) -> int:
-    """How many bytes from the end the last edit can be.
+    def _unknown_ending(self, typed: str) -> int:
+        """How many letters from the end the second of two edits can be.
 
-    If no word of the shard starts with the last few typed words, an edit must change them, or the
-    space before them, or swap that with the letter before.
-    """
-    for space in range(len(typed) - 2, 0, -1):
-        if typed[space] == SPACE:
-            lo, hi = span_of(shard, typed[space + 1 :])
-            if lo == hi:
-                return len(typed) - space + LONGEST_LETTER
-    return len(typed) + LONGEST_LETTER
+        If no word of the shard starts with the last few typed words, an edit must change them, or
+        the space before them, or swap that with the letter before.
+        """
+        for space in range(len(typed) - 2, 0, -1):
+            if typed[space] == " ":
+                lo, hi = self._segment.find(typed[space + 1 :].encode())
+                if lo == hi:
+                    return len(typed) - space + 1
+        return len(typed) + 1
 
+    def _walk(self, text: str, key: bytes, cursor: Cursor, is_last: bool) -> None:
+        """Tries an edit at each place from the cursor on, while a key starts as the text does."""
+        following = Cursor()
+        while cursor.depth < len(text) and cursor.lo < cursor.hi:
+            is_exact = cursor.depth >= self._exact_depth
+            following.move_to(cursor)
+            self._step(following, ord(text[cursor.depth]))
+            # The last shared byte may be a space that stands for the end of a key.
+            self._narrow(following, key, cursor.size - 1 if is_exact else 0)
+            # Where every key goes on as typed, an edit can as well be made later.
+            can_wait = is_exact and following.hi - following.lo == cursor.hi - cursor.lo
+            is_too_early = is_last and len(text) - cursor.depth > self._last_letters
+            if not can_wait and not is_too_early:
+                self._guess_letters(text, cursor, is_last)
+                self._drop_and_swap(text, cursor, is_last)
+            cursor.move_to(following)
 
-def _edit_last(
-    search: Search, text: Bytes, cursor: Cursor, guess: int, last_bytes: int, room: Room, size: int
-) -> int:
-    """Tries one edit, from the cursor on and in the `last_bytes`. `size` bytes are found so far."""
-    draft = room.last
-    while cursor.at < len(text) and cursor.lo < cursor.hi:
-        following = next_cursor(search, text, cursor)
-        if len(text) - cursor.at <= last_bytes and not can_wait(search, cursor, following):
-            for edit in draft.edits[: list_edits(search, text, cursor, True, draft)]:
-                length, after = apply_edit(search, text, cursor, edit, draft.text)
-                if length and _starts_a_key(search, draft.text[:length], after):
-                    size = _keep(draft.text[:length], guess, guess_of(edit), room.found, size)
-        cursor = following
-    return size
+    def _step(self, cursor: Cursor, letter: int) -> None:
+        cursor.hashed += self._prefixes.term(letter, cursor.depth)
+        cursor.depth += 1
+        cursor.size += utf8_size(letter)
+        is_known = cursor.depth <= cursor.reach
+        if is_known and not self._prefixes.may_hold(cursor.hashed, cursor.depth):
+            cursor.hi = cursor.lo
 
+    def _narrow(self, cursor: Cursor, key: bytes, shared: int) -> None:
+        if cursor.lo < cursor.hi and cursor.depth >= self._exact_depth:
+            lo, hi = self._segment.find_within(key, cursor.size, shared, cursor.lo, cursor.hi)
+            cursor.lo, cursor.hi = lo, hi
+            if hi - lo > HOT:
+                cursor.reach = max(cursor.reach, cursor.depth + LOOKAHEAD)
 
-def _starts_a_key(search: Search, text: Bytes, cursor: Cursor) -> bool:
-    at, depth, hashed, reach, lo, hi = cursor
-    if not may_go_on(search.prefixes, hashed, text[at:], depth, reach):
-        return False
-    lo, hi = span_within(search.shard, text, 0, lo, hi)
-    return lo < hi
+    def _drop_and_swap(self, text: str, cursor: Cursor, is_last: bool) -> None:
+        """Tries the letter at the cursor as one too many, and as swapped with the next."""
+        at = cursor.depth
+        if at + 1 == len(text) or text[at + 1] != text[at]:
+            self._try(text, cursor, _NO_LETTER, _NO_LETTER, at + 1, is_last)
+            if at + 1 < len(text):
+                self._try(text, cursor, ord(text[at + 1]), ord(text[at]), at + 2, is_last)
+        elif not is_last and (at + 2 == len(text) or text[at + 2] != text[at]):
+            # Of like letters in a row, only the last ones are tried as extra.
+            self._try(text, cursor, _NO_LETTER, _NO_LETTER, at + 1, is_last)
 
+    def _guess_letters(self, text: str, cursor: Cursor, is_last: bool) -> None:
+        """Tries each letter that may belong before the one at the cursor, or in its place."""
+        at = cursor.depth
+        # Leaving the last letter out finds all that a guess would, unless a number ends there.
+        if at + 1 == len(text) and not ("0" <= text[at] <= "9" or "0" <= text[at - 1] <= "9"):
+            return
+        typed: int = ord(text[at])
+        letters: str = self._letters
+        is_unknown = at >= cursor.reach
+        if is_unknown or (cursor.hi - cursor.lo <= HOT and len(letters) >= _SMALL_ALPHABET):
+            letters = self._next_letters(text, cursor)
+        # The text after an edit rules it out only if no other edit is to come.
+        reach = cursor.reach if is_last else 0
+        for first in range(0, len(letters), _LETTERS_AT_ONCE):
+            some: str = letters[first : first + _LETTERS_AT_ONCE]
+            for resume in range(at, at + 2):
+                passed: int = -1
+                if not is_unknown:
+                    passed = self._prefixes.fitting(some, cursor.hashed, at, text, resume, reach)
+                while passed and lowest_bit(passed) < len(some):
+                    letter: int = ord(some[len(some) - 1 - lowest_bit(passed)])
+                    passed &= passed - 1
+                    if letter != typed:
+                        self._try(text, cursor, letter, _NO_LETTER, resume, is_last)
 
-def _keep(text: Bytes, first_guess: int, last_guess: int, found: Bytes, size: int) -> int:
-    most = size + 2 * LONGEST_LETTER + len(text) + 1
-    if most > len(found):
-        return most
-    size = put_letter(found, put_letter(found, size, first_guess), last_guess)
-    return put_letter(found, put_text(found, size, text), LINE_BREAK)
+    def _next_letters(self, text: str, cursor: Cursor) -> str:
+        """The letters of the text's alphabets that follow in the cursor's range."""
+        segment, head, lo = self._segment, text[: cursor.depth], cursor.lo
+        letters: list[str] = []
+        letter: str = "\0"
+        while True:
+            beyond: bytes = (head + chr(ord(letter) + 1)).encode("utf-8", "surrogatepass")
+            lo = segment.first_from(beyond, max(cursor.size - 1, 0), lo, cursor.hi)
+            if lo == cursor.hi:
+                return "".join(letters)
+            place = segment.place_of(lo) + cursor.size
+            byte = segment.key_byte(place)
+            if byte < 0x80:
+                letter = chr(max(byte, SPACE))
+            else:
+                size = 2 if byte < 0xE0 else 3 if byte < 0xF0 else 4
+                letter = decode(segment.records, place, place + size)
+            if alphabet_of(letter) in self._alphabets:
+                letters.append(letter)
+
+    def _try(
+        self, text: str, cursor: Cursor, first: int, second: int, resume: int, is_last: bool
+    ) -> None:
+        """Tries the text with up to two letters in place of those from the cursor to `resume`."""
+        after = self._after_last if is_last else self._after_first
+        after.move_to(cursor)
+        if first != _NO_LETTER:
+            self._step(after, first)
+        if second != _NO_LETTER:
+            self._step(after, second)
+        if after.lo == after.hi or (
+            is_last
+            and not self._prefixes.may_go_on(after.hashed, after.depth, text, resume, after.reach)
+        ):
+            return
+        letters = (chr(first) + chr(second) if second else chr(first)) if first else ""
+        edited: str = f"{text[: cursor.depth]}{letters}{text[resume:]}"
+        key: bytes = edited.encode()
+        if not is_last:
+            self._narrow(after, key, 0)
+            self._walk(edited, key, after, True)
+            return
+        lo, hi = self._segment.find_within(key, len(key), 0, after.lo, after.hi)
+        if lo < hi:
+            self._found.add(edited)

@@ -1,17 +1,13 @@
-"""Sets of small numbers, a bit each: visible phrases, phrases with a tag, spoiled answers."""
+"""Sets of phrases, a bit each: the visible ones, or those with a tag."""
 
 import numpy as np
 from numpy.typing import NDArray
 
+from foretype.native import ByteBuffer, Int64s, bit
 from foretype.snapshot.layout import Integers
 
-Bitmap = memoryview
-"""Number `n` is in it if `bitmap[n >> 3] >> (n & 7) & 1`."""
-UNSET = memoryview(b"")
-"""In the place of a bitmap that would rule nothing out."""
 Bits = NDArray[np.uint8]
-
-_BIT = np.uint8(1) << np.arange(8, dtype=np.uint8)
+"""Number `n` is in it if `(bits[n >> 3] >> (n & 7)) & 1`."""
 
 
 def size_for(count: int) -> int:
@@ -25,13 +21,19 @@ def empty(count: int) -> Bits:
 
 def of(numbers: Integers, count: int) -> Bits:
     bits = empty(count)
-    np.bitwise_or.at(bits, numbers >> 3, _BIT[numbers & 7])
+    _set_all(bits.data, np.ascontiguousarray(numbers, np.int64).data)
     return bits
 
 
-def have(bitmap: Bitmap, numbers: Integers) -> NDArray[np.bool_]:
+def _set_all(bits: ByteBuffer, numbers: Int64s) -> None:
+    for index in range(len(numbers)):
+        number = numbers[index]
+        bits[number >> 3] |= bit(number & 7)
+
+
+def have(bits: Bits, numbers: Integers) -> NDArray[np.bool_]:
     places = numbers.astype(np.intp, copy=False)
-    found: NDArray[np.bool_] = np.asarray(bitmap).take(places >> 3) & _BIT.take(places & 7) != 0
+    found: NDArray[np.bool_] = ((bits.take(places >> 3) >> (places & 7).astype(np.uint8)) & 1) != 0
     return found
 
 

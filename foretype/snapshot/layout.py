@@ -8,16 +8,18 @@ from numpy.typing import NDArray
 
 Integers = NDArray[Any]
 Blob = mmap.mmap | bytes
+EntryRange = tuple[int, int]
+"""The number of the first entry, and of the one after the last."""
 
 RECORDS = "records.bin"
 ARRAYS = "arrays.bin"
 CONTENTS = "contents.msgpack"
-CROWDS = "crowds.marisa"
-ANSWERS = "answers.msgpack"
 PRODUCTS = "products.msgpack"
 TAGS = "tags.marisa"
-FILES = RECORDS, ARRAYS, CONTENTS, CROWDS, ANSWERS, PRODUCTS, TAGS
+FILES = RECORDS, ARRAYS, CONTENTS, PRODUCTS, TAGS
 
+LINE_BREAK = ord("\n")
+SPACE = ord(" ")
 AS_KEY = bytes.maketrans(
     string.ascii_uppercase.encode() + b"-'", string.ascii_lowercase.encode() + b"  "
 )
@@ -27,20 +29,20 @@ SAMPLE_STRIDE = 16
 SAMPLE_BYTES = 8
 """The first bytes of every 16th entry are kept side by side, where a search reads few pages."""
 
-CROWDED = 128
-"""A prefix is crowded when more entries than this start with it."""
-CROWD_BYTES = 16
-"""Longer crowded prefixes get no stored answer: phrases that share 200 bytes would need 3,000."""
-# A crowd's row: its entries, the bytes of its answer, then its best entries, with some to spare.
-CROWD_COLUMNS = 4
-SPARE_ENTRIES = 6
+HOT = 128
+"""A prefix is hot when more entries than this start with it."""
+HOT_BYTES = 16
+"""Longer hot prefixes get no list of best entries, or very similar phrases would need many."""
+RANGE_SHIFT = 32
 
-PLACE_SHIFT = 16
-"""An accent is stored below the place of the letter that carries it."""
 ACCENT_SHIFT = 48
 EARLY_SHIFT = 40
 EARLY_BYTES = 4
 """Accents this close to the start of a word are also listed by entry."""
+
+REACH = 9
+LOOKAHEAD = 5
+"""The prefix filter has every prefix of up to REACH letters, and LOOKAHEAD more after a hot one."""
 
 PRODUCT_TAG = ":product"
 """Marks products. No filter can name it, as it has no name."""

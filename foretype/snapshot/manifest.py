@@ -3,9 +3,9 @@
 import hashlib
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import msgpack
 import xxhash
@@ -13,8 +13,10 @@ import xxhash
 from foretype.errors import SnapshotError
 from foretype.text.folding import FOLDING_VERSION
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MANIFEST_NAME = "manifest.msgpack"
+
+_Part = TypeVar("_Part", "FileInfo", "ShardInfo", "Manifest")
 
 
 @dataclass(frozen=True)
@@ -86,30 +88,45 @@ class Manifest:
         return seal(asdict(self))
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> Self:
-        fields = unseal(data, MANIFEST_NAME)
-        for name, readable in ("format", FORMAT_VERSION), ("folding", FOLDING_VERSION):
-            if not 1 <= fields[name] <= readable:
-                raise SnapshotError(
-                    f"version {fields['version']} has {name} {fields[name]}, and this release "
-                    f"reads up to {name} {readable}: upgrade Foretype"
-                )
-        for shard in fields["shards"]:
-            shard["files"] = {name: FileInfo(**file) for name, file in shard["files"].items()}
-        fields["shards"] = [ShardInfo(**shard) for shard in fields["shards"]]
-        return cls(**fields)
+    def from_bytes(cls, data: bytes) -> "Manifest":
+        """Reads a manifest. Unknown fields are ignored, so that a later release can add some."""
+        given = unseal(data, MANIFEST_NAME)
+        version, number, folding = map(given.get, ("version", "format", "folding"))
+        if number not in range(1, FORMAT_VERSION + 1):
+            raise SnapshotError(
+                f"version {version} has format {number}, and this release reads up to format "
+                f"{FORMAT_VERSION}: upgrade Foretype"
+            )
+        if folding != FOLDING_VERSION:
+            raise SnapshotError(
+                f"version {version} has folding {folding}, and this release has only folding "
+                f"{FOLDING_VERSION}: serve it with the release that built it, or build it again"
+            )
+        try:
+            for shard in given["shards"]:
+                shard["files"] = {name: _known(FileInfo, v) for name, v in shard["files"].items()}
+            given["shards"] = [_known(ShardInfo, shard) for shard in given["shards"]]
+            return _known(Manifest, given)
+        except (KeyError, TypeError) as error:
+            raise SnapshotError(
+                f"the manifest of version {version} lacks a field: {error}"
+            ) from None
 
     @classmethod
-    def read(cls, directory: Path) -> Self:
+    def read(cls, directory: Path) -> "Manifest":
         try:
             return cls.from_bytes((directory / MANIFEST_NAME).read_bytes())
         except FileNotFoundError:
             raise SnapshotError(f"{directory / MANIFEST_NAME} is missing") from None
 
 
-def seal(fields: dict[str, Any]) -> bytes:
+def _known(kind: type[_Part], given: dict[str, Any]) -> _Part:
+    return kind(**{each.name: given[each.name] for each in fields(kind) if each.name in given})
+
+
+def seal(values: dict[str, Any]) -> bytes:
     """msgpack that carries its own checksum."""
-    body = msgpack.packb(fields)
+    body = msgpack.packb(values)
     return msgpack.packb([xxhash.xxh3_128_hexdigest(body), body])
 
 

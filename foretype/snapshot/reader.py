@@ -9,12 +9,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+import msgpack
 import numpy as np
 
 from foretype.errors import SnapshotError
-from foretype.snapshot.layout import FILES, Blob, shard_folder
-from foretype.snapshot.manifest import MANIFEST_NAME, Manifest, seal, unseal
-from foretype.snapshot.shard import Shape, Shard
+from foretype.snapshot.conversion import converted
+from foretype.snapshot.layout import ARRAYS, CONTENTS, FILES, Blob, shard_folder
+from foretype.snapshot.manifest import FORMAT_VERSION, MANIFEST_NAME, Manifest, seal, unseal
+from foretype.snapshot.shard import Parts, Shard
 
 HUGE_PAGE = 2 << 20
 _MADV_COLLAPSE = 25
@@ -51,7 +53,7 @@ class Snapshot:
     def warm(self) -> None:
         """Touches each page, so that no lookup waits for one. NumPy lets go of the GIL for it."""
         for shard in self.shards.values():
-            for blob in shard.blobs.values():
+            for blob in shard.parts.files.values():
                 _use_huge_pages(blob)
                 np.frombuffer(blob, np.uint8)[:: mmap.PAGESIZE].sum()
 
@@ -73,8 +75,16 @@ def pack_snapshot(directory: Path) -> bytes:
 
 def _shard(files: dict[str, Blob], manifest: Manifest, number: int) -> Shard:
     info = manifest.shards[number]
-    shape = Shape(number, len(manifest.shards), manifest.top, info.phrase_bits, info.offset_bits)
-    return Shard({name: files[f"{shard_folder(number)}/{name}"] for name in FILES}, shape)
+    own = {name: files[f"{shard_folder(number)}/{name}"] for name in FILES}
+    contents = msgpack.unpackb(own[CONTENTS][:])
+    arrays = {
+        name: np.frombuffer(own[ARRAYS], dtype, count, offset)
+        for name, (dtype, count, offset) in contents["arrays"].items()
+    }
+    parts = Parts(own, contents, arrays, info.phrase_bits, info.offset_bits)
+    if manifest.format < FORMAT_VERSION:
+        parts = converted(parts, manifest.format, manifest.top)
+    return Shard(parts, number, len(manifest.shards))
 
 
 def map_file(path: Path) -> Blob:

@@ -1,34 +1,38 @@
-"""One shard's files, mapped and never loaded."""
+"""One shard's files, mapped and never loaded: its phrases, and all that is known about them."""
 
-import copy
-from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Mapping
-from functools import lru_cache, partial
-from typing import NamedTuple, Self
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, NamedTuple, final
 
 import marisa_trie
 import msgpack
 import numpy as np
 from xxhash import xxh32_intdigest
 
-from foretype.engine.calls import loops
-from foretype.engine.prefix_filter import PrefixFilter
-from foretype.engine.tables import SPAN_SHIFT, Numbers, Tables, place_of
 from foretype.snapshot import bitmaps, layout
-from foretype.snapshot.bitmaps import Bitmap, Bits
-from foretype.snapshot.layout import AS_KEY, CROWD_COLUMNS, Blob, Integers
-from foretype.snapshot.records import Records
+from foretype.snapshot.bitmaps import Bits
+from foretype.snapshot.hot_prefixes import best_entries
+from foretype.snapshot.layout import Blob, Integers
+from foretype.snapshot.prefix_filter import PrefixFilter
+from foretype.snapshot.segment import Numbers, Segment
+from foretype.text.characters import PLACE_SHIFT
+from foretype.text.keys import keys_of
+from foretype.text.spelling import identity_all
 
-Details = tuple[str, str, str | None, str | None, str | None]
-"""A phrase's kind and source, and a product's id, URL and image."""
+
+class Details(NamedTuple):
+    kind: str
+    source: str
+    id: str | None = None
+    url: str | None = None
+    image: str | None = None
 
 
-class Shape(NamedTuple):
-    """What the manifest says of a shard."""
+class Parts(NamedTuple):
+    """What a shard is made of."""
 
-    number: int
-    of_shards: int
-    top: int
+    files: Mapping[str, Blob]
+    contents: dict[str, Any]
+    arrays: dict[str, Integers]
     phrase_bits: int
     offset_bits: int
 
@@ -37,161 +41,128 @@ def product_hash(product_id: str | None) -> int:
     return xxh32_intdigest((product_id or "").encode())
 
 
-class Shard(Records):
+@final
+class Shard:
     """A complete index of every phrase that has a word routed to this shard."""
 
-    def __init__(self, blobs: Mapping[str, Blob], shape: Shape) -> None:
-        self.blobs = blobs  # kept, as marisa holds no reference to what it maps
-        contents = msgpack.unpackb(blobs[layout.CONTENTS][:])
-        self.arrays = arrays = {
-            name: np.frombuffer(blobs[layout.ARRAYS], dtype, count, offset)
-            for name, (dtype, count, offset) in contents["arrays"].items()
-        }
-        records = blobs[layout.RECORDS]
-        super().__init__(records, arrays["starts"], shape.phrase_bits, shape.offset_bits)
-        self.entries = arrays["entries"]
-        self.number = shape.number
-        self.of_shards = shape.of_shards
-        self.tables = _tables_of(records, arrays, shape)
-        self._crowd_of = marisa_trie.BinaryTrie().map(blobs[layout.CROWDS]).get
-        self._crowds = arrays["crowds"].data
-        self._crowd_width = self.tables.crowd_width
-        words = arrays["prefix_filter"]
-        # Format 1 has neither the levels nor the reach.
-        levels = arrays.get("filter_levels", np.array([0, len(words)]))
-        self.prefix_filter = PrefixFilter(words.data, levels.data, contents.get("reach", 7))
-        self.letters_of = lru_cache(16)(partial(_letters_of, contents["alphabets"]))
-        """The code points of some alphabets, as far as the prefix filter holds them."""
-        self._origins: list[tuple[str, str]] = contents["origins"]
-        self._answers = blobs[layout.ANSWERS]
-        self._products = blobs[layout.PRODUCTS]
-        self._tags = marisa_trie.BinaryTrie().map(blobs[layout.TAGS])
-        self.weights, self.weight_ends = arrays["weights"].data, arrays["weight_ends"].data
-
-    def answer(self, key: bytes, spoiled: Bitmap, rival: float | None) -> list[str] | None:
-        """The ready answer to a crowded prefix: one trie walk and one read.
-
-        None if it is `spoiled`, or if another phrase as heavy as `rival` could get into it.
-        """
-        if (crowd := self._crowd_of(key)) is None:
-            return None
-        if spoiled and spoiled[crowd >> 3] >> (crowd & 7) & 1:
-            return None
-        row = crowd * self._crowd_width
-        if rival is not None:
-            last = self._crowds[row + self._crowd_width - layout.SPARE_ENTRIES - 1]
-            if last >> self.later_shift or self.weight(last >> self.offset_bits) <= rival:
-                return None
-        texts: list[str] = msgpack.unpackb(
-            self._answers[self._crowds[row + 2] : self._crowds[row + 3]]
+    def __init__(self, parts: Parts, number: int, of_shards: int) -> None:
+        files, contents, arrays, phrase_bits, offset_bits = parts
+        self.parts: Parts = parts  # kept, as marisa holds no reference to what it maps
+        self.number: int = number
+        self.of_shards: int = of_shards
+        self.segment: Segment = Segment(files[layout.RECORDS], arrays, phrase_bits, offset_bits)
+        self.phrases: int = self.segment.phrases
+        self.entries: Integers = arrays["entries"]
+        self.disguised: Integers = arrays["disguised"]
+        """The phrases that may hold a word in disguise, which no search for the word finds."""
+        self.prefix_filter: PrefixFilter = PrefixFilter(
+            arrays["prefix_filter"], arrays["filter_levels"], contents["reach"]
         )
-        return texts
+        self.alphabets: dict[str, str] = contents["alphabets"]
+        """By script, the letters that the prefix filter holds."""
+        self._origins: list[Details] = [Details(*origin) for origin in contents["origins"]]
+        self._origin_of: Any = arrays["origins"].data if len(arrays["origins"]) else None
+        self._products: Numbers = Numbers(arrays["products"])
+        self._product_starts: Any = arrays["product_starts"].data
+        self._product_rows: Blob = files[layout.PRODUCTS]
+        self._tags: Any = marisa_trie.BinaryTrie().map(files[layout.TAGS])
 
-    def answers_holding(self, phrases: Bitmap) -> Bits:
-        rows = self.arrays["crowds"].reshape(-1, self._crowd_width)
-        shown = self.phrases_of(rows[:, CROWD_COLUMNS : -layout.SPARE_ENTRIES])
-        return bitmaps.of(np.flatnonzero(bitmaps.have(phrases, shown).any(axis=1)), len(rows))
+    def texts(self, phrases: Iterable[int]) -> list[str]:
+        return [self.segment.text(phrase) for phrase in phrases]
+
+    def weight(self, phrase: int) -> float:
+        return self.segment.weight(phrase)
+
+    def details(self, phrase: int) -> Details:
+        origin = self._origins[0 if self._origin_of is None else self._origin_of[phrase]]
+        products = self._products
+        place = products.first_at_least(phrase, 0, products.count)
+        if place == products.count or products.at(place) != phrase:
+            return origin
+        row = self._product_rows[self._product_starts[place] : self._product_starts[place + 1]]
+        return Details._make([origin.kind, origin.source, *msgpack.unpackb(row)])
 
     def starting_with(self, key: bytes) -> Integers:
         """The entries that do. The end of a phrase counts as a space."""
-        lo, hi = loops.span_of(self.tables, key)
+        lo, hi = self.segment.find(key)
         return self.entries[lo:hi]
 
-    def weight(self, phrase: int) -> float:
-        weight: float = self.weights[bisect_right(self.weight_ends, phrase)]
-        return weight
+    def phrases_of(self, entries: Integers) -> Integers:
+        phrases: Integers = (entries >> self.segment.offset_bits) & self.segment.phrase_mask
+        return phrases
 
-    def details(self, phrase: int) -> Details:
-        origins = self.arrays["origins"]
-        kind, source = self._origins[origins[phrase] if len(origins) else 0]
-        products = self.arrays["products"].data
-        place = bisect_left(products, phrase)
-        if place == len(products) or products[place] != phrase:
-            return kind, source, None, None, None
-        start, end = self.arrays["product_starts"].data[place : place + 2]
-        product_id, url, image = msgpack.unpackb(self._products[start:end])
-        return kind, source, product_id, url, image
+    def with_key(self, letters: bytes) -> list[int]:
+        """The phrases of which this is a whole key."""
+        segment = self.segment
+        lo, hi = segment.find(letters + b"\n")
+        entries = [segment.entries.at(number) for number in range(lo, hi)]
+        return [segment.phrase_of(entry) for entry in entries if not entry >> segment.later_shift]
+
+    def phrase_spelled(self, text: str) -> int | None:
+        """The phrase that is spelled so, in any case and spacing."""
+        phrases = self.with_key(keys_of(text)[0].letters)
+        wanted, *identities = identity_all([text, *self.texts(phrases)])
+        return phrases[identities.index(wanted)] if wanted in identities else None
 
     def products_among(self, ids: Collection[str]) -> dict[int, str | None]:
         """The phrases that have one of these product ids, each with its id."""
-        if not ids or not len(self.arrays["products"]):
+        products, hashes = self.parts.arrays["products"], self.parts.arrays["product_hashes"]
+        if not ids or not len(products):
             return {}
-        wanted = np.sort(np.fromiter(map(product_hash, ids), np.uint32))
-        hashes = self.arrays["product_hashes"]
-        likely = self.arrays["products"][
-            wanted.take(wanted.searchsorted(hashes), mode="clip") == hashes
-        ]
-        found = {phrase: self.details(phrase)[2] for phrase in likely.tolist()}
+        wanted = np.sort(np.array([product_hash(each) for each in ids], np.uint32))
+        likely = products[wanted.take(wanted.searchsorted(hashes), mode="clip") == hashes]
+        found = {phrase: self.details(phrase).id for phrase in likely.tolist()}
         return {phrase: product for phrase, product in found.items() if product in ids}
 
+    def tagged(self, tag: str) -> Bits:
+        """The phrases with a tag. They are stored as numbers, unless a bitmap is smaller."""
+        arrays = self.parts.arrays
+        members = arrays["tag_members"][:0]
+        if (number := self._tags.get(tag.encode())) is not None:
+            starts = arrays["tag_starts"]
+            members = arrays["tag_members"][starts[number] : starts[number + 1]]
+        if members.nbytes == bitmaps.size_for(self.phrases):
+            return members.view(np.uint8)
+        return bitmaps.of(members, self.phrases)
+
     def tags_by_phrase(self) -> dict[int, tuple[str, ...]]:
-        """For small shards: it reads every list."""
+        """Each phrase's tags. It reads every list, so it is for small shards."""
         tags: dict[int, tuple[str, ...]] = {}
         for tag in sorted(map(bytes.decode, self._tags.keys())):
             for phrase in bitmaps.members(self.tagged(tag)).tolist():
                 tags[phrase] = (*tags.get(phrase, ()), tag)
         return tags
 
-    def tagged(self, tag: str) -> Bits:
-        """The phrases with a tag. Stored as a list of numbers, unless a bitmap is smaller."""
-        members = self.arrays["tag_members"][:0]
-        if (number := self._tags.get(tag.encode())) is not None:
-            start, end = self.arrays["tag_starts"].data[number : number + 2]
-            members = self.arrays["tag_members"][start:end]
-        if members.nbytes == bitmaps.size_for(self.phrases):
-            return members.view(np.uint8)
-        return bitmaps.of(members, self.phrases)
+    def segment_of(self, phrases: Integers, weights: Integers) -> Segment:
+        """A segment of a few phrases with other weights. They must come in their new order."""
+        files, _, arrays, phrase_bits, offset_bits = self.parts
+        starts, records = arrays["starts"], files[layout.RECORDS]
+        pieces = [records[starts[phrase] : starts[phrase + 1]] for phrase in phrases.tolist()]
+        entries = self._renumbered(self.entries, offset_bits, phrases)
+        nothing = np.empty(0, np.uint64)
+        own = best_entries(entries, [], 0) | {
+            "starts": np.cumsum([0, *map(len, pieces)], dtype=np.uint64),
+            "entries": entries,
+            "signatures": arrays["signatures"][phrases],
+            "accents": np.sort(
+                self._renumbered(arrays["accents"], offset_bits + PLACE_SHIFT, phrases)
+            ),
+            "weights": weights,
+            "weight_ends": np.arange(1, len(phrases) + 1, dtype=np.uint32),
+            "samples": nothing,
+            "early_accents": nothing,
+        }
+        return Segment(b"".join(pieces), own, phrase_bits, offset_bits)
 
-    def only(self, phrases: Integers) -> Self:
-        """A view of this shard that finds just these few phrases, and finds them quickly."""
-        wanted = bitmaps.of(phrases, self.phrases).data
-        pieces = np.array_split(self.entries, len(self.entries) // 65_536 + 1)
-        entries = np.concatenate([e[bitmaps.have(wanted, self.phrases_of(e))] for e in pieces])
-        places = (place_of(self.tables, e) for e in entries[:: layout.SAMPLE_STRIDE].tolist())
-        heads = (self.records[at : at + layout.SAMPLE_BYTES].translate(AS_KEY) for at in places)
-        samples = np.array([b"".join(head.partition(b"\n")[:2]) for head in heads], "S8")
-        view = copy.copy(self)
-        view.entries = entries
-        view.tables = self.tables._replace(
-            entries=_numbers(entries),
-            entry_count=len(entries),
-            samples=samples.view(">u8").astype(np.uint64).data,
-            # These two count along all of the shard's entries.
-            early_accents=self.tables.early_accents[:0],
-            crowd_spans=self.tables.crowd_spans[:0],
+    def _renumbered(self, packed: Integers, shift: int, phrases: Integers) -> Integers:
+        """Keeps the numbers that name these phrases, and has each name its place among them."""
+        wanted, mask = bitmaps.of(phrases, self.phrases), self.segment.phrase_mask
+        # In pieces, as each pass holds the GIL while a node is serving.
+        pieces = np.array_split(packed, len(packed) // 65_536 + 1)
+        kept = np.concatenate(
+            [each[bitmaps.have(wanted, (each >> shift) & mask)] for each in pieces]
         )
-        return view
-
-
-def _tables_of(records: Blob, arrays: dict[str, Integers], shape: Shape) -> Tables:
-    width = CROWD_COLUMNS + shape.top + layout.SPARE_ENTRIES
-    rows = arrays["crowds"].reshape(-1, width)
-    spans = rows[:, 0].astype(np.uint64) << SPAN_SHIFT | rows[:, 1]
-    crowd_spans, crowd_of_span = np.unique(spans, return_index=True)
-    return Tables(
-        records=memoryview(records),
-        starts=_numbers(arrays["starts"]),
-        entries=_numbers(arrays["entries"]),
-        crowds=_numbers(arrays["crowds"]),
-        samples=arrays["samples"].data,
-        signatures=arrays["signatures"].data,
-        accents=arrays["accents"].data,
-        early_accents=arrays["early_accents"].data,
-        as_key=memoryview(AS_KEY),
-        crowd_spans=crowd_spans.data,
-        crowd_of_span=crowd_of_span.data,
-        entry_count=len(arrays["entries"]),
-        phrase_bits=shape.phrase_bits,
-        offset_bits=shape.offset_bits,
-        crowd_width=width,
-    )
-
-
-def _numbers(array: Integers) -> Numbers:
-    none = array.data[:0]
-    return Numbers(none, array.data) if array.itemsize == 8 else Numbers(array.data, none)
-
-
-def _letters_of(letters: dict[str, str], alphabets: frozenset[str]) -> memoryview:
-    text = "".join(letters.get(name, "") for name in alphabets)
-    return np.fromiter(map(ord, text), np.int64).data
+        old, order = (kept >> shift) & mask, phrases.argsort()
+        new = order[phrases.searchsorted(old, sorter=order)].astype(kept.dtype)
+        renumbered: Integers = kept ^ ((old ^ new) << shift)
+        return renumbered

@@ -9,7 +9,6 @@ HAN = "\u3005-\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff
 KANA = "\u3041-\u30ff\u31f0-\u31ff"
 HANGUL = "\u1100-\u11ff\u3131-\u318e"
 UNSPACED = HAN + KANA + "\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Burmese, Khmer
-UNSPACED_RANGES = tuple((ord(lo), ord(hi)) for lo, hi in re.findall("(.)-(.)", UNSPACED))
 FIRST_IDEOGRAPHIC = ord(HAN[0])
 """Of the unspaced letters, Han and kana are those from here on."""
 # Marks that people leave out: Latin, Greek and Cyrillic ones, Hebrew points and Arabic vowels.
@@ -30,6 +29,8 @@ INVISIBLES = (
     "\uffa0\U000e0000-\U000e0fff"
 )
 
+PLACE_SHIFT = 16
+"""An accent that was taken off a key is kept below the place of the letter that carried it."""
 GAP = "\x01"
 """Parts two words like a space, but says nothing about whether the typist has finished one."""
 STROKE = "\u0335"
@@ -59,6 +60,17 @@ _TWO_KEYS = dict(
         strict=True,
     )
 )
+
+
+def members_of(character_class: str) -> bytes:
+    """A table that has 1 at the code point of each member, and ends with the last of them."""
+    ranges = [
+        (ord(lo), ord(hi or lo)) for lo, hi in re.findall("(?s)(.)(?:-(.))?", character_class)
+    ]
+    table = bytearray(max(hi for _, hi in ranges) + 1)
+    for lo, hi in ranges:
+        table[lo : hi + 1] = b"\1" * (hi + 1 - lo)
+    return bytes(table)
 
 
 def fold_character(character: str) -> str:

@@ -10,8 +10,6 @@ FOLDING_VERSION = 1
 """Rises whenever any text folds differently, as snapshots hold folded text."""
 
 ACCENT = re.compile(f"([{ACCENTS}])")
-is_plain = re.compile(r"[a-zA-Z0-9]++(?: [a-zA-Z0-9]++)*+ ?").fullmatch
-"""Most text needs only `lower`, and that is twenty times faster than the rules."""
 
 
 class _Folded(dict[int, str]):
@@ -36,6 +34,19 @@ _LEADING_POINT = re.compile(r"\.(?<![^ \n].)(?=[a-z])")
 _SIGNS = re.compile(f"[+#]((?<=[a-z].)(?<![^ \n'{GAP}-]..))?[+#]*")
 _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 _BETWEEN_WORDS = re.compile(f"[\n \\-'{GAP}][ \\-'{GAP}{ACCENTS}]+")
+
+
+def is_plain(text: str) -> bool:
+    """Whether it is ASCII letters and digits with single spaces, which need only `lower`."""
+    after_space = True
+    for each in text:
+        if each == " " and not after_space:
+            after_space = True
+        elif "a" <= each <= "z" or "A" <= each <= "Z" or "0" <= each <= "9":
+            after_space = False
+        else:
+            return False
+    return len(text) > 0
 
 
 def fold_lines(lines: str) -> str:

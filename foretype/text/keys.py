@@ -2,19 +2,23 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
-from itertools import accumulate
+from typing import final
 from unicodedata import normalize
 
-from foretype.text.characters import HAN, HANGUL, INVISIBLES, KANA, STROKE, UNSPACED
+from foretype.text.characters import (
+    ACCENTS,
+    HAN,
+    HANGUL,
+    INVISIBLES,
+    KANA,
+    PLACE_SHIFT,
+    STROKE,
+    UNSPACED,
+    members_of,
+)
 from foretype.text.folding import ACCENT, fold_each, fold_lines, is_plain
 from foretype.text.routing import has_route
 from foretype.text.spelling import MAX_LENGTH
-
-Accents = tuple[tuple[int, int], ...]
-"""For each accent: the byte of the key at which its letter ends, and its code point."""
-Key = tuple[bytes, Accents]
-"""Folded text in UTF-8, and the accents that were taken off it."""
 
 _DIGRAPHS = {"a\u0308": "ae", "o\u0308": "oe", "u\u0308": "ue", "o" + STROKE: "oe", "a\u030a": "aa"}
 _DIGRAPH = re.compile("|".join(_DIGRAPHS))
@@ -30,6 +34,18 @@ _PENDING = re.compile(f"(.*[{HAN}{KANA}]) [b-df-hj-np-tv-z]{{1,3}}")
 is_unspaced = re.compile(f"[{UNSPACED}]").match
 """Whether text starts in a script where any character may start a word."""
 WORD = re.compile(f"[{UNSPACED}]|[^ {UNSPACED}]+")
+_IS_ACCENT: bytes = members_of(ACCENTS)
+
+
+@final
+class Key:
+    """Folded text without its accents, as it is looked up."""
+
+    def __init__(self, text: str, accents: list[int]) -> None:
+        self.text: str = text
+        self.letters: bytes = text.encode()
+        self.accents: list[int] = accents
+        """In order, each as `end << PLACE_SHIFT | accent`. Its letter ends at that byte."""
 
 
 def spellings_of_all(texts: Sequence[str]) -> list[list[str]]:
@@ -55,24 +71,41 @@ def with_digraphs(folded: str) -> str:
 
 
 def to_key(spelling: str) -> Key:
-    if spelling.isascii() or len(parts := ACCENT.split(spelling)) == 1:
-        return spelling.encode(), ()
-    pieces = [*map(str.encode, parts[::2])]
-    ends = accumulate(map(len, pieces))
-    return b"".join(pieces), tuple(zip(ends, map(ord, parts[1::2]), strict=False))
+    """Takes the accents off folded text."""
+    if spelling.isascii():
+        return Key(spelling, [])
+    pieces: list[str] = []
+    accents: list[int] = []
+    size: int = 0
+    start: int = 0
+    for at in range(len(spelling)):
+        code: int = ord(spelling[at])
+        if code < len(_IS_ACCENT) and _IS_ACCENT[code]:
+            pieces.append(spelling[start:at])
+            accents.append((size << PLACE_SHIFT) | code)
+            start = at + 1
+        else:
+            size += utf8_size(code)
+    pieces.append(spelling[start:])
+    accents.sort()
+    return Key("".join(pieces), accents)
 
 
-def read(typed: str) -> Sequence[Key]:
+def utf8_size(code: int) -> int:
+    return 1 if code < 0x80 else 2 if code < 0x800 else 3 if code < 0x10000 else 4
+
+
+def keys_of(phrase: str) -> list[Key]:
+    """The keys under which a phrase is stored."""
+    return [to_key(way) for way in spellings_of_all([phrase])[0]]
+
+
+def query_keys(typed: str) -> list[Key]:
     """The keys to look up: none if the text is too short or too long, and mostly one."""
     if len(typed) > MAX_LENGTH:
         return []
     if is_plain(typed):
-        return [(typed.lower().encode(), ())] if len(typed) > 1 else []
-    return _read_by_the_rules(typed)
-
-
-@lru_cache(maxsize=4)  # each step of a plan reads the text again
-def _read_by_the_rules(typed: str) -> Sequence[Key]:
+        return [Key(typed.lower(), [])] if len(typed) > 1 else []
     folded = fold_lines(typed.replace("\n", " "))
     if len(folded) < 6 and not _is_enough(typed, folded):
         return []
@@ -97,13 +130,15 @@ def _is_enough(typed: str, folded: str) -> bool:
 
 def typed_length(typed: str) -> int:
     """The characters that the typist sees, whatever the Unicode form and spacing."""
+    if is_plain(typed):
+        return len(typed)
     visible = normalize("NFC", _INVISIBLES.sub("", typed))
     return len(" ".join(visible.split())) + visible[-1:].isspace()
 
 
 def without_pending_letters(key: Key) -> Key | None:
-    """Between two kana, a Japanese input method shows the consonants typed so far."""
-    if not (found := _PENDING.fullmatch(key[0].decode())):
+    """The key less the consonants that a Japanese input method shows between two kana."""
+    if len(key.letters) == len(key.text) or not (found := _PENDING.fullmatch(key.text)):
         return None
-    settled = found[1].encode()
-    return settled, tuple((end, accent) for end, accent in key[1] if end <= len(settled))
+    size = len(found[1].encode())
+    return Key(found[1], [accent for accent in key.accents if accent >> PLACE_SHIFT <= size])

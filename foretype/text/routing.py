@@ -17,5 +17,5 @@ def route_of(key: str) -> str:
 
 
 def shard_of(key: str, shards: int) -> int:
-    """CRC-32, because HAProxy can compute it too."""
-    return crc32(route_of(key).encode()) % shards
+    """The shard of a key's route, by CRC-32, because HAProxy can compute that too."""
+    return crc32(route_of(key).encode()) % shards if shards > 1 else 0

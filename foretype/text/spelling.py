@@ -29,11 +29,13 @@ def tidy_all(texts: Sequence[str]) -> list[str]:
 
 
 def identity_all(tidied: Sequence[str]) -> list[str]:
-    """Equal for spellings that differ only in case, width, spacing or the place of a tone."""
-    return [text.lower() if text.isascii() else _identity(text) for text in tidied]
+    return [*map(identity_of, tidied)]
 
 
-def _identity(text: str) -> str:
+def identity_of(text: str) -> str:
+    """What spellings share that differ only in case, width, spacing or the place of a tone."""
+    if text.isascii():
+        return text.lower()
     text = normalize("NFKC", _INVISIBLES.sub("", text)).lower()
     text = " ".join(text.replace("i\u0307", "i").replace("ς", "σ").split())
     return _LATE_TONE.sub(lambda found: _LATE_TONES[found[0]], text)

@@ -7,27 +7,28 @@ caller puts the status line, the date and the cross-origin headers in front.
 from bisect import bisect_left
 from collections.abc import Coroutine
 from time import perf_counter
+from typing import Any, final
 
-import orjson
-from xxhash import xxh3_64_intdigest
+from xxhash import xxh3_64_hexdigest
 
 from foretype.index import Index
-from foretype.matching.plan import Plan, Ranking
-from foretype_node.bodies import body_for, plans_for
+from foretype.search.coordinator import ShardsNeeded
+from foretype.search.layers import Layers
+from foretype.search.request import Request, Result
+from foretype_node.bodies import body_for
 from foretype_node.cache import Cache
-from foretype_node.cluster.forwarding import Forwarder
+from foretype_node.cluster.forwarding import Forwarder, Found
 from foretype_node.metrics import BUCKETS, Tally
-from foretype_node.query import Query, parse
+from foretype_node.query import parse
 from foretype_node.settings import Settings
 
-CONTENT = b"content-type: application/json\r\n"
-CACHEABLE = b"foretype-version: %b\r\ncache-control: public, max-age=%d\r\n" + CONTENT
-DEGRADED = b"foretype-version: %b\r\nforetype-degraded: %b\r\ncache-control: no-store\r\n" + CONTENT
-EMPTY_ENDING = b"[]}"
+_CONTENT: bytes = b"content-type: application/json\r\n"
+_EMPTY_ENDING: bytes = b"[]}"
 
 Later = Coroutine[None, None, bytes]
 
 
+@final
 class Answers:
     """One Index and the replies made from it. A swap replaces both at once.
 
@@ -42,52 +43,69 @@ class Answers:
         forwarder: Forwarder | None,
         cache: Cache | None = None,
     ) -> None:
-        self.index = index
-        self.forwarder = forwarder
-        self.cache = cache or Cache(int(settings.cache_mb * 2**20))
+        self.index: Index = index
+        self.forwarder: Forwarder | None = forwarder
+        self.cache: Cache = cache or Cache(int(settings.cache_mb * 2**20))
         # Not `self`: in a cycle, the old version would stay mapped until a collection.
-        self._token = self.cache.owner = object()
-        self._tally = tally
-        self._durations = tally.durations
-        self._max_age = settings.max_age
-        self._version = index.version.encode()
+        self._token: object = object()
+        self.cache.owner = self._token
+        self._layers: Layers = index.layers
+        self._tally: Tally = tally
+        self._durations: Any = tally.durations
+        self._max_age: int = settings.max_age
+        self._version: bytes = index.version.encode()
         # The same in every reply, so left out of the cached ones.
-        self._headers = CACHEABLE % (self._version, self._max_age)
+        self._headers: bytes = self.headers_for(Found(index.version)) + _CONTENT
 
     def answer(self, query_string: bytes) -> bytes | Later:
-        """Later only if it takes other nodes. Raises QueryError or FilterError for a bad call."""
+        """Returns the reply to a suggest call, or a coroutine if other nodes must be asked.
+
+        It raises QueryError or FilterError for a bad call.
+        """
         reply = self.cache.get(query_string)
         if reply is not None:
-            self.cache.note_hit(query_string)
             self._tally.cache_hits += 1  # not timed: the clock would cost as much as the hit
         else:
-            started = perf_counter()
-            query = parse(query_string)
-            reply = self.look_up(query_string, query)
-            if reply is None:
-                return self._forward(query_string, query, plans_for(query, self.index), started)
+            started: float = perf_counter()
+            try:
+                reply = self.look_up(query_string)
+            except ShardsNeeded:
+                return self._forward(query_string)
             self._count_time(started)
-        if reply.endswith(EMPTY_ENDING):
+        if reply.endswith(_EMPTY_ENDING):
             self._tally.empty_answers += 1
         return self._headers + reply
 
-    def look_up(self, query_string: bytes, query: Query) -> bytes | None:
-        """Makes and caches the reply, or gives None if it may take another node's shard."""
-        index = self.index
-        is_plain = not (query.filters or query.detail or query.products is not None)
-        texts = index.direct(query.text, query.limit) if is_plain else None
-        if texts:
-            body, tried_typos = orjson.dumps({"query": query.text, "suggestions": texts}), False
-        elif self.forwarder:
-            return None
-        else:
-            plans = plans_for(query, index, no_exact_match=texts is not None)
-            rankings = [index.run(plan) for plan in plans]
-            body, tried_typos = body_for(query, rankings, index), _tried_typos(rankings)
-        reply = _with_etag(body, self._version)
+    def look_up(self, query_string: bytes) -> bytes:
+        """Makes and caches a reply. It raises ShardsNeeded if that takes another node."""
+        request = parse(query_string)
+        result: Result = self.index.search(request)
+        reply = _with_etag(body_for(request, result, self._layers), self._version)
         if self.cache.capacity:
-            self.cache.put(query_string, reply, tried_typos, self._token)
+            self.cache.put(query_string, reply, result.tried_typos, self._token)
         return reply
+
+    async def find(self, request: Request) -> Found:
+        """Answers a request from whichever shards it needs, and counts it."""
+        started = perf_counter()
+        if self.forwarder:
+            found = await self.forwarder.search(request)
+        else:
+            found = Found(self.index.version, self.index.search(request))
+        self._count_time(started)
+        self._tally.forwarded_requests += found.asked_others
+        self._tally.degraded_answers += bool(found.missing)
+        self._tally.empty_answers += not found.result.suggestions
+        return found
+
+    def headers_for(self, found: Found) -> bytes:
+        """The header lines that say where an answer came from, and for how long it holds."""
+        if found.missing:
+            shards = ", ".join(map(str, sorted(found.missing)))
+            lasting = f"foretype-degraded: {shards}\r\ncache-control: no-store"
+        else:
+            lasting = f"cache-control: public, max-age={self._max_age}"
+        return f"foretype-version: {found.version}\r\n{lasting}\r\n".encode()
 
     def revalidate(self, reply: bytes, if_none_match: bytes) -> bytes | None:
         """The reply of a 304, if the caller already has this answer."""
@@ -96,27 +114,19 @@ class Answers:
         if not has_etag or (etag not in if_none_match and if_none_match != b"*"):
             return None
         self._tally.not_modified += 1
-        return headers.replace(CONTENT, b"") + b"\r\n"
+        return headers.replace(_CONTENT, b"") + b"\r\n"
 
-    async def _forward(
-        self, query_string: bytes, query: Query, plans: list[Plan], started: float
-    ) -> bytes:
-        assert self.forwarder
-        found = await self.forwarder.run(query, plans)
-        version = found.version.encode()
-        body = body_for(query, found.rankings, self.index, degraded=bool(found.missing))
-        self._count_time(started)
-        self._tally.forwarded_requests += found.asked_others
-        self._tally.empty_answers += body.endswith(EMPTY_ENDING)
+    async def _forward(self, query_string: bytes) -> bytes:
+        request = parse(query_string)
+        found = await self.find(request)
+        body = body_for(request, found.result, self._layers, bool(found.missing))
+        headers = self.headers_for(found) + _CONTENT
         if found.missing:
-            self._tally.degraded_answers += 1
-            headers = DEGRADED % (version, ", ".join(map(str, sorted(found.missing))).encode())
             return b"%bcontent-length: %d\r\n\r\n%b" % (headers, len(body), body)
-        reply = _with_etag(body, version)
+        reply = _with_etag(body, found.version.encode())
         if found.in_step:  # or it would still be served after the other node has caught up
-            widely = found.asked_others or _tried_typos(found.rankings)
-            self.cache.put(query_string, reply, widely, self._token)
-        return CACHEABLE % (version, self._max_age) + reply
+            self.cache.put(query_string, reply, True, self._token)
+        return headers + reply
 
     def _count_time(self, started: float) -> None:
         seconds = perf_counter() - started
@@ -124,11 +134,7 @@ class Answers:
         self._tally.seconds += seconds
 
 
-def _tried_typos(rankings: list[Ranking]) -> bool:
-    return any(ranking.tried_typos for ranking in rankings)
-
-
 def _with_etag(body: bytes, version: bytes) -> bytes:
     """A hash is the same on every node, and follows the blocklist and the rules for free."""
-    etag = xxh3_64_intdigest(version + body)
-    return b'etag: "%x"\r\ncontent-length: %d\r\n\r\n%b' % (etag, len(body), body)
+    etag: str = xxh3_64_hexdigest(version + body)
+    return f'etag: "{etag}"\r\ncontent-length: {len(body)}\r\n\r\n'.encode() + body

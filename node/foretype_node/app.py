@@ -7,7 +7,6 @@ from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlencode
 
 import orjson
 import yaml
@@ -120,15 +119,12 @@ async def _suggest(request: Request, answers: Answers) -> Response:
 
 async def _suggest_to_browser(request: Request, answers: Answers) -> Response:
     """The same answer, in the OpenSearch Suggestions format."""
-    query = parse(request.scope["query_string"])
-    texts_only = {"q": query.text, "limit": query.limit, "filter": query.filters}
-    reply = answers.answer(urlencode(texts_only, doseq=True).encode())
-    headers, _, body = (reply if isinstance(reply, bytes) else await reply).partition(b"\r\n\r\n")
-    completions = orjson.dumps([query.text, orjson.loads(body)["suggestions"]])
+    search = parse(request.scope["query_string"])
+    search.detail, search.products = False, None
+    found = await answers.find(search)
+    completions = orjson.dumps([search.text, found.result.texts()])
     response = Response(completions, media_type=f"{SUGGESTIONS_TYPE}; charset=utf-8")
-    response.raw_headers += [
-        header for header in _split(headers) if header[0].startswith((b"cache-", b"foretype-"))
-    ]
+    response.raw_headers += _split(answers.headers_for(found))
     return response
 
 

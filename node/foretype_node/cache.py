@@ -3,13 +3,15 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
+from typing import Any, final
 
 # Two bytes objects' headers and padding, and an entry's share of the dict at its emptiest.
 ENTRY_OVERHEAD = 220
-LONGEST_KEY = 512
+_LONGEST_KEY = 512
 RECENT_HITS = 8192
 
 
+@final
 class Cache:
     """First in, first out, so that a hit does no bookkeeping.
 
@@ -17,22 +19,30 @@ class Cache:
     """
 
     def __init__(self, capacity: int) -> None:
-        self.size = 0
-        self.capacity = capacity
+        self.size: int = 0
+        self.capacity: int = capacity
         self.owner: object = None
         """Only it may add replies: a request that began before a swap may end after it."""
         self._replies: dict[bytes, bytes] = {}
         self._order: deque[bytes] = deque()
         self._searched_widely: deque[bool] = deque()  # in step with the order
         self._recent_hits: deque[bytes] = deque(maxlen=RECENT_HITS)
-        self._lock = threading.Lock()  # the thread that swaps also evicts
-        self.get = self._replies.get
-        self.note_hit = self._recent_hits.append
+        self._lock: Any = threading.Lock()  # the thread that swaps also evicts
+        self._note_hit: Callable[[bytes], None] = self._recent_hits.append
+
+    def has(self, key: bytes) -> bool:
+        return key in self._replies
+
+    def get(self, key: bytes) -> bytes | None:
+        reply = self._replies.get(key)
+        if reply is not None:
+            self._note_hit(key)
+        return reply
 
     def put(self, key: bytes, reply: bytes, searched_widely: bool, owner: object) -> None:
         """`searched_widely`: by typos or on other nodes, so any phrase may bear on it."""
         with self._lock:
-            if owner is not self.owner or len(key) > LONGEST_KEY or key in self._replies:
+            if owner is not self.owner or len(key) > _LONGEST_KEY or key in self._replies:
                 return
             self._replies[key] = reply
             self._order.append(key)

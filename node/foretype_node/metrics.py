@@ -11,6 +11,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 
 from foretype.index import Index
+from foretype.native import IS_COMPILED
 
 BUCKETS = (1e-5, 2.5e-5, 5e-5, 1e-4, 2.5e-4, 5e-4, 1e-3, 2.5e-3, 5e-3, 0.01, 0.025, 0.1, 0.25, 1.0)
 SUMS = {
@@ -98,6 +99,7 @@ class Report(Collector):
     def _state(self) -> Iterator[Metric]:
         now = time.time()
         yield _gauge("ready", "1 while /readyz answers 200.", self._ready)
+        yield _gauge("compiled", "0 if the engine runs as Python, many times slower.", IS_COMPILED)
         yield _gauge("workers", "Worker processes.", len(self._tallies))
         yield _gauge("cache_bytes", "Memory in response caches.", self._sum("cache_bytes"))
         if (first := self._tallies[0]).of_shards:

@@ -6,8 +6,8 @@ import threading
 import time
 from collections.abc import Sequence
 
-from foretype.engine.calls import compile_loops
 from foretype.following import POLL_SECONDS, Follower
+from foretype.native import IS_COMPILED, UNCOMPILED
 from foretype.store import open_store
 from foretype_node.answers import Answers
 from foretype_node.cluster.handshake import Credentials
@@ -25,7 +25,6 @@ STARTING_POLL_SECONDS = 0.005
 
 class Node:
     def __init__(self, settings: Settings, tallies: Sequence[Tally] = (), worker: int = 0) -> None:
-        compile_loops()
         self.settings = settings
         self.cors = Cors(settings.allow_origin)
         self.tallies = tallies or [Tally()]
@@ -37,6 +36,8 @@ class Node:
         self.loop: asyncio.AbstractEventLoop | None = None
         """Set by a server whose loop runs for as long as the node does."""
         self._reports = worker == 0  # the others would only repeat its log lines
+        if self._reports and not IS_COMPILED:
+            logger.warning("This node runs %s", UNCOMPILED)
         self._stop: threading.Event | None = None
         self._started = False
         """It has a version, knows that there is none, or has waited long enough for one."""

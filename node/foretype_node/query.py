@@ -1,71 +1,96 @@
 """The query string of a suggest call."""
 
-import re
-from binascii import a2b_qp
-from dataclasses import dataclass
-from urllib.parse import parse_qs
-
 from foretype.errors import ForetypeError
+from foretype.search.request import Request
 
 PATH = "/api/v1/autocomplete"
 DEFAULT_LIMIT = 10
 MOST_PARAMETERS = 100
 
-NOT_IN_A_URL = re.compile(rb"[\0- #\x7f]")
-TEXT_ALONE = re.compile(rb"q=((?:[^\0- #\x7f%&=]++|%[0-9A-Fa-f]{2})*+)(?:&limit=(\d{1,3}))?")
-# Percent-encoding is quoted-printable with another escape, and that decoder is written in C.
-AS_QUOTED_PRINTABLE = bytes.maketrans(b"%+", b"= ")
-WHOLE_NUMBER = re.compile(r"(-?)(?=\d)0*+(\d*+)", re.ASCII)
-BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
+_BOOLEANS: dict[str, bool] = {"true": True, "1": True, "false": False, "0": False}
+_PERCENT = ord("%")
+_PLUS = ord("+")
+_SPACE = ord(" ")
+_HUGE = 999_999_999
+_NO_DIGIT = 16
+_HEX: bytes = bytes("0123456789abcdef".find(chr(code).lower()) % 17 for code in range(256))
 
 
 class QueryError(ForetypeError):
     """The caller's mistake: a 400."""
 
 
-@dataclass(slots=True)
-class Query:
-    text: str
-    limit: int = DEFAULT_LIMIT
-    filters: tuple[str, ...] = ()
-    detail: bool = False
-    products: int | None = None
+def parse(query_string: bytes) -> Request:
+    """Reads a call. Of a repeated parameter the first counts, as it does for the balancer."""
+    given: dict[str, str] = {}
+    filters: list[str] = []
+    start: int = 0
+    equals: int = -1
+    parameters: int = 0
+    for at in range(len(query_string) + 1):
+        byte: int = query_string[at] if at < len(query_string) else ord("&")
+        if byte == ord("&"):
+            if (parameters := parameters + 1) > MOST_PARAMETERS:
+                raise QueryError(f"a call takes at most {MOST_PARAMETERS} parameters")
+            name = _decoded(query_string, start, equals if equals >= start else at)
+            value = _decoded(query_string, equals + 1, at) if equals >= start else ""
+            if name == "filter":
+                filters.append(value)
+            else:
+                given.setdefault(name, value)
+            start = at + 1
+        elif byte == ord("=") and equals < start:
+            equals = at
+        elif byte <= _SPACE or byte == ord("#") or byte == 0x7F:
+            # The short cut relies on this check: it does not look inside the query string itself.
+            raise QueryError("spaces, control characters and # must be percent-encoded")
+    if (text := given.get("q")) is None:
+        raise QueryError("q is missing: send what was typed, as in ?q=sho")
+    limit, products, detail = given.get("limit"), given.get("products"), given.get("detail")
+    return Request(
+        text,
+        DEFAULT_LIMIT if limit is None else _whole_number("limit", limit),
+        filters,
+        detail is not None and _boolean("detail", detail),
+        None if products is None else _whole_number("products", products),
+    )
 
 
-def parse(query_string: bytes) -> Query:
+def _decoded(encoded: bytes, start: int, end: int) -> str:
+    """As `urllib.parse.unquote_plus` gives it, which takes longer than a whole lookup."""
+    at = start
+    while at < end and encoded[at] != _PERCENT and encoded[at] != _PLUS:
+        at += 1
     try:
-        if usual := TEXT_ALONE.fullmatch(query_string):
-            encoded, limit = usual.groups()
-            text = a2b_qp(encoded.translate(AS_QUOTED_PRINTABLE)).decode()
-            return Query(text, int(limit) if limit else DEFAULT_LIMIT)
-        return _parse_any(query_string)
+        if at == end:
+            return encoded[start:end].decode()
+        plain = bytearray(encoded[start:end])
+        size = at - start
+        while at < end:
+            byte: int = _SPACE if encoded[at] == _PLUS else encoded[at]
+            if byte == _PERCENT and at + 2 < end:
+                high, low = _HEX[encoded[at + 1]], _HEX[encoded[at + 2]]
+                if high != _NO_DIGIT and low != _NO_DIGIT:
+                    byte, at = high * 16 + low, at + 2
+            plain[size] = byte
+            size, at = size + 1, at + 1
+        return plain[:size].decode()
     except UnicodeDecodeError:
         raise QueryError("the query string is not UTF-8") from None
 
 
-def _parse_any(query_string: bytes) -> Query:
-    # The short cut relies on this check: it does not look inside the query string itself.
-    if NOT_IN_A_URL.search(query_string):
-        raise QueryError("spaces, control characters and # must be percent-encoded")
-    if query_string.count(b"&") >= MOST_PARAMETERS:
-        raise QueryError(f"a call takes at most {MOST_PARAMETERS} parameters")
-    given = parse_qs(query_string.decode(), keep_blank_values=True, errors="strict")
-    if "q" not in given:
-        raise QueryError("q is missing: send what was typed, as in ?q=sho")
-    # Of a repeated parameter the first counts, as it does for the balancer.
-    query = Query(given["q"][0], filters=tuple(given.get("filter", ())))
-    if "limit" in given:
-        query.limit = _whole_number("limit", given["limit"][0])
-    if "products" in given:
-        query.products = _whole_number("products", given["products"][0])
-    if "detail" in given:
-        if (detail := BOOLEANS.get(given["detail"][0].lower())) is None:
-            raise QueryError("detail must be true or false")
-        query.detail = detail
-    return query
-
-
 def _whole_number(name: str, text: str) -> int:
-    if not (number := WHOLE_NUMBER.fullmatch(text)):
+    """It stops growing at some point, since it will be clamped."""
+    digits: str = text[1:] if text.startswith("-") else text
+    if not (digits.isascii() and digits.isdigit()):
         raise QueryError(f"{name} must be a whole number")
-    return int(f"{number[1]}0{number[2][:9]}")  # it will be clamped; int() refuses huge ones
+    number: int = 0
+    for digit in digits:
+        number = min(number * 10 + ord(digit) - ord("0"), _HUGE)
+    return number if len(digits) == len(text) else -number
+
+
+def _boolean(name: str, text: str) -> bool:
+    if (value := _BOOLEANS.get(text.lower())) is None:
+        raise QueryError(f"{name} must be true or false")
+    return value

@@ -16,7 +16,6 @@ from os import kill, strerror
 import uvicorn
 
 from foretype.cluster import Address
-from foretype.engine.calls import compile_loops
 from foretype.errors import ForetypeError
 from foretype_node.logs import configure_logging
 from foretype_node.metrics import Tally
@@ -57,7 +56,6 @@ class Supervisor:
     def run(self) -> None:
         configure_logging(self._settings)
         self._on_stop_signal(lambda _: sys.exit())
-        compile_loops()  # here, so that the workers share it, and a new one starts at once
         _allow_many_connections()
         self._on_stop_signal(lambda received: setattr(self, "_stop_signal", received))
         logger.info("Listening on http://%s", Address(*self._listener.getsockname()[:2]))

@@ -105,9 +105,9 @@ class SwapCoordinator:
 
 def _refill(new: Answers, old: Cache) -> Steps:
     for query_string in old.hottest():
-        if new.cache.get(query_string) is None:
+        if not new.cache.has(query_string):
             with suppress(ForetypeError):  # such as a filter on a tag that is gone
-                new.look_up(query_string, parse(query_string))
+                new.look_up(query_string)
         yield None
 
 

@@ -3,9 +3,10 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from foretype.snapshot.layout import AS_KEY
-from foretype.text.keys import spellings_of_all, to_key
+from foretype.text.keys import keys_of
 from foretype.text.spelling import tidy_all
 from foretype_builder.compiler.records import encode_records
+from tests.library.brute_force import accents_of
 
 TEXTS = st.text(st.sampled_from("aoeZ19  -'.+&’üÁầđß한の東\u0301") | st.characters(codec="utf-8"))
 
@@ -13,12 +14,12 @@ TEXTS = st.text(st.sampled_from("aoeZ19  -'.+&’üÁầđß한の東\u0301") | 
 def record_of(text):
     """One phrase's record, and the (offset, accent) pairs in it, the slow and plain way."""
     shown, record, ending, accents = text.encode(), b"", b"\t", []
-    for letters, its_accents in map(to_key, spellings_of_all([text])[0]):
-        if letters == shown.translate(AS_KEY):
+    for key in keys_of(text):
+        if key.letters == shown.translate(AS_KEY):
             ending = b"\n"
         else:
-            accents += [(len(record) + end, accent) for end, accent in its_accents]
-            record += letters + b"\n"
+            accents += [(len(record) + end, accent) for end, accent in sorted(accents_of(key))]
+            record += key.letters + b"\n"
     return record + shown + ending, accents
 
 

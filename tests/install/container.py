@@ -14,9 +14,17 @@ from pathlib import Path
 from string import Template
 
 ROOT = Path(__file__).parents[2]
+UV = os.environ.get("UV") or shutil.which("uv")
 SYSTEM_PATH = f"{Path(sys.executable).resolve().parent}:/usr/local/bin:/usr/bin:/usr/sbin:/bin"
 # How this machine reaches its package index.
 INHERITED = re.compile(r"HOME|PIP_.*|UV_(.*INDEX.*|CACHE_DIR|.*CERTS?|.*TLS)|SSL_.*|(?i:.*_proxy)")
+
+
+def install(package, folder, **variables):
+    """Installs a package in a new virtual environment."""
+    subprocess.run([UV, "venv", "--python", sys.executable, folder], check=True)
+    command = UV, "pip", "install", "--python", Path(folder, "bin", "python"), package
+    subprocess.run(command, check=True, env=os.environ | variables)
 
 
 def moved(text, folder):
@@ -27,6 +35,8 @@ def copy_sources(folder):
     for line in (ROOT / ".dockerignore").read_text().splitlines():
         if line.startswith("!"):
             _copy(ROOT / line[1:], folder / line[1:])
+    for compiled in [*folder.rglob("*.so")]:
+        compiled.unlink()
     return folder
 
 

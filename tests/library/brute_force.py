@@ -5,12 +5,12 @@ from functools import cache
 
 from rapidfuzz.distance import OSA
 
-from foretype.matching.corrections import allowed_edits
-from foretype.text.characters import alphabet_of
+from foretype.engine.corrections import allowed_edits
+from foretype.text.characters import PLACE_SHIFT, alphabet_of
 from foretype.text.keys import (
     WORD,
     is_unspaced,
-    read,
+    query_keys,
     spellings_of_all,
     to_key,
     typed_length,
@@ -19,12 +19,16 @@ from foretype.text.keys import (
 from foretype.text.routing import has_route
 
 
+def accents_of(key):
+    return {divmod(accent, 1 << PLACE_SHIFT) for accent in key.accents}
+
+
 @cache
 def word_starts(text):
     """For each word of each way to type the text: if it is a later one, the rest, its accents."""
     starts = []
-    for letters, accents in map(to_key, spellings_of_all([text])[0]):
-        key = letters.decode()
+    for way in map(to_key, spellings_of_all([text])[0]):
+        key, accents = way.text, accents_of(way)
         for word in WORD.finditer(key):
             skipped = len(key[: word.start()].encode())
             shifted = {(end - skipped, accent) for end, accent in accents}
@@ -34,7 +38,7 @@ def word_starts(text):
 
 def place_of(text, key):
     """(group, whether it lacks a typed accent), or None."""
-    typed, accents = key[0].decode(), set(key[1])
+    typed, accents = key.text, accents_of(key)
     places = [
         (1 + later, not accents <= its_accents)
         for later, rest, its_accents in word_starts(text)
@@ -67,14 +71,14 @@ def exact(rows, typed):
     """`rows` are in the order of their weights."""
     places = {}
     for rank, row in enumerate(rows):
-        if found := [*filter(None, (place_of(row["text"], key) for key in read(typed)))]:
+        if found := [*filter(None, (place_of(row["text"], key) for key in query_keys(typed)))]:
             places[row["text"]] = min(found), rank
     return sorted(places, key=places.get)
 
 
 def corrected(rows, typed):
     """For text without accents or digits."""
-    key = read(typed)[0][0].decode()
+    key = query_keys(typed)[0].text
     guessed = {" ", *map(alphabet_of, key)} - {""}
     for edits in range(1, allowed_edits(typed_length(typed), key) + 1):
         places = {}

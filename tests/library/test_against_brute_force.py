@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from foretype import Index
 from foretype.blocklist import Blocklist, Term
 from foretype.rules import Rules
-from foretype.text.keys import read
+from foretype.text.keys import query_keys
 from tests.library import brute_force
 from tests.support.snapshots import index_of, ranked_rows, snapshot_of
 
@@ -57,13 +57,17 @@ def test_groups_one_to_three_at_any_shard_count(crowded):
             assert [each.text for each in index.explain(typed, limit)] == expected, typed
 
 
-def test_the_direct_way_gives_what_a_plan_does(crowded):
+def test_hot_prefixes_give_what_a_scan_does(crowded):
     rows, snapshots = crowded
     typed = {row["text"][:cut] for row in rows[:25] for cut in range(2, 12)}
     blocklist = Blocklist([Term(rows[0]["text"]), Term("ao")])
-    for index in (Index(each, terms) for each in snapshots for terms in (None, blocklist)):
-        for text in typed:
-            assert index.suggest(text, 7) == [each.text for each in index.explain(text, 7)]
+    hidden = blocklist.hides_all([row["text"] for row in rows])
+    left = [row for row, is_hidden in zip(rows, hidden, strict=True) if not is_hidden]
+    for terms, shown in (None, rows), (blocklist, left):
+        indexes = [Index(each, terms, NO_TYPOS) for each in snapshots]
+        for text in sorted(typed)[::3]:
+            expected = brute_force.exact(shown, text)[:7]
+            assert [index.suggest(text, 7) for index in indexes] == [expected] * 2, text
 
 
 def test_lists_refill_after_blocking_and_filters(crowded):
@@ -124,7 +128,7 @@ def test_typos_at_any_shard_count(letters):
             at, new = chance.randrange(len(typed)), chance.choice(letters + " ")
             slips = new, new + typed[at], typed[at - 1 : at], typed[at] * 2
             typed = typed[:at] + chance.choice(slips) + typed[at + 1 :]
-        if read(typed) and not brute_force.exact(rows, typed):
+        if query_keys(typed) and not brute_force.exact(rows, typed):
             expected = brute_force.corrected(rows, typed)[:10]
             assert [index.suggest(typed) for index in indexes] == [expected] * 2, typed
             corrected += bool(expected)

@@ -6,6 +6,7 @@ import pytest
 
 from foretype.blocklist import Blocklist, Term
 from foretype.text.disguises import MAY_BE_SUSPECT, suspects
+from tests.support.snapshots import index_of
 
 DISGUISED = [
     ("scam", "kettle sсam"),  # Cyrillic
@@ -71,6 +72,12 @@ def test_a_disguised_term_is_hidden(term, text):
     assert Blocklist([Term(term)]).hides_all([text, "kettle"]) == [True, False]
     assert suspects([text]) == [True]
     assert duckdb.execute("SELECT regexp_matches(?, ?)", [text, MAY_BE_SUSPECT]).fetchone()[0]
+
+
+def test_stored_phrases_in_disguise_are_hidden():
+    phrases = [(text, 1) for _, text in DISGUISED]
+    index = index_of([*phrases, ("kettle", 1)], Blocklist([Term(term) for term, _ in DISGUISED]))
+    assert index.hidden(0)[0] == index.snapshot.manifest.phrases - 1
 
 
 @pytest.mark.parametrize(("term", "text"), INNOCENT)

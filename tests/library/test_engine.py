@@ -1,67 +1,82 @@
-"""The loops as Python and as machine code."""
+"""The same source, as machine code and as Python."""
 
+import ast
+import pickle
 import random
+import shutil
+import subprocess
+import sys
+from graphlib import TopologicalSorter
+from pathlib import Path
 
 import pytest
 
-from foretype import Index
-from foretype.engine import calls
-from foretype.engine.native.types import Reference, argument_types
-from foretype.rules import Rules
+import foretype
+from foretype.native import IS_COMPILED
+from foretype.snapshot.layout import RECORDS
+from foretype.snapshot.shard import Shard
 from tests.library.test_against_brute_force import WORDS, shop, typing
-from tests.support.snapshots import index_of, snapshot_of
+from tests.library.test_typos import LETTERS, shop_and_slips
+from tests.support.snapshots import index_of, snapshot_of, write_snapshot
+
+LIBRARY = Path(foretype.__file__).parent
+ANSWER = """
+import pickle, sys
+from pathlib import Path
+from foretype import Index
+from foretype.native import IS_COMPILED
+from foretype.rules import Rules
+from foretype.snapshot.reader import Snapshot
+
+folder, factors, texts = pickle.load(sys.stdin.buffer)
+index = Index(Snapshot.open(Path(folder)), rules=Rules(factors=factors))
+answers = [(index.explain(text), index.suggest(text, 5, ["-size:s"])) for text in texts]
+pickle.dump((IS_COMPILED, answers), sys.stdout.buffer)
+"""
 
 
-def answers(index, texts):
-    return [(index.suggest(text), index.explain(text, 5, ["-size:s"])) for text in texts]
-
-
-def assert_is_of(kind, value):
-    if isinstance(kind, Reference):
-        for field_kind, field in zip(kind.fields, value, strict=True):
-            assert_is_of(field_kind, field)
-    elif hasattr(kind, "dtype"):
-        view = memoryview(value)
-        letters = {"u": "BILQ", "i": "lq", "f": "d"}[kind.dtype.name[0]]
-        assert not view or (view.format in letters and 8 * view.itemsize == kind.dtype.bitwidth)
-    else:
-        assert type(value) is int
-
-
-def test_python_gives_the_same_answers_and_gets_the_types_that_are_compiled_for(monkeypatch):
+def test_uncompiled_code_gives_the_same_answers(tmp_path):
     chance = random.Random(7)
     phrases = shop(chance, WORDS, 1500)
-    rules = Rules(factors={text: 3.0 for text, *_ in phrases[:20]})
-    index = Index(snapshot_of(phrases), rules=rules)
-    texts = [typing(chance, WORDS) for _ in range(60)] + ["intrenationaly", "тhun dầu"]
-    compiled, called = answers(index, texts), set()
+    texts = [typing(chance, WORDS) for _ in range(100)] + ["intrenationaly", "тhun dầu"]
+    for letters in LETTERS.values():
+        _, more, mistyped = shop_and_slips(letters, 6)
+        phrases, texts = phrases + more, texts + mistyped
+    write_snapshot(tmp_path / "snapshot", phrases, shards=2)
+    given = pickle.dumps((tmp_path / "snapshot", {text: 3.0 for text, *_ in phrases[:20]}, texts))
+    shutil.copytree(LIBRARY, tmp_path / "foretype", ignore=shutil.ignore_patterns("*.so"))
 
-    def checked(loop):
-        kinds = argument_types(loop)
+    def answers(folder):
+        command = sys.executable, "-c", ANSWER
+        return pickle.loads(subprocess.check_output(command, input=given, cwd=folder))
 
-        def call(*arguments):
-            called.add(loop.__name__)
-            for kind, argument in zip(kinds, arguments, strict=True):
-                assert_is_of(kind, argument)
-            return loop(*arguments)
-
-        return call
-
-    for name, loop in calls.LOOPS.items():
-        assert getattr(calls.loops, name) is not loop
-        monkeypatch.setattr(calls.loops, name, checked(loop))
-    assert answers(index, texts) == compiled
-    assert called == {*calls.LOOPS}
+    was_compiled, expected = answers(LIBRARY.parent)
+    assert was_compiled == IS_COMPILED
+    assert sum(bool(explained) for explained, _ in expected) > 80
+    assert answers(tmp_path) == (False, expected)
 
 
 def test_machine_code_checks_its_indexes():
-    shard = snapshot_of([("red socks", 1)]).shards[0]
+    parts = snapshot_of([("red socks", 1)]).shards[0].parts
+    cut_short = parts._replace(files={**parts.files, RECORDS: parts.files[RECORDS][:2]})
     with pytest.raises(IndexError):
-        calls.loops.span_of(shard.tables._replace(records=shard.tables.records[:2]), b"socks")
+        Shard(cut_short, 0, 1).segment.find(b"socks")
 
 
-def test_more_corrections_than_there_is_room_for(monkeypatch):
+def test_many_corrections():
     index = index_of([(f"sock{letter}s", 1) for letter in "abcdefgh"])
-    room = calls.scratch.typos._replace(found=calls.room_for(16))
-    monkeypatch.setattr(calls.scratch, "typos", room)
     assert len(index.suggest("sockxs")) == 8
+
+
+def test_no_part_of_the_library_imports_itself_by_way_of_another():
+    imports = {}
+    for path in LIBRARY.rglob("*.py"):
+        part = path.relative_to(LIBRARY).parts[0].removesuffix(".py")
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("foretype."):
+                imports.setdefault(part, set()).add(node.module.split(".")[1])
+    order = [
+        *TopologicalSorter({part: used - {part} for part, used in imports.items()}).static_order()
+    ]
+    assert order.index("snapshot") < order.index("engine") < order.index("search")
+    assert order.index("store") < order.index("index")

@@ -17,6 +17,8 @@ from tests.support.snapshots import index_of, snapshot_of
         ("red wool socks", "socks re", "[re]d wool [socks]", "any-order"),
         ("🎄 tree lights", "ligths", "🎄 tree [lights]", "typo"),
         ("scarf car", "car", "scarf [car]", "word"),
+        ("carpet car", "car ", "carpet [car]", "word"),
+        ("carpet car red", "red car ", "carpet [car] [red]", "any-order"),
         ("デジタルカメラ", "かめr", "デジタル[カメ]ラ", "word"),
         ("한국어", "한구", "[한국]어", "start"),
     ],

@@ -85,3 +85,13 @@ def test_the_threshold_for_typos(shop):
 def test_mistakes_are_named(text, message):
     with pytest.raises(ForetypeError, match=message):
         Rules.parse(text)
+
+
+def test_a_pin_holds_for_every_way_to_type_its_prefix():
+    index = index_of([("tshark", 5)], rules=Rules.parse("pin: {t-sh: summer tops}"))
+    assert [index.suggest(typed)[0] for typed in ("t-sh", "t sh", "tsh")] == ["summer tops"] * 3
+
+
+def test_a_phrase_cannot_be_boosted_in_one_spelling_and_buried_in_another():
+    with pytest.raises(ForetypeError, match="line 2: 'Red Scarf' is already boosted or buried"):
+        Rules.parse("boost: {red scarf: 2}\nbury: [Red Scarf]")

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from foretype.text.folding import fold, fold_all
-from foretype.text.keys import read
+from foretype.text.keys import query_keys
 from foretype.text.spelling import identity_all, tidy_all
 from tests.support.snapshots import index_of
 
@@ -48,7 +48,7 @@ def test_which_spellings_are_one_phrase():
 
 @pytest.mark.parametrize("typed", ["", " ", "a", "é", "e\u0301", "ß", "a" * 257, "\ud800", "-- "])
 def test_text_that_is_too_short_or_long_has_no_key(typed):
-    assert read(typed) == []
+    assert query_keys(typed) == []
 
 
 TYPED_AS = {
@@ -79,4 +79,4 @@ def test_typing_a_stored_phrase_never_loses_it():
     index = index_of([(text, 1) for text in phrases], top=1500)
     for text in filter(fold, phrases):
         for typed in (text[:cut] for cut in range(1, len(text) + 1)):
-            assert not read(typed) or text in index.suggest(typed, 1500), (text, typed)
+            assert not query_keys(typed) or text in index.suggest(typed, 1500), (text, typed)

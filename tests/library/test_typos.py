@@ -8,7 +8,6 @@ import pytest
 
 from foretype import Index
 from foretype.blocklist import Blocklist, Term
-from foretype.engine import calls
 from foretype.rules import BURY, Rules
 from tests.library import brute_force
 from tests.library.test_against_brute_force import shop
@@ -48,7 +47,7 @@ def shop_and_slips(letters, slips):
 
 
 @pytest.mark.parametrize("script", LETTERS)
-def test_shard_counts_and_python_agree_under_blocks_boosts_and_filters(script, monkeypatch):
+def test_shard_counts_agree_under_blocks_boosts_and_filters(script):
     words, phrases, texts = shop_and_slips(LETTERS[script], 80)
     factors = {text: (BURY, 0.5, 4.0)[weight % 3] for text, weight, _ in phrases[::10]}
     edited = Blocklist([Term(words[-1])]), Rules(factors=factors, typos_below=5)
@@ -61,9 +60,6 @@ def test_shard_counts_and_python_agree_under_blocks_boosts_and_filters(script, m
     expected = answers(one, texts)
     assert sum(any(each.match == "typo" for each in plain) for plain, _ in expected) > 15
     assert answers(many, texts) == expected
-    for name, loop in calls.LOOPS.items():
-        monkeypatch.setattr(calls.loops, name, loop)
-    assert answers(one, texts[:8]) == expected[:8]
 
 
 @pytest.mark.parametrize("letters", ["東京都𠀀", "かがめー", "กรงเท"])

@@ -50,11 +50,12 @@ class Nodes(ExitStack):
         ]
         file.write_text("shards:\n" + "".join(f"  - nodes: {nodes}\n" for nodes in lists))
 
-    def start(self, *places, store=None, options=(), ready=True):
+    def start(self, *places, store=None, options=(), ready=True, program=FORETYPE):
         # A busy test machine must not be taken for a shard that is down.
         options = "--shards", self.file, "--shard-timeout=15", *options
         for place in places or self.places:
-            node = Node(store or self.store, *options, "--shard", place[0], port=self.ports[place])
+            own = *options, "--shard", place[0]
+            node = Node(store or self.store, *own, port=self.ports[place], program=program)
             self._running[place] = self.push(node)
         for place in places or self.places:
             self[place].wait_for("/readyz" if ready else "/healthz")
@@ -76,19 +77,19 @@ class Nodes(ExitStack):
 class Balancer(Server):
     """HAProxy, with the configuration that `foretype balancer` prints, and a `retries` header."""
 
-    def __init__(self, nodes, options=("--shard-timeout=1",)):
+    def __init__(self, nodes, options=("--shard-timeout=1",), program=FORETYPE):
         self._options = options
         haproxy, self.port = require("haproxy"), free_port()
         self._file = nodes.file.with_name("haproxy.cfg")
-        self._configure(nodes)
+        self._configure(nodes, program)
         super().__init__(haproxy, "-W", "-f", self._file, port=self.port, probe="/readyz")
 
     def switch_to(self, nodes):
         self._configure(nodes)
         self.popen.send_signal(signal.SIGUSR2)
 
-    def _configure(self, nodes):
-        command = FORETYPE, "balancer", "--shards", nodes.file, f"--bind=127.0.0.1:{self.port}"
+    def _configure(self, nodes, program=FORETYPE):
+        command = program, "balancer", "--shards", nodes.file, f"--bind=127.0.0.1:{self.port}"
         text = subprocess.check_output([*command, *self._options], text=True)
         counting = "    http-response set-header retries %rc\n    bind "
         self._file.write_text(text.replace("    bind ", counting))

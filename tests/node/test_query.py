@@ -1,23 +1,16 @@
-from urllib.parse import quote, quote_plus
+from urllib.parse import quote, quote_plus, unquote_to_bytes
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from foretype_node.query import Query, QueryError, parse
-
-
-def outcome(query_string):
-    try:
-        return parse(query_string)
-    except QueryError as error:
-        return str(error)
+from foretype_node.query import QueryError, parse
 
 
 @settings(derandomize=True)
 @given(st.text(), st.sampled_from([quote, quote_plus]))
 def test_any_text_arrives_as_it_was_typed(text, encode):
-    assert parse(f"q={encode(text)}".encode()) == Query(text)
+    assert parse(f"q={encode(text)}".encode()).text == text
 
 
 PIECES = [
@@ -35,8 +28,14 @@ PIECES = [
 
 @settings(derandomize=True, max_examples=500)
 @given(st.lists(st.sampled_from(PIECES)).map(b"".join), st.sampled_from([b"", b"&limit=007"]))
-def test_the_quick_way_agrees_with_the_general_one(text, limit):
-    assert outcome(b"q=" + text + limit) == outcome(b"other=1&q=" + text + limit)
+def test_text_is_decoded_as_the_standard_library_does(text, limit):
+    try:
+        expected = unquote_to_bytes(text.replace(b"+", b" ")).decode()
+    except UnicodeDecodeError:
+        with pytest.raises(QueryError, match="not UTF-8"):
+            parse(b"q=" + text + limit)
+    else:
+        assert parse(b"q=" + text + limit).text == expected
 
 
 @pytest.mark.parametrize(

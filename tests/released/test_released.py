@@ -1,6 +1,7 @@
 """Each folder here is a store and a history of a made-up shop, as a release wrote them.
 
-They never change. A new format gets a folder of its own, and the old ones must still open.
+They never change. The last release also has its wheel here, for the test of an upgrade.
+A new format gets a folder of its own, and the old ones must still open.
 """
 
 import shutil

@@ -147,9 +147,9 @@ class Server(Process):
 class Node(Server):
     """`foretype serve`. Entering waits until it is ready or, with `ready=False`, alive."""
 
-    def __init__(self, store, *options, port=None, env=None, ready=True):
+    def __init__(self, store, *options, port=None, env=None, ready=True, program=FORETYPE):
         port = port or free_port()
-        command = FORETYPE, "serve", "--store", store, "--port", port, *options
+        command = program, "serve", "--store", store, "--port", port, *options
         super().__init__(*command, port=port, env=env, probe="/readyz" if ready else "/healthz")
 
     def metrics(self):

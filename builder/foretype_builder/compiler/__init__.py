@@ -1,8 +1,8 @@
 """Ranked phrases in, snapshot files out.
 
 `records` folds each batch, `chunks` finds its word starts, `indexing` sorts a shard's entries,
-`prefixes` walks them for crowded prefixes, `details` adds weights and tags, `crowds` stores
-answers, and `shard` writes the files.
+`prefixes` walks them for hot prefixes, `details` adds weights and tags, and `shard` writes the
+files.
 """
 
 from foretype_builder.compiler.snapshot import (

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from foretype.engine.signatures import bits_of
 from foretype.snapshot.layout import AS_KEY, Integers
+from foretype.snapshot.segment import signature_of
 from foretype.text.keys import is_unspaced
 from foretype.text.routing import shard_of
 from foretype_builder.compiler.records import encode_records
@@ -26,6 +26,7 @@ WORD = np.dtype(
 )
 
 _TAB, _SPACE = b"\t "
+_SIGNATURES = np.array([[signature_of(a, b) for b in range(32)] for a in range(32)], np.uint32)
 
 
 @dataclass(frozen=True)
@@ -108,5 +109,5 @@ def _find_words(text: Utf8, sizes: Integers) -> tuple[Integers, Integers]:
     first, second = data[places].astype(np.uint32), data[places + 1].astype(np.uint32)
     words["pair"] = first << 8 | np.maximum(second, _SPACE)
     signatures = np.zeros(len(sizes), np.uint32)
-    np.bitwise_or.at(signatures, phrases, bits_of(first, second))
+    np.bitwise_or.at(signatures, phrases, _SIGNATURES[first & 31, second & 31])
     return words, signatures

@@ -11,11 +11,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from foretype.matching.filters import normal_tags
+from foretype.search.filters import normal_tags
 from foretype.snapshot import bitmaps, layout
 from foretype.snapshot.layout import Integers
 from foretype.snapshot.shard import product_hash
+from foretype.text.disguises import MAY_BE_SUSPECT, suspects
 
+DISGUISED = "disguised"
 _DEFAULTS = {"kind": "phrase", "source": "phrases"}
 """For a batch that lacks these columns. Any other that it lacks is empty."""
 
@@ -42,6 +44,13 @@ class Census:
         self.tags |= other.tags
 
 
+def details_of(batch: pa.RecordBatch) -> pa.RecordBatch:
+    """A batch without its texts, and with a column that says which may hold a disguised word."""
+    disguised = np.array(pc.match_substring_regex(batch["text"], MAY_BE_SUSPECT))
+    disguised[disguised] = suspects(batch["text"].filter(disguised).to_pylist())
+    return batch.drop_columns("text").append_column(DISGUISED, pa.array(disguised))
+
+
 class Details:
     """Takes the columns of one batch of phrases after another."""
 
@@ -55,6 +64,7 @@ class Details:
     def add(self, batch: pa.RecordBatch) -> None:
         kinds, sources, tags = (_column(batch, name) for name in ("kind", "source", "tags"))
         self._pieces["weights"].append(batch["weight"].to_numpy().copy())
+        self._pieces["disguised"].append(batch[DISGUISED].to_numpy(zero_copy_only=False))
         self._tags.append(pa.concat_arrays([tags]))  # a copy lets the batch go
         pairs = pc.binary_join_element_wise(kinds, sources, "\n").dictionary_encode()
         names = [pair.partition("\n")[::2] for pair in pairs.dictionary.to_pylist()]
@@ -82,6 +92,7 @@ class Details:
             "weights": whole["weights"][ends - 1],
             "weight_ends": ends.astype(np.uint32),
             "origins": origins.astype(np.min_scalar_type(len(self.origins))),
+            "disguised": np.flatnonzero(whole["disguised"]).astype(np.uint32),
             "products": products,
             "product_hashes": whole["hashes"],
             "product_starts": starts.astype(np.min_scalar_type(starts[-1])),

@@ -16,10 +16,10 @@ from foretype.snapshot.layout import (
     AS_KEY,
     EARLY_BYTES,
     EARLY_SHIFT,
-    PLACE_SHIFT,
     SAMPLE_STRIDE,
     Integers,
 )
+from foretype.text.characters import PLACE_SHIFT
 from foretype_builder.compiler import suffixes
 from foretype_builder.compiler.chunks import Chunk
 from foretype_builder.compiler.prefixes import Prefixes, walk

@@ -6,9 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from foretype.engine.prefix_filter import FACTORS, LOOKAHEAD, REACH, pack
-from foretype.engine.spans import Span
-from foretype.snapshot.layout import CROWD_BYTES, CROWDED, Integers
+from foretype.snapshot.layout import HOT, HOT_BYTES, LOOKAHEAD, REACH, EntryRange, Integers
+from foretype.snapshot.prefix_filter import FACTORS, pack
 from foretype.text.routing import has_route
 from foretype_builder.compiler.utf8 import Utf8
 
@@ -18,13 +17,13 @@ _BITS_BY_LEVEL = *[7] * (REACH - 1), 12, 7
 
 @dataclass
 class Prefixes:
-    crowded: dict[bytes, Span] = field(default_factory=dict)
+    hot: set[EntryRange] = field(default_factory=set)
     hashes: list[list[Integers]] = field(default_factory=lambda: [[] for _ in _BITS_BY_LEVEL])
     """Of all that belong in the prefix filter, by level."""
     letters: set[int] = field(default_factory=set)
 
     def add(self, other: Self) -> None:
-        self.crowded |= other.crowded
+        self.hot |= other.hot
         self.letters |= other.letters
         for level, more in zip(self.hashes, other.hashes, strict=True):
             level += more
@@ -55,17 +54,15 @@ def walk(text: Utf8, places: Integers, numbers: Integers) -> Prefixes:
         hashes = hashes[parents] + letters * FACTORS[depth - 1]
         sizes = sizes[parents] + widths[firsts]
         reach = reach[parents]
-        reach[counts > CROWDED] = max(REACH, depth + LOOKAHEAD)
+        reach[counts > HOT] = max(REACH, depth + LOOKAHEAD)
 
         found.hashes[min(depth, len(found.hashes)) - 1].append(hashes)
         found.letters.update(np.flatnonzero(np.bincount(letters)).tolist())
         # A lone letter that does not settle the route has entries of other shards among its own.
-        stored = np.flatnonzero((counts > CROWDED) & (sizes <= CROWD_BYTES))
-        columns = places[firsts[stored]], sizes[stored], numbers[firsts[stored]], counts[stored]
-        for end, size, lo, count in zip(*(column.tolist() for column in columns), strict=True):
-            prefix = text.bytes[end - size : end].tobytes().replace(b"\n", b" ")
-            if depth > 1 or has_route(prefix.decode()):
-                found.crowded[prefix] = lo, lo + count
+        is_routed = depth > 1 or np.array([bool(has_route(chr(each))) for each in letters.tolist()])
+        is_hot = (counts > HOT) & (sizes <= HOT_BYTES) & is_routed
+        starts = numbers[firsts[is_hot]]
+        found.hot.update(zip(starts.tolist(), (starts + counts[is_hot]).tolist(), strict=True))
 
         runs = np.arange(len(firsts)).repeat(counts)
         goes_on &= (reach > depth).repeat(counts)

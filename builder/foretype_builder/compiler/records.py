@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from foretype.snapshot.layout import AS_KEY, Integers
+from foretype.text.characters import PLACE_SHIFT
 from foretype.text.keys import spellings_of_all, to_key
 
 ACCENT = np.dtype([("phrase", "u4"), ("offset", "u4"), ("accent", "u2")])
@@ -65,9 +66,9 @@ def _fold(texts: pa.Array, wanted: Integers) -> _Keys:
     phrases = np.concatenate(groups).repeat([*map(len, spellings)])
 
     # All spellings at once cost far less than one at a time.
-    lines, accents = to_key("\n".join([*chain.from_iterable(spellings), ""]))
-    letters = _split_lines(lines)
-    places, code_points = np.fromiter(chain.from_iterable(accents), np.int64).reshape(-1, 2).T
+    joined = to_key("\n".join([*chain.from_iterable(spellings), ""]))
+    letters = _split_lines(joined.letters)
+    places, code_points = np.divmod(np.array(joined.accents, np.int64), 1 << PLACE_SHIFT)
     starts = np.concatenate(([0], _sizes(letters).cumsum()))
     key = starts.searchsorted(places, "right") - 1
     return _Keys(letters, phrases, np.stack((key, places - starts[key], code_points)))

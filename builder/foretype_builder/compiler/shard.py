@@ -8,15 +8,12 @@ from typing import Any, BinaryIO
 
 import msgpack
 
-from foretype.engine import prefix_filter
 from foretype.snapshot import layout
+from foretype.snapshot.hot_prefixes import best_entries
 from foretype.snapshot.layout import Integers
 from foretype.snapshot.manifest import FileInfo, ShardInfo
-from foretype.snapshot.reader import map_file
-from foretype.snapshot.records import Records
 from foretype.text.characters import alphabet_of
 from foretype_builder.compiler.chunks import Chunk
-from foretype_builder.compiler.crowds import write_crowds
 from foretype_builder.compiler.details import Details
 from foretype_builder.compiler.indexing import Indexer
 
@@ -39,19 +36,17 @@ def write_shard(
         prefixes = indexer.sort()
         arrays.write_all({"early_accents": indexer.early_accents()})
         arrays.write_all(indexer.arrays | prefixes.filter_arrays())
-        bits = indexer.phrase_bits, indexer.offset_bits
-        records = Records(map_file(folder / layout.RECORDS), indexer.arrays["starts"], *bits)
-        crowds = write_crowds(folder, records, indexer.arrays["entries"], prefixes.crowded, top)
-        arrays.write_all({"crowds": crowds})
+        arrays.write_all(best_entries(indexer.arrays["entries"], prefixes.hot, top))
     contents = {
         "arrays": arrays.contents,
         "origins": origins,
         "alphabets": _alphabets(prefixes.letters),
-        "reach": prefix_filter.REACH,
+        "reach": layout.REACH,
     }
     (folder / layout.CONTENTS).write_bytes(msgpack.packb(contents))
     files = {f"{folder.name}/{name}": FileInfo.of(folder / name) for name in layout.FILES}
-    return ShardInfo(records.phrases, *bits, files)
+    phrases = len(indexer.arrays["starts"]) - 1
+    return ShardInfo(phrases, indexer.phrase_bits, indexer.offset_bits, files)
 
 
 class _Arrays:

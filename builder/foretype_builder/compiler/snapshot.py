@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from foretype.snapshot.manifest import MANIFEST_NAME, Manifest, ShardInfo
 from foretype_builder.compiler.chunks import encode
-from foretype_builder.compiler.details import Census
+from foretype_builder.compiler.details import Census, details_of
 from foretype_builder.compiler.shard import write_shard
 
 PHRASES = pa.schema(
@@ -69,7 +69,7 @@ def compile_snapshot(
 
 def split_batch(batch: pa.RecordBatch, shards: int) -> tuple[list[bytes], Census]:
     """Folds ranked phrases into a part for each shard."""
-    chunk, details = encode(batch["text"]), batch.drop_columns("text")
+    chunk, details = encode(batch["text"]), details_of(batch)
     parts = [pickle.dumps((part, details.take(rows)), 5) for rows, part in chunk.by_shard(shards)]
     return parts, Census.of(batch)
 

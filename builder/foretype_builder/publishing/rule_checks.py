@@ -6,7 +6,7 @@ from foretype.blocklist import Blocklist
 from foretype.index import Index
 from foretype.rules import Rules
 from foretype.snapshot.reader import Snapshot
-from foretype.text.keys import read
+from foretype.text.keys import query_keys
 
 
 def doubts(rules: Rules, snapshot: Snapshot, blocklist: Blocklist) -> Iterator[str]:
@@ -21,7 +21,7 @@ def doubts(rules: Rules, snapshot: Snapshot, blocklist: Blocklist) -> Iterator[s
             effect = "it shows as written" if text in shown else "its rule does nothing yet"
             yield f'"{text}" is not in the live version: {effect}'
     for prefix in rules.pins:
-        if not read(prefix):
+        if not query_keys(prefix):
             yield f'"{prefix}" is too short to get suggestions: its pins show only further on'
     for text in dict.fromkeys(text for texts in rules.synonyms.values() for text in texts):
         found = index.explain(text, 1)

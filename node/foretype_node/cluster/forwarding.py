@@ -6,7 +6,7 @@ a node that is behind, and to fall back on when it is itself ahead.
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import chain
 from time import monotonic
 from typing import Self
@@ -15,14 +15,12 @@ from xxhash import xxh3_64_intdigest
 
 from foretype.errors import FilterError
 from foretype.index import Index
-from foretype.matching.filters import checked
-from foretype.matching.plan import Asks, Plan, Ranking
-from foretype.matching.questions import WHOLE_PHRASE, Hit
+from foretype.search.coordinator import Replies, Round, ShardsNeeded
+from foretype.search.filters import checked
+from foretype.search.request import Hit, Request, Result
 from foretype.snapshot.layout import PRODUCT_TAG
-from foretype_node.bodies import plans_for
-from foretype_node.cluster.messages import Ask, ShardReply
+from foretype_node.cluster.messages import ShardReply, ShardRequest
 from foretype_node.cluster.peers import Peers
-from foretype_node.query import Query
 
 PREVIOUS_VERSION_SECONDS = 120
 
@@ -47,16 +45,14 @@ class Edition:
             self._removed = _hash_of(chain(removed, changes.removed_texts))
         self.hash = _hash_of([(index.version, index.rules, self._blocked, self._removed)])
 
-    def without_hidden(self, ranking: Ranking) -> Ranking:
-        """For hits that were found under another edition, which may hide less."""
-        index, hits = self.index, ranking.hits
-        blocked = index.blocklist.hides_all([hit.text for hit in hits])
-        allowed = [
+    def without_hidden(self, hits: list[Hit]) -> list[Hit]:
+        """Screens hits that were found under another edition, which may hide less."""
+        blocked = self.index.blocklist.hides_all([hit.text for hit in hits])
+        return [
             hit
             for hit, is_blocked in zip(hits, blocked, strict=True)
-            if not is_blocked and not index.changes.removes(hit.text, hit.details)
+            if not is_blocked and not self.index.changes.removes(hit.text, hit.details)
         ]
-        return ranking._replace(hits=allowed)
 
 
 def _hash_of(parts: Iterable[object]) -> int:
@@ -66,8 +62,10 @@ def _hash_of(parts: Iterable[object]) -> int:
 
 @dataclass
 class Found:
+    """A result, and where it came from."""
+
     version: str = ""
-    rankings: list[Ranking] = field(default_factory=list)
+    result: Result = field(default_factory=lambda: Result([]))
     missing: set[int] = field(default_factory=set)
     """Shards that did not answer, or not from this version."""
     in_step: bool = True
@@ -90,76 +88,75 @@ class Forwarder:
         if monotonic() > self._previous_until:
             self._previous = None
 
-    async def run(self, query: Query, plans: list[Plan]) -> Found:
-        """Where a shard lags, this falls back on its version and hides what it does not yet."""
-        found = await self._run_on(self._current, plans)
+    async def search(self, request: Request) -> Found:
+        """Searches all shards. Where one lags, that version answers, less what is now hidden."""
+        found = await self._search_on(self._current, request)
         if found.in_step:
             return found
         if found.missing and (previous := self._previous):
             with suppress(FilterError):  # a tag that is new in this version
-                again = await self._run_on(previous, plans_for(query, previous.index))
+                again = await self._search_on(previous, request)
                 if len(again.missing) < len(found.missing):
                     found = again
-        index, suggestions = self._current.index, found.rankings[0].hits
-        if not query.detail and any(index.changes.removes(hit.text, None) for hit in suggestions):
+        result, removes = found.result, self._current.index.changes.removes
+        if not request.detail and any(removes(hit.text, None) for hit in result.suggestions):
             # Only its details tell a removed product from a brand or another product of its name.
-            detailed = replace(query, detail=True)
-            return await self.run(detailed, plans_for(detailed, index))
-        found.rankings = [*map(self._current.without_hidden, found.rankings)]
+            detailed = Request(request.text, request.limit, request.filters, True, request.products)
+            return await self.search(detailed)
+        result.suggestions = self._current.without_hidden(result.suggestions)
+        result.products = self._current.without_hidden(result.products)
         return found
 
-    def tell(self, request: bytes) -> bytes | None:
+    def tell(self, data: bytes) -> bytes | None:
         """Answers another node, from this node's own shard alone."""
-        ask, edition = Ask.from_bytes(request), self._current
-        if self._previous and self._previous.index.version == ask.version:
+        asked, edition = ShardRequest.from_bytes(data), self._current
+        if self._previous and self._previous.index.version == asked.version:
             edition = self._previous  # the asker has not swapped yet
-        index = edition.index
-        manifest, question = index.snapshot.manifest, ask.question
-        if ask.shard_count != len(manifest.shards) or ask.shard not in index.snapshot.shards:
+        index, query = edition.index, asked.query
+        manifest = index.snapshot.manifest
+        if asked.shard_count != len(manifest.shards) or asked.shard not in index.snapshot.shards:
             return None
-        if not WHOLE_PHRASE <= question.edits <= 2 or question.limit < 1:
+        try:
+            checked([each for each in query.filters if each != PRODUCT_TAG], index.tags)
+        except FilterError:
             return None
-        if conditions := [each for each in question.filters if each != PRODUCT_TAG]:
-            try:
-                checked(conditions, index.tags)
-            except FilterError:
-                return None
-        question = question._replace(limit=min(question.limit, manifest.top))
-        return ShardReply(index.version, edition.hash, index.ask(ask.shard, question)).to_bytes()
+        query.limit = max(1, min(query.limit, manifest.top))
+        return ShardReply(index.version, edition.hash, index.ask(asked.shard, query)).to_bytes()
 
-    async def _run_on(self, edition: Edition, plans: list[Plan]) -> Found:
+    async def _search_on(self, edition: Edition, request: Request) -> Found:
         found = Found(in_step=edition is self._current)
-        for steps in plans:
+        heard: list[Replies] = []
+        while True:
             try:
-                asks = next(steps)
-                while True:
-                    asks = steps.send(await self._gather(edition, asks, found))
-            except StopIteration as finished:
-                found.rankings.append(finished.value)
-        found.version = found.version or edition.index.version
-        return found
+                found.result = edition.index.search(request, heard)
+            except ShardsNeeded as needed:
+                queries = needed.queries
+            else:
+                found.version = found.version or edition.index.version
+                return found
+            heard.append(await self._gather(edition, queries, found))
 
-    async def _gather(self, edition: Edition, asks: Asks, found: Found) -> list[list[Hit]]:
+    async def _gather(self, edition: Edition, queries: Round, found: Found) -> Replies:
         index = edition.index
         shard_count = len(index.snapshot.manifest.shards)
-        # The other nodes get their questions first, and work while this one does.
+        # The other nodes get their queries first, and work while this one does.
         remote = {
             number: self._peers.ask(
-                shard, Ask(index.version, shard, shard_count, question).to_bytes()
+                shard, ShardRequest(index.version, shard, shard_count, query).to_bytes()
             )
-            for number, (shard, question) in enumerate(asks)
+            for number, (shard, query) in enumerate(queries)
             if shard not in index.snapshot.shards and shard not in found.missing
         }
         found.asked_others |= bool(remote)
         replies: dict[int, ShardReply | None] = {
-            number: ShardReply(index.version, edition.hash, index.ask(shard, question))
-            for number, (shard, question) in enumerate(asks)
+            number: ShardReply(index.version, edition.hash, index.ask(shard, query))
+            for number, (shard, query) in enumerate(queries)
             if shard in index.snapshot.shards
         }
         for number, reply in remote.items():
             data = await reply
             replies[number] = None if data is None else ShardReply.from_bytes(data)
-        return [self._accept(shard, replies.get(n), found) for n, (shard, _) in enumerate(asks)]
+        return [self._accept(shard, replies.get(n), found) for n, (shard, _) in enumerate(queries)]
 
     def _accept(self, shard: int, told: ShardReply | None, found: Found) -> list[Hit]:
         """The first shard to be heard sets the answer's version."""

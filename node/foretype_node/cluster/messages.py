@@ -4,22 +4,27 @@ from typing import NamedTuple, Self
 
 import msgpack
 
-from foretype.matching.questions import Hit, Question
+from foretype.search.request import Hit, Lookup, ShardQuery, hit_from_wire
+from foretype.text.keys import query_keys
 
 
-class Ask(NamedTuple):
+class ShardRequest(NamedTuple):
     version: str
     shard: int
     shard_count: int
-    question: Question
+    query: ShardQuery
 
     def to_bytes(self) -> bytes:
-        return msgpack.packb(self)
+        query = self.query
+        fields = query.lookup.value, query.text, query.limit, query.filters, query.detail
+        return msgpack.packb((self.version, self.shard, self.shard_count, fields))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
-        version, shard, shard_count, question = msgpack.unpackb(data, use_list=False)
-        return cls(version, shard, shard_count, Question(*question))
+        version, shard, shard_count, fields = msgpack.unpackb(data, use_list=False)
+        lookup, text, limit, filters, detail = fields
+        query = ShardQuery(Lookup(lookup), text, query_keys(text), limit, filters, detail)
+        return cls(version, shard, shard_count, query)
 
 
 class ShardReply(NamedTuple):
@@ -30,9 +35,9 @@ class ShardReply(NamedTuple):
     hits: list[Hit]
 
     def to_bytes(self) -> bytes:
-        return msgpack.packb(self)
+        return msgpack.packb((self.version, self.edition, [hit.to_wire() for hit in self.hits]))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         version, edition, hits = msgpack.unpackb(data, use_list=False)
-        return cls(version, edition, list(map(Hit._make, hits)))
+        return cls(version, edition, [*map(hit_from_wire, hits)])

@@ -1,0 +1,180 @@
+"""Writes Cython's declarations for a module, from the annotations that it already has.
+
+So the source is plain Python, which mypy checks and which also runs uncompiled. What is declared:
+
+- functions, and the methods of `@final` classes, unless they are decorated or hold a closure;
+- the attributes of those classes, which `__init__` must annotate;
+- annotated locals, private module variables and imported whole-number constants.
+
+An `int` becomes 64 bits that wrap. Cython infers the types of the other locals.
+"""
+
+import ast
+from collections.abc import Iterator, Mapping
+
+C_TYPES = {
+    "int": "long",
+    "float": "double",
+    "bool": "bint",
+    "UInt64": "unsigned long",
+    "Bytes": "const unsigned char[::1]",
+    "UInt32s": "const unsigned int[::1]",
+    "UInt64s": "const unsigned long[::1]",
+    "Int64s": "const long[::1]",
+    "Floats": "const double[::1]",
+    "ByteBuffer": "unsigned char[::1]",
+    "Int64Buffer": "long[::1]",
+    "EntryRange": "(long, long)",
+}
+BUILTINS = {"str", "bytes", "list", "dict", "set", "tuple"}
+NATIVE = "foretype.native"
+"""Its functions are declared by hand, in native.pxd."""
+_CLOSURES = ast.Lambda, ast.GeneratorExp, ast.FunctionDef, ast.Yield, ast.YieldFrom
+
+
+class Declarations:
+    def __init__(self, modules: Mapping[str, ast.Module], compiled: set[str]) -> None:
+        """`modules` are all of the project's, by name."""
+        self._modules = modules
+        self._compiled = compiled
+        self._classes: set[str] = set()
+
+    def of(self, name: str) -> str:
+        body = self._modules[name].body
+        _refuse_narrow_shifts(name, self._modules[name])
+        own = [each.name for each in body if isinstance(each, ast.ClassDef) and _is_final(each)]
+        self._classes = {*own}
+        lines = ["cimport cython"]
+        lines += [
+            line for node in body if isinstance(node, ast.ImportFrom) for line in self._import(node)
+        ]
+        lines += [f"cdef class {each}" for each in own]
+        numbers = _whole_numbers(self._modules[name])
+        for node in body:
+            if isinstance(node, ast.ClassDef) and node.name in own:
+                lines += ["@cython.final", f"cdef class {node.name}:"]
+                lines += [f"    {line}" for line in self._members(node)]
+            elif isinstance(node, ast.FunctionDef) and _can_be_c(node):
+                lines += self._function(node)
+            elif (variable := _assigned(node)).startswith("_"):
+                hint = node.annotation if isinstance(node, ast.AnnAssign) else None
+                kind = C_TYPES["int"] if variable in numbers else self._type(hint)
+                lines.append(f"cdef {kind} {variable}")
+        return "\n".join([*lines, ""])
+
+    def _import(self, node: ast.ImportFrom) -> Iterator[str]:
+        if node.module is None or (source := self._modules.get(node.module)) is None:
+            return
+        defined = {getattr(each, "name", ""): each for each in source.body}
+        for name in (alias.name for alias in node.names):
+            definition = defined.get(name)
+            is_function = isinstance(definition, ast.FunctionDef) and _can_be_c(definition)
+            if name in _whole_numbers(source):
+                yield f"cdef {C_TYPES['int']} {name}"
+            elif is_function and node.module in {*self._compiled, NATIVE}:
+                yield f"from {node.module} cimport {name}"
+            elif _is_final(definition) and node.module in self._compiled:
+                self._classes.add(name)
+                yield f"from {node.module} cimport {name}"
+
+    def _members(self, node: ast.ClassDef) -> Iterator[str]:
+        for each in ast.walk(node):
+            if isinstance(each, ast.AnnAssign) and isinstance(each.target, ast.Attribute):
+                name, kind = each.target.attr, self._type(each.annotation)
+                is_hidden = name.startswith("_") or kind.endswith("[::1]")
+                yield f"cdef {'' if is_hidden else 'public '}{kind} {name}"
+        for each in node.body:
+            if isinstance(each, ast.FunctionDef) and _can_be_c(each):
+                yield from self._function(each)
+
+    def _function(self, node: ast.FunctionDef) -> Iterator[str]:
+        variables = {
+            each.target.id: self._type(each.annotation)
+            for each in ast.walk(node)
+            if isinstance(each, ast.AnnAssign) and isinstance(each.target, ast.Name)
+        }
+        typed = [
+            f"{name}={kind!r}" if kind in C_TYPES.values() else f"{name}={kind}"
+            for name, kind in variables.items()
+            if kind != "object"
+        ]
+        if typed:
+            yield f"@cython.locals({', '.join(typed)})"
+        first_optional = len(node.args.args) - len(node.args.defaults)
+        parameters = [
+            "self"
+            if each.arg == "self"
+            else f"{self._type(each.annotation)} {each.arg}{'=*' * (place >= first_optional)}"
+            for place, each in enumerate(node.args.args)
+        ]
+        returned = self._type(node.returns)
+        # Without this, a caller in another module asks Python for an error after every call.
+        errors = " except? -1" if returned.endswith(("long", "double", "bint")) else ""
+        keyword = "cdef" if node.name.startswith("_") else "cpdef"
+        yield f"{keyword} {returned} {node.name}({', '.join(parameters)}){errors}"
+
+    def _type(self, hint: ast.expr | None) -> str:
+        match hint:
+            case ast.Constant(value=str(text)):
+                return self._type(ast.parse(text, mode="eval").body)
+            case ast.Name(id=name) if name in C_TYPES:
+                return C_TYPES[name]
+            case ast.Name(id=name) if name in BUILTINS or name in self._classes:
+                return name
+            case ast.Subscript(value=ast.Name(id="list"), slice=item):
+                kind = self._type(item)
+                return f"list[{kind}]" if kind in {*self._classes, "str", "bytes"} else "list"
+            case ast.Subscript(value=container):
+                return self._type(container)
+            case ast.BinOp(left=left, right=ast.Constant(value=None)):
+                kind = self._type(left)
+                return "object" if kind in C_TYPES.values() else kind
+        return "object"
+
+
+def _is_final(node: ast.stmt | None) -> bool:
+    return isinstance(node, ast.ClassDef) and [*map(ast.unparse, node.decorator_list)] == ["final"]
+
+
+def _can_be_c(node: ast.FunctionDef) -> bool:
+    is_special = node.name.startswith("__") or bool(node.decorator_list)
+    takes_any = node.args.vararg or node.args.kwarg or node.args.kwonlyargs
+    inner = (each for statement in node.body for each in ast.walk(statement))
+    return not (is_special or takes_any or any(isinstance(each, _CLOSURES) for each in inner))
+
+
+def _assigned(node: ast.stmt) -> str:
+    match node:
+        case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
+            return name
+    return ""
+
+
+def _whole_numbers(module: ast.Module) -> set[str]:
+    """The constants that are set to a whole number, or to arithmetic on such."""
+    found: set[str] = set()
+
+    def is_whole(value: ast.expr) -> bool:
+        match value:
+            case ast.Constant(value=int()) | ast.Call(func=ast.Name(id="ord")):
+                return True
+            case ast.BinOp(left=left, right=right):
+                return is_whole(left) and is_whole(right)
+            case ast.UnaryOp(operand=operand):
+                return is_whole(operand)
+        return isinstance(value, ast.Name) and value.id in found
+
+    for node in module.body:
+        if isinstance(node, ast.Assign) and is_whole(node.value):
+            found.add(_assigned(node))
+    return found
+
+
+def _refuse_narrow_shifts(name: str, module: ast.Module) -> None:
+    """C gives `1 << n` only 32 bits, and would lose the rest without a word."""
+    for node in ast.walk(module):
+        match node:
+            case ast.BinOp(ast.Constant(), ast.LShift(), right) if not isinstance(
+                right, ast.Constant
+            ):
+                raise SyntaxError(f"{name}, line {node.lineno}: use bit(n) in the place of 1 << n")

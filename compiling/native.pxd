@@ -1,0 +1,17 @@
+# What the functions of foretype/native.py are in compiled code.
+
+from cpython.unicode cimport PyUnicode_DecodeUTF8
+
+cdef extern from *:
+    """
+    #define foretype_prefetch(item) __builtin_prefetch(&(item))
+    #define foretype_bit(number) ((long) (1UL << (number)))
+    """
+    void prefetch "foretype_prefetch" (...)
+    long bit "foretype_bit" (long number)
+    int lowest_bit "__builtin_ctzl" (unsigned long bits)
+
+cdef inline str decode(const unsigned char[::1] view, long start, long end):
+    if not 0 <= start <= end <= view.shape[0]:
+        raise IndexError("the text is out of bounds")
+    return PyUnicode_DecodeUTF8(<const char*> &view[start], end - start, NULL) if start < end else ""

@@ -1,0 +1,45 @@
+"""The few things that compiled code needs and Python has no words for.
+
+The modules that pyproject.toml lists are compiled when the package is built, with the types that
+their annotations give. There, these names stand for C arrays and single instructions.
+"""
+
+from importlib.machinery import EXTENSION_SUFFIXES
+from pathlib import Path
+from typing import TypeAlias
+
+IS_COMPILED = Path(__file__).with_name(f"_cython{EXTENSION_SUFFIXES[0]}").exists()
+UNCOMPILED = (
+    "uncompiled, and so many times slower: install Foretype again where there is a C compiler and "
+    "Python's headers"
+)
+
+UInt64: TypeAlias = int
+"""Any other `int` of compiled code has a sign, and so 63 bits."""
+Bytes: TypeAlias = memoryview
+UInt32s: TypeAlias = memoryview
+UInt64s: TypeAlias = memoryview
+Int64s: TypeAlias = memoryview
+Floats: TypeAlias = "memoryview[float]"
+ByteBuffer: TypeAlias = memoryview
+Int64Buffer: TypeAlias = memoryview
+"""Only the two buffers can be written to."""
+
+
+def prefetch(item: object) -> None:
+    """Asks the processor for an array's item that will soon be read, without waiting for it.
+
+    One read from main memory takes as long as fifteen that are under way together.
+    """
+
+
+def bit(number: int) -> int:
+    return 1 << number
+
+
+def lowest_bit(bits: int) -> int:
+    return (bits & -bits).bit_length() - 1
+
+
+def decode(view: Bytes, start: int, end: int) -> str:
+    return str(view[start:end], "utf-8")

@@ -1,0 +1,85 @@
+"""What the editor's pins and synonyms make of typed text."""
+
+from typing import final
+
+from foretype.blocklist import Blocklist
+from foretype.rules import Rules
+from foretype.text.keys import WORD, Key, is_unspaced, keys_of
+
+_MOST_REWRITES = 8
+
+
+@final
+class Editorial:
+    def __init__(self, rules: Rules, blocklist: Blocklist) -> None:
+        self.empty: list[str] = _unblocked(rules.empty, blocklist)
+        self._pins: dict[str, dict[str, str]] = {}
+        """By prefix, its texts. Each has all of its keys in one string, to search."""
+        for prefix, texts in _by_key(rules.pins).items():
+            self._pins[prefix] = {
+                text: "".join([f" {key.text} \n" for key in keys_of(text)])
+                for text in _unblocked(texts, blocklist)
+            }
+        self._pin_lengths: list[int] = sorted({*map(len, self._pins)}, reverse=True)
+        self._synonyms: dict[str, list[str]] = _by_key(rules.synonyms)
+        self._lengths: dict[str, list[int]] = {}
+        """By first word, how long the synonyms that start with it are."""
+        for words in self._synonyms:
+            lengths = self._lengths.setdefault(WORD.findall(words)[0], [])
+            if len(words) not in lengths:
+                lengths.append(len(words))
+
+    def all_pinned(self) -> list[str]:
+        """The texts that may show without matching what was typed."""
+        return self.empty + [text for texts in self._pins.values() for text in texts]
+
+    def pinned(self, keys: list[Key]) -> list[str]:
+        """The pins that hold: at their prefix, and then for as long as the typing matches them."""
+        found: list[str] = []
+        length: int
+        for length in self._pin_lengths:
+            for key in keys:
+                typed = key.text
+                if length <= len(typed) and (pins := self._pins.get(typed[:length])):
+                    word = typed if is_unspaced(typed) else " " + typed
+                    found += [text for text in pins if length == len(typed) or word in pins[text]]
+        return found
+
+    def rewrites(self, keys: list[Key]) -> list[str]:
+        """The text with one synonym in the place of whole typed words."""
+        found: list[str] = []
+        if self._lengths:
+            for key in keys:
+                if len(key.letters) > len(key.text) or self._has_synonym(key.text):
+                    self._rewrite(key.text, found)
+        return found
+
+    def _has_synonym(self, typed: str) -> bool:
+        return not self._lengths.keys().isdisjoint(typed.split())
+
+    def _rewrite(self, typed: str, found: list[str]) -> None:
+        for word in WORD.finditer(typed):
+            start = word.start()
+            for length in self._lengths.get(word[0], ()):
+                words, after = typed[start : start + length], typed[start + length :]
+                others = self._synonyms.get(words) if len(words) == length else None
+                if others and (after[:1] in ("", " ") or is_unspaced(words[-1])):
+                    for other in others:
+                        if len(found) == _MOST_REWRITES:
+                            return
+                        if (text := typed[:start] + other + after) not in found:
+                            found.append(text)
+
+
+def _by_key(rules: dict[str, list[str]]) -> dict[str, list[str]]:
+    """Each rule under every way to type its text: one for `t-sh` also holds for `tsh`."""
+    found: dict[str, list[str]] = {}
+    for text, values in rules.items():
+        for key in {key.text: None for key in keys_of(text)}:
+            found.setdefault(key, []).extend(values)
+    return found
+
+
+def _unblocked(texts: list[str], blocklist: Blocklist) -> list[str]:
+    hidden = blocklist.hides_all(texts)
+    return [text for text, is_hidden in zip(texts, hidden, strict=True) if not is_hidden]

@@ -1,0 +1,77 @@
+"""All that is laid over the shards' answers: the editor's rules, new products and trends.
+
+Every node holds these whole, so the coordinator asks no other node about them.
+"""
+
+from itertools import compress
+from typing import final
+
+from foretype.blocklist import Blocklist
+from foretype.overlay import CatalogChanges, Trends
+from foretype.rules import Rules
+from foretype.search.editorial import Editorial
+from foretype.search.hiding import Hiding
+from foretype.search.request import Lookup, ShardQuery
+from foretype.search.searcher import ShardSearcher
+from foretype.snapshot.reader import Snapshot
+from foretype.text.keys import query_keys
+
+
+@final
+class Layers:
+    def __init__(
+        self,
+        blocklist: Blocklist,
+        rules: Rules,
+        trends: Trends | None,
+        changes: CatalogChanges,
+        previous: "Layers | None",
+    ) -> None:
+        self.blocklist: Blocklist = blocklist
+        self.rules: Rules = rules
+        self.trends: Trends | None = trends
+        self.changes: CatalogChanges = changes
+        self.typos_below: int = rules.typos_below
+        same = previous if previous and self.is_edited_like(previous) else None
+        self.editorial: Editorial = same.editorial if same else Editorial(rules, blocklist)
+        pinned = self.editorial.all_pinned()
+        is_gone = changes.removed_names.hold_all(pinned) if pinned else ()
+        self.withdrawn: set[str] = {*compress(pinned, is_gone)}
+        """Pins that name a product that is gone."""
+        self.added: ShardSearcher | None = None
+        if same and same.changes.added is changes.added:
+            self.added = same.added
+        elif changes.added:
+            self.added = self._searcher_of(changes.added, CatalogChanges())
+        self.trending: ShardSearcher | None = None
+        if trends:
+            self.trending = self._searcher_of(trends.snapshot, changes)
+
+    def is_edited_like(self, other: "Layers") -> bool:
+        """Whether both have the same blocklist and rules."""
+        # Comparing two long lists takes milliseconds, and they are mostly one object.
+        same_list = self.blocklist is other.blocklist or self.blocklist == other.blocklist
+        return same_list and self.rules == other.rules
+
+    def unaltered_length(self, text: str, start: int) -> int:
+        """How far the typing of a text can go on from `start` before a pin or a synonym acts.
+
+        It is less than `start` if one already does, or if a trend matches there.
+        """
+        if self.trending is not None:
+            keys = query_keys(text[:start])
+            if self.trending.ask(ShardQuery(Lookup.MATCHES, text[:start], keys, 1, (), False)):
+                return start - 1
+        if self.rules.pins or self.rules.synonyms:
+            for length in range(start, len(text) + 1):
+                keys = query_keys(text[:length])
+                if self.editorial.pinned(keys) or self.editorial.rewrites(keys):
+                    return length - 1
+        return len(text)
+
+    def _searcher_of(self, overlay: Snapshot, changes: CatalogChanges) -> ShardSearcher:
+        """An overlay is under the same blocklist and rules as the live version."""
+        shard = overlay.shards[0]
+        return ShardSearcher(
+            shard, Hiding(shard, self.blocklist, changes, None), self.rules.factors
+        )

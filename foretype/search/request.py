@@ -1,0 +1,138 @@
+"""What a search takes and gives, and what it asks of a single shard."""
+
+from collections.abc import Sequence
+from enum import Enum
+from typing import Any, final
+
+from foretype.engine.highlights import Range, highlights
+from foretype.snapshot.shard import Details
+from foretype.text.keys import Key, without_pending_letters
+from foretype.tiers import ANY_ORDER, BURIED, LATER_WORD, PENDING, PINNED, TYPO
+
+_UNPUBLISHED = Details("phrase", "rules")
+
+
+@final
+class Request:
+    def __init__(
+        self,
+        text: str,
+        limit: int | None = 10,
+        filters: Sequence[str] = (),
+        detail: bool = False,
+        products: int | None = None,
+    ) -> None:
+        self.text: str = text[:]  # a plain str, also from a framework's subclass of it
+        self.limit: int | None = limit
+        """How many suggestions are wanted. None is for products alone."""
+        self.filters: Sequence[str] = filters
+        self.detail: bool = detail
+        """Whether suggestions come with their details, as products always do."""
+        self.products: int | None = products
+
+
+@final
+class Hit:
+    def __init__(
+        self, tier: int, weight: float, text: str, key: str, details: Details | None
+    ) -> None:
+        self.tier: int = tier
+        self.weight: float = weight
+        self.text: str = text
+        self.key: str = key
+        """The folded text that it matched: what was typed, a synonym or a correction."""
+        self.details: Details | None = details
+
+    def is_before(self, other: "Hit") -> bool:
+        """Whether it comes first in an answer, whichever shards the two are from."""
+        if self.tier != other.tier:
+            return self.tier < other.tier
+        if self.weight != other.weight:
+            return self.weight > other.weight
+        return self.text < other.text
+
+    def details_to_show(self) -> Details:
+        """Its details, also if it is a pin that no snapshot has."""
+        return _UNPUBLISHED if self.details is None else self.details
+
+    def highlights(self) -> list[Range]:
+        key = self.key
+        if self.tier == PINNED:
+            return highlights(self.text, key, True)
+        if PENDING <= self.tier % BURIED < TYPO:
+            settled = without_pending_letters(Key(key, []))
+            key = key if settled is None else settled.text
+        return highlights(self.text, key, self.tier % PENDING >= ANY_ORDER)
+
+    def to_wire(self) -> tuple[Any, ...]:
+        return self.tier, self.weight, self.text, self.key, self.details
+
+
+def hit_from_wire(fields: Sequence[Any]) -> Hit:
+    tier, weight, text, key, details = fields
+    return Hit(tier, weight, text, key, details and Details(*details))
+
+
+@final
+class Result:
+    def __init__(self, keys: list[Key]) -> None:
+        self.keys: list[Key] = keys
+        """Those of the typed text."""
+        self.suggestions: list[Hit] = []
+        self.products: list[Hit] = []
+        self.tried_typos: bool = False
+
+    def texts(self) -> list[str]:
+        return [hit.text for hit in self.suggestions]
+
+    def match_of(self, hit: Hit) -> str:
+        """The way in which a hit matched, by its name in the API."""
+        if hit.tier == PINNED:
+            return "pinned"
+        if hit.tier % BURIED >= TYPO:
+            return "typo"
+        if not self.was_typed(hit.key):
+            return "synonym"
+        group = hit.tier % PENDING
+        return "start" if group < LATER_WORD else "word" if group < ANY_ORDER else "any-order"
+
+    def was_typed(self, text: str) -> bool:
+        for key in self.keys:  # noqa: SIM110  (a generator would not be compiled in line)
+            if key.text == text:
+                return True
+        return False
+
+
+class Lookup(Enum):
+    MATCHES = "matches"
+    """The best of groups 1 to 3."""
+    ONE_TYPO = "one typo"
+    TWO_TYPOS = "two typos"
+    SPELLED_RIGHT = "spelled right"
+    """One hit, of the tier HIDDEN, if any phrase at all has a word that starts with the text."""
+    PHRASE = "phrase"
+    """The one phrase that is spelled so, with the tier HIDDEN if it is blocked or filtered out."""
+
+
+@final
+class ShardQuery:
+    def __init__(
+        self,
+        lookup: Lookup,
+        text: str,
+        keys: list[Key],
+        limit: int,
+        filters: tuple[str, ...],
+        detail: bool,
+    ) -> None:
+        self.lookup: Lookup = lookup
+        self.text: str = text
+        self.keys: list[Key] = keys
+        """Those of the text. A whole phrase needs none."""
+        self.limit: int = limit
+        self.filters: tuple[str, ...] = filters
+        """In their normal form."""
+        self.detail: bool = detail
+
+    def changed(self, lookup: Lookup, text: str, keys: list[Key]) -> "ShardQuery":
+        return ShardQuery(lookup, text, keys, self.limit, self.filters, self.detail)

@@ -1,0 +1,310 @@
+"""Ranked phrases, and the one search that every way of matching is made of.
+
+A phrase's number is its rank by weight. An *entry* is one word start in one key of one phrase,
+packed as (later word?, phrase, offset in its record), so of two entries the smaller is the better.
+Entries are sorted by the text that follows them, so those that start with a key are one range.
+The end of a phrase counts as a space.
+"""
+
+from typing import final
+
+import numpy as np
+
+from foretype.native import Bytes, Floats, UInt32s, UInt64, UInt64s, bit, decode, prefetch
+from foretype.snapshot.layout import (
+    ACCENT_SHIFT,
+    AS_KEY,
+    EARLY_BYTES,
+    EARLY_SHIFT,
+    HOT,
+    LINE_BREAK,
+    RANGE_SHIFT,
+    SAMPLE_BYTES,
+    SAMPLE_STRIDE,
+    SPACE,
+    Blob,
+    EntryRange,
+    Integers,
+)
+from foretype.text.characters import PLACE_SHIFT
+from foretype.text.keys import Key
+
+_AS_KEY: bytes = AS_KEY
+_ACCENTS_PER_BLOCK = 8
+_MOST_BLOCKS = 1 << 18
+
+
+@final
+class Numbers:
+    """An array of 32-bit or of 64-bit numbers, as the shard's size asks for."""
+
+    def __init__(self, array: Integers) -> None:
+        self.count: int = len(array)
+        self._is_wide: bool = array.itemsize == 8
+        if self._is_wide:
+            self._wide: UInt64s = array.data
+        else:
+            self._narrow: UInt32s = array.data
+
+    def at(self, index: int) -> int:
+        if self._is_wide:
+            return self._wide[index]
+        return self._narrow[index]
+
+    def first_at_least(self, wanted: UInt64, lo: int, hi: int) -> int:
+        """`bisect_left`, with no branch for the processor to guess."""
+        count = hi - lo
+        while count > 1:
+            half = count >> 1
+            if self._is_wide and count > 64:
+                prefetch(self._wide[lo + (half >> 1)])
+                prefetch(self._wide[lo + half + (half >> 1)])
+            found: UInt64 = self.at(lo + half - 1)
+            lo += half if found < wanted else 0
+            count -= half
+        if count:
+            found = self.at(lo)
+            lo += found < wanted
+        return lo
+
+
+@final
+class Segment:
+    """All of a shard's phrases, or the few that the rules have given other weights."""
+
+    def __init__(
+        self, records: Blob, arrays: dict[str, Integers], phrase_bits: int, offset_bits: int
+    ) -> None:
+        self.phrases: int = len(arrays["starts"]) - 1
+        self.offset_bits: int = offset_bits
+        self.later_shift: int = phrase_bits + offset_bits
+        self.phrase_mask: int = bit(phrase_bits) - 1
+        self.records: Bytes = memoryview(records)
+        self.starts: Numbers = Numbers(arrays["starts"])
+        self.entries: Numbers = Numbers(arrays["entries"])
+        self.signatures: UInt32s = arrays["signatures"].data
+        self.early_accents: Numbers = Numbers(arrays["early_accents"])
+        self._samples: Numbers = Numbers(arrays["samples"])
+        self._hot_ranges: Numbers = Numbers(arrays["hot_ranges"])
+        self._hot_starts: Numbers = Numbers(arrays["hot_starts"])
+        self.hot_entries: Numbers = Numbers(arrays["hot_entries"])
+        self._weights: Floats = arrays["weights"].data  # type: ignore[assignment]
+        self._weight_ends: Numbers = Numbers(arrays["weight_ends"])
+
+        # A directory of the accents, by blocks of phrases, spares a search through them all.
+        accents = arrays["accents"]
+        wanted = min(len(accents) // _ACCENTS_PER_BLOCK + 1, _MOST_BLOCKS)
+        self._block_shift: int = offset_bits + (self.phrases // wanted).bit_length()
+        blocks = np.arange(((self.phrases << offset_bits) >> self._block_shift) + 2, dtype="u8")
+        firsts = accents.searchsorted(blocks << (self._block_shift + PLACE_SHIFT))
+        self._accents: Numbers = Numbers(accents)
+        self._accent_blocks: Numbers = Numbers(firsts.astype(np.uint64))
+
+    def phrase_of(self, entry: int) -> int:
+        return (entry >> self.offset_bits) & self.phrase_mask
+
+    def text(self, phrase: int) -> str:
+        """The phrase as it is shown, which is the last line of its record."""
+        return decode(self.records, self.text_start(phrase), self.starts.at(phrase + 1) - 1)
+
+    def text_start(self, phrase: int) -> int:
+        start, place = self.starts.at(phrase), self.starts.at(phrase + 1) - 1
+        while place > start and self.records[place - 1] != LINE_BREAK:
+            place -= 1
+        return place
+
+    def weight(self, phrase: int) -> float:
+        ends = self._weight_ends
+        return self._weights[ends.first_at_least(phrase + 1, 0, ends.count)]
+
+    def fetch(self, phrase: int) -> None:
+        """Starts to bring a record into the processor's cache."""
+        prefetch(self.records[self.starts.at(phrase)])
+        prefetch(self.records[self.starts.at(phrase + 1) - 1])
+
+    def find(self, key: bytes) -> EntryRange:
+        """The entries that start with the key."""
+        return self.find_within(key, len(key), 0, 0, self.entries.count)
+
+    def find_within(self, key: bytes, size: int, shared: int, lo: int, hi: int) -> EntryRange:
+        """`find` for the key's first `size` bytes, among entries that all have `shared` of them."""
+        if hi - lo > 4 * SAMPLE_STRIDE and shared < SAMPLE_BYTES and self._samples.count:
+            around_lo, around_hi = self.find_roughly(key, size)
+            lo, hi = max(lo, around_lo), min(hi, around_hi)
+            if hi - lo <= 2 * SAMPLE_STRIDE:
+                self._fetch_entries(lo, hi)
+            elif size <= SAMPLE_BYTES:  # the samples have shown that all between the ends match
+                first = self._first_above(key, size, shared, -1, lo, lo + SAMPLE_STRIDE)
+                return first, self._first_above(key, size, shared, 0, hi - SAMPLE_STRIDE, hi)
+        # Both ends are sought together until an entry matches.
+        while lo < hi:
+            middle = (lo + hi) >> 1
+            order = self.compare(self.place_of(middle), key, shared, size)
+            if order == 0:
+                first = self._first_above(key, size, shared, -1, lo, middle)
+                return first, self._first_above(key, size, shared, 0, middle + 1, hi)
+            if order < 0:
+                lo = middle + 1
+            else:
+                hi = middle
+        return lo, lo
+
+    def find_roughly(self, key: bytes, size: int) -> EntryRange:
+        """A range that holds the key's, from the samples alone."""
+        samples = self._samples
+        lowest: UInt64 = 0
+        highest: UInt64 = 0
+        for at in range(SAMPLE_BYTES):
+            may_end = at == size - 1 and key[at] == SPACE
+            lowest = (lowest << 8) | (0 if at >= size else LINE_BREAK if may_end else key[at])
+            highest = (highest << 8) | (0xFF if at >= size else key[at])
+        first = samples.first_at_least(lowest, 0, samples.count)
+        step = 1
+        while first + step < samples.count:
+            sample: UInt64 = samples.at(first + step - 1)
+            if sample > highest:
+                break
+            step *= 4
+        past = samples.first_at_least(highest + 1, first, min(first + step, samples.count))
+        hi = min(past * SAMPLE_STRIDE, self.entries.count) if samples.count else self.entries.count
+        return max((first - 1) * SAMPLE_STRIDE + 1, 0), hi
+
+    def first_from(self, key: bytes, shared: int, lo: int, hi: int) -> int:
+        """Where the key's range starts, or would."""
+        return self._first_above(key, len(key), shared, -1, lo, hi)
+
+    def find_hot(self, lo: int, hi: int) -> EntryRange:
+        """Where `hot_entries` has the best of a range, in order. Most ranges have none there."""
+        ranges, wanted = self._hot_ranges, (lo << RANGE_SHIFT) | hi
+        number = ranges.first_at_least(wanted, 0, ranges.count) if hi - lo > HOT else ranges.count
+        if number == ranges.count or ranges.at(number) != wanted:
+            return 0, 0
+        return self._hot_starts.at(number), self._hot_starts.at(number + 1)
+
+    def place_of(self, number: int) -> int:
+        """Where in the records the word of that entry starts."""
+        entry = self.entries.at(number)
+        return self.starts.at(self.phrase_of(entry)) + (entry & (bit(self.offset_bits) - 1))
+
+    def key_byte(self, place: int) -> int:
+        return _AS_KEY[self.records[place]]
+
+    def compare(self, place: int, key: bytes, start: int, size: int) -> int:
+        """0 if the records go on with the key from `place`. Otherwise its sign is how they sort."""
+        for at in range(start, size):
+            byte = self.key_byte(place + at)
+            if byte != key[at]:
+                if byte == LINE_BREAK and key[at] == SPACE and at == size - 1:
+                    return 0
+                return -2 if byte < key[at] else 2
+        return 0
+
+    def carries(self, position: int, key: Key) -> bool:
+        """Whether a word has the key's accents. It may have more, as a tone often comes last.
+
+        A `position` is an entry without its first bit.
+        """
+        block, listed = position >> self._block_shift, self._accents
+        index, past = self._accent_blocks.at(block), self._accent_blocks.at(block + 1)
+        accent: int
+        for accent in key.accents:
+            wanted = (position << PLACE_SHIFT) + accent
+            index = listed.first_at_least(wanted, index, past)
+            if index == past or listed.at(index) != wanted:
+                return False
+        return True
+
+    def has_word(self, phrase: int, word: Key, starts_anywhere: bool) -> bool:
+        """Whether a key of the phrase has a word that starts so, with those accents."""
+        start, end = self.starts.at(phrase), self.starts.at(phrase + 1)
+        if self.records[end - 1] != LINE_BREAK:  # the shown text is no key
+            end = self.text_start(phrase)
+        letters, before = word.letters, SPACE
+        first: int = letters[0]
+        for place in range(start, end):
+            byte = self.key_byte(place)
+            if (
+                byte == first
+                and (starts_anywhere or before <= SPACE)
+                and self.compare(place, letters, 1, len(letters)) == 0
+                and (
+                    not word.accents
+                    or self.carries((phrase << self.offset_bits) + place - start, word)
+                )
+            ):
+                return True
+            before = byte
+        return False
+
+    def _first_above(self, key: bytes, size: int, shared: int, order: int, lo: int, hi: int) -> int:
+        while lo < hi:
+            middle = (lo + hi) >> 1
+            if self.compare(self.place_of(middle), key, shared, size) > order:
+                hi = middle
+            else:
+                lo = middle + 1
+        return lo
+
+    def _fetch_entries(self, lo: int, hi: int) -> None:
+        for number in range(lo, hi):
+            prefetch(self.records[self.place_of(number)])
+
+
+@final
+class Postings:
+    """Goes through a range of entries, or through those of it that are listed with an accent."""
+
+    def __init__(self, segment: Segment, lo: int, hi: int) -> None:
+        self._segment: Segment = segment
+        self._next: int = lo
+        self._past: int = hi
+        self.is_by_accent: bool = False
+        """Whether it counts along `early_accents`, and not along the entries."""
+
+    def size(self) -> int:
+        return self._past - self._next
+
+    def narrow_to(self, key: Key) -> None:
+        """Leaves out entries that lack the rarest of the key's early accents."""
+        early, lo, hi = self._segment.early_accents, self._next, self._past
+        accent: int
+        for accent in key.accents:
+            distance = accent >> PLACE_SHIFT
+            if early.count and self.size() > SAMPLE_STRIDE and distance <= EARLY_BYTES:
+                mark: UInt64 = accent & (bit(PLACE_SHIFT) - 1)
+                listed: UInt64 = (mark << ACCENT_SHIFT) | (distance << EARLY_SHIFT)
+                first = early.first_at_least(listed + lo, 0, early.count)
+                past = early.first_at_least(listed + hi, first, min(first + hi - lo, early.count))
+                if past - first < self.size():
+                    self._next, self._past, self.is_by_accent = first, past, True
+
+    def next_below(self, mask: int, bound: int, visible: bytes) -> int:
+        """The next entry of a visible phrase that, masked, is below the bound. At the end, -1."""
+        segment, index = self._segment, self._next
+        while index < self._past:
+            entry = self._entry_at(index)
+            index += 1
+            if (entry & mask) < bound and is_visible(visible, segment.phrase_of(entry)):
+                self._next = index
+                return entry
+        self._next = index
+        return -1
+
+    def phrase_at(self, step: int) -> int:
+        """The phrase that is so many steps ahead."""
+        return self._segment.phrase_of(self._entry_at(self._next + step))
+
+    def _entry_at(self, index: int) -> int:
+        if self.is_by_accent:
+            index = self._segment.early_accents.at(index) & (bit(EARLY_SHIFT) - 1)
+        return self._segment.entries.at(index)
+
+
+def is_visible(visible: bytes, phrase: int) -> bool:
+    """Whether a bitmap has the phrase. An empty one hides nothing."""
+    return len(visible) == 0 or ((visible[phrase >> 3] >> (phrase & 7)) & 1) == 1
+
+
+def signature_of(first: int, second: int) -> int:
+    """The bits that a word sets in its phrase's signature, by its first two bytes."""
+    return bit(first & 31) | bit((first * 7 + second) & 31)
