@@ -11,6 +11,7 @@ from foretype import Index
 from foretype.store import open_store
 from foretype.store.backups import KEPT_OF_EACH, list_backups
 from foretype.store.objects import StoreError
+from foretype_builder.publishing.publish import start_empty
 from foretype_builder.publishing.rollback import roll_back
 from tests.store.shop import DAMAGES, flip_a_bit, largest_file, publish_editions, recall, served
 from tests.support.processes import Node, wait_until
@@ -108,6 +109,16 @@ def test_a_state_restored_from_last_night_brings_no_recall_back(folder, run, tmp
     assert "older than its backups" in run("block", "add", "hat", store=folder, exit_code=1)
     run("repair", store=folder)
     assert served(folder) == SAFE
+
+
+def test_a_worker_does_not_blank_a_store_whose_live_version_is_unknown(folder, run):
+    publish_editions(folder, 1)
+    shutil.rmtree(Path(folder, "backups"))
+    Path(folder, "state.json").unlink()
+    assert "no version is live" in run("repair", store=folder, exit_code=1)
+    with pytest.raises(StoreError, match="none is live"):
+        start_empty(open_store(folder))
+    assert open_store(folder).state().live is None
 
 
 def test_an_edit_that_was_never_made_is_not_restored(folder, run):

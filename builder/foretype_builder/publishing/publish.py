@@ -223,8 +223,15 @@ def _put_aside(state: State, version: str, status: Status) -> None:
 
 def start_empty(store: Store, shards: int = 1) -> None:
     """Publishes a version with no phrases, for overlays to lie on, unless one is live."""
-    if store.state().live:
+    state = store.state()
+    if state.live:
         return
+    # As after a repair without backups, when nodes are still serving one of these.
+    if any(store.manifest(version).phrases for version in state.versions):
+        raise StoreError(
+            f"{store.location} has versions and none is live: choose one from "
+            "`foretype versions`, and `foretype publish` it"
+        )
     with new_version(store, publish=False) as draft, NamedTemporaryFile() as ranked:
         pa.ipc.new_file(ranked.name, PHRASES).close()
         compile_snapshot(Path(ranked.name), draft.directory, version=draft.version, shards=shards)
