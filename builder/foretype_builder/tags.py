@@ -5,7 +5,7 @@ import re
 
 import pyarrow as pa
 
-from foretype_builder.reading.cells import each_distinct, unjoined
+from foretype_builder.reading.cells import each_distinct, listed, unjoined
 
 UNION = "list_sort(list_distinct(flatten(list(tags) FILTER (tags IS NOT NULL))))"
 """The SQL aggregate for rows that merge."""
@@ -20,6 +20,7 @@ def tags_of(joined: str) -> list[str]:
     tags = []
     for name, cell in unjoined(joined):
         # A comma can be part of a brand or a category, but never of one of a product's "tags".
-        values = re.split("[|>,]" if name == "tags" else r"\|| > ", html.unescape(cell))
+        cell = html.unescape("|".join(listed(cell)))
+        values = re.split("[|>,]" if name == "tags" else r"\|| > ", cell)
         tags += [f"{name}:{' '.join(value.split())}" for value in values if value.strip()]
     return sorted(set(tags))

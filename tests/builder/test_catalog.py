@@ -66,18 +66,14 @@ def test_other_platforms_hidden_products_never_show(built, write, column, shown,
     assert built(catalog=catalog).texts == ["Lamp"]
 
 
-def test_the_hint_about_a_date_of_publication_can_be_followed(built, write):
-    catalog = write("name,published_at\nLamp,2026-03-04\nSecret,\n")
-    assert "--column status=published_at" in str(built(catalog=catalog).summary)
-    assert built(catalog=catalog, columns=["status=published_at"]).texts == ["Lamp"]
-
-
 @pytest.mark.parametrize(
     ("cell", "categories"),
     [
         ("Men, Men > Tops, Men > Sale", {"Men", "Tops", "Sale"}),
         ("Default Category/Men/Tops,Default Category/Sale", {"Men", "Tops", "Sale"}),
         ("Food, Drink & Tobacco > Tea", {"Food, Drink & Tobacco", "Tea"}),
+        ("Kitchen > Kettles, Presents", {"Kitchen", "Kettles", "Presents"}),
+        ('["Men > Tops", "Hats, Caps"]', {"Men", "Tops", "Hats, Caps"}),
     ],
 )
 def test_a_cell_may_list_several_paths(built, write, cell, categories):

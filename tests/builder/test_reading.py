@@ -20,6 +20,10 @@ SAME = {
     "plain.csv": CSV,
     "upper.CSV": CSV.replace("text,weight", " TEXT , Weight"),
     "bom.csv": "\ufeff" + CSV,
+    "unicode.txt": TSV.encode("utf-16"),
+    "big-endian.csv": ("\ufeff" + CSV).encode("utf-16-be"),
+    "coloured.csv": CSV.replace("text", "\x1b[1mtext").replace("007,8", "\x1b[31m007\x1b[0m,8"),
+    "piped": JSONL,
     "windows.csv": CSV.replace("\n", "\r\n"),
     "mac.csv": CSV.replace("\n", "\r"),
     "titled.csv": "Top phrases\n\nExported,by the shop\n" + CSV,
@@ -101,7 +105,7 @@ def test_nested_json_fields(built, write):
     assert built(catalog=catalog).texts == ["Nike", "Air"]
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le"])
 def test_other_encodings_must_be_named(built, write, encoding):
     path = write(CSV.encode(encoding))
     with pytest.raises(ForetypeError, match="--encoding"):
@@ -210,10 +214,10 @@ def test_a_few_broken_lines_in_a_big_log_are_shown_and_many_stop_the_build(built
 
 
 def test_the_summary_says_which_column_played_which_part(built, write):
-    catalog = write("Title,Vendor,catagory,price\nDune,Ace,Novels,5\n")
+    catalog = write("Title,Vendor,catagory,cost\nDune,Ace,Novels,5\n")
     summary = str(built(catalog=catalog).summary)
     assert "columns: name = Title, brand = Vendor" in summary
-    assert "unused: catagory, price" in summary
+    assert "unused: catagory, cost" in summary
     assert "--column category=catagory" in summary
     assert "Novels" in built(catalog=catalog, columns=["category=catagory"]).texts
 
@@ -251,3 +255,30 @@ def test_rows_that_an_open_quote_swallows_count_as_broken(built, write):
 def test_results_may_be_true_or_false(built, write):
     log = write("query,count,Has results\nlamp,9,TRUE\nsofa,9,\nunicorn,9,false\n")
     assert built(queries=log).texts == ["lamp", "sofa"]
+
+
+def test_counts_are_whole_unless_their_column_shows_otherwise(built, write):
+    log = write('query,count\nlamp,"1,200"\nsofa,2.000\n')
+    assert built(queries=log).weights == built(phrases=log).weights == {"sofa": 2000, "lamp": 1200}
+    log = write("query,count\nlamp,7.250\nsofa,8.5\n")
+    assert built(queries=log).weights == {"sofa": 8.5, "lamp": 7.25}
+
+
+def test_a_huge_cell_in_an_unused_column_loses_and_repeats_no_row(built, write):
+    rows = "lamp,1," + "x" * 1000 + "\n"
+    log = "query,count,page\nbroken\n" + rows * 10_000 + f'sofa,9,"{"x" * 20_000_000}"\n' + rows
+    result = built(queries=write(log))
+    assert result.weights == {"lamp": 10_001, "sofa": 9}
+    assert "skipped 1 (<0.1%): broken" in str(result.summary)
+
+
+def test_a_missed_count_is_not_blamed_on_the_floor(built, write):
+    with pytest.raises(ForetypeError, match="--column count=Aufrufe") as error:
+        built(queries=write("id,query,Aufrufe\n1,lamp,90\n2,sofa,70\n"))
+    assert "Lower" not in str(error.value)
+    assert "count=id" not in str(error.value)
+
+
+def test_no_hint_proposes_an_id_as_a_name(built, write):
+    catalog = write("name,category_id,brand_ids\nDune,7,8\n")
+    assert "--column" not in str(built(catalog=catalog).summary)

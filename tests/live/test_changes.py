@@ -122,7 +122,7 @@ def test_past_the_limit_only_the_oldest_new_products_are_forgotten(shop, monkeyp
         ([], "not a JSON object"),
         ({"name": "Lamp"}, "id is missing"),
         ({"id": "1", "price": 3}, "name is missing"),
-        ({"id": "1", "name": "x" * 300}, "over 256"),
+        ({"id": "1", "name": "x" * 5000}, "over 4096"),
         ({"id": "1", "name": "Lamp", "url": "x" * 5000}, "over 4096"),
     ],
 )

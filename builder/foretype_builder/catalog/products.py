@@ -1,22 +1,47 @@
-"""Reads catalogues into one row for each product that is on sale."""
+"""Reads catalogues into `products`, with one row for each product that is on sale.
+
+shown, identity, id, source   its title as shown and as compared, and where it came from
+brand, categories, suggested  what it adds to the suggestions
+url, handle, image, tags      `handle` is its part of a link, such as Shopify's
+popularity                    as a multiple of its catalogue's average
+price, currency               what it costs today, and an ISO 4217 code
+in_stock                      null, like a price, where the catalogue does not say
+codes                         its SKUs, part numbers and barcodes, with its variations'
+"""
 
 from collections.abc import Sequence
+from datetime import date
 from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from foretype.text.spelling import MAX_LENGTH
 from foretype_builder import tags
 from foretype_builder.catalog import cells
 from foretype_builder.catalog.hidden import OVERRULED, HiddenProducts
+from foretype_builder.catalog.variations import CODES, TIES, fold_variations
 from foretype_builder.exclusions import Exclusions
-from foretype_builder.reading.cells import each_distinct
+from foretype_builder.reading.cells import each_distinct, each_matching
+from foretype_builder.reading.dates import EPOCH
 from foretype_builder.reading.loader import Input
+from foretype_builder.reading.numbers import currency_of, read_currency
 from foretype_builder.spelling import spell
 from foretype_builder.summary import Tally
 from foretype_builder.workspace import Workspace
 
 TEXTS = pa.list_(pa.string())
+CODES_OF_ROW = r"""
+    list_concat([sku], string_split(barcode, chr(31))[2:-1:2]
+        .array_to_string(';')
+        -- Exported as a number: 4,006,381,333,931.0
+        .regexp_replace(',(\d{3})\b|\.0\b', '\1', 'g').string_split_regex('[;|,]')
+    )
+    -- Shopify writes `gtin:` before a code, or an apostrophe that keeps it text in a spreadsheet.
+    .list_transform(lambda code: regexp_replace(trim(code), '^(''|(gtin|ean|upc|isbn|asin):)', ''))
+    -- Placeholders, and what a spreadsheet has rounded to 4.00638E+12.
+    .list_filter(lambda code: NOT regexp_matches(code, '(?i)^(|0|-|n/?a|null|none|.*\de\+\d+)$'))
+"""
 
 
 def read_products(
@@ -27,26 +52,30 @@ def read_products(
         """CREATE TABLE offers (
                text VARCHAR, brand VARCHAR, categories VARCHAR[], suggested VARCHAR[],
                popularity DOUBLE, id VARCHAR, url VARCHAR, image VARCHAR, tags VARCHAR[],
-               hidden VARCHAR, barcode VARCHAR, source VARCHAR
-           )"""
+               hidden VARCHAR, handle VARCHAR, price DOUBLE, currency VARCHAR, in_stock BOOLEAN,
+               sku VARCHAR, codes VARCHAR[], parent VARCHAR, item_group_id VARCHAR,
+               variation_ids VARCHAR, store_view VARCHAR, number BIGINT, source VARCHAR
+           );
+           CREATE SEQUENCE offer_numbers"""
     )
     for catalog in inputs:
         rows = map(partial(_interpret, work), catalog.read(work.progress))
         work.load(
             "offers",
             map(tags.with_tag_lists, rows),
-            f"""nullif(trim(name), ''), brand, categories, suggested, coalesce(popularity, 0),
-                nullif(trim(id), ''), nullif(trim(url), ''), nullif(trim(image), ''), tags,
-                hidden, barcode, '{catalog.source.label}'""",
+            f"""{_trimmed("name")}, brand, categories, suggested, greatest(popularity, 0),
+                {_trimmed("id", "url", "image")}, tags, hidden, {_trimmed("handle")},
+                {_price(date.today())}, currency, in_stock, {_trimmed("sku")}, {CODES_OF_ROW},
+                {_trimmed(*TIES)}, nextval('offer_numbers'), '{catalog.source.label}'""",
         )
         catalog.judge()
     tally = inputs[0].tally if inputs else Tally()
     work.progress("Tidying products")
-    _set_barcodes_aside(work)
-    _absorb_variants(work, tally)
+    fold_variations(work, exclusions, tally)
     spell(work, "offers", tally)
     _hide_changed(work, exclusions)
     _keep_distinct(work, tally)
+    _list_barcodes(work)
     causes = work.batches(
         f"""SELECT id, arg_min(hidden, (hidden != '{OVERRULED}', hidden)) FROM unpublished
             WHERE id IS NOT NULL GROUP BY id"""
@@ -57,17 +86,21 @@ def read_products(
 
 
 def _interpret(work: Workspace, rows: pa.RecordBatch) -> pa.RecordBatch:
-    names = rows["name"]
-    escaped = pc.match_substring_regex(names, "[&<]").fill_null(False)
-    plain = each_distinct(names.filter(escaped), cells.decoded, pa.string())
+    names = each_matching(rows["name"], "[&<]", cells.decoded)
     status = partial(cells.hiding_status, also_live=work.settings.live_statuses)
     return pa.record_batch(
-        {name: rows[name] for name in ("popularity", "id", "url", "image", "tags", "barcode")}
+        {name: rows[name] for name in rows.schema.names}
         | {
-            "name": pc.replace_with_mask(names, escaped, plain),
+            "name": each_matching(names, f"(?s)^.{{{MAX_LENGTH + 1}}}", cells.shortened),
             "brand": each_distinct(rows["brand"], cells.brand_of, pa.string()),
             "categories": each_distinct(rows["category"], cells.categories_of, TEXTS),
             "suggested": each_distinct(rows["suggested"], cells.suggested_of, TEXTS),
+            "image": each_matching(rows["image"], r"[,;|\[]", cells.image_of),
+            "currency": pc.coalesce(
+                each_distinct(rows["price_text"], currency_of, pa.string()),
+                each_distinct(rows["currency"], read_currency, pa.string()),
+            ),
+            "in_stock": each_distinct(rows["in_stock"], cells.is_in_stock, pa.bool_()),
             "hidden": pc.coalesce(
                 each_distinct(rows["status"], status, pa.string()),
                 each_distinct(rows["blocked"], cells.hiding_flag, pa.string()),
@@ -76,30 +109,25 @@ def _interpret(work: Workspace, rows: pa.RecordBatch) -> pa.RecordBatch:
     )
 
 
-def _set_barcodes_aside(work: Workspace) -> None:
-    """Keeps only the numbers, which show that a logged number is no personal data."""
+def _trimmed(*columns: str) -> str:
+    return ", ".join(f"nullif(trim({column}), '')" for column in columns)
+
+
+def _price(today: date) -> str:
+    """SQL for the sale price while its dates allow, and otherwise the usual one."""
+    day = (today - EPOCH).days
+    is_on = f"{day} BETWEEN coalesce(sale_start, {day}) AND coalesce(sale_end, {day})"
+    return f"least(if(price >= 0, price, NULL), if(sale_price > 0 AND {is_on}, sale_price, NULL))"
+
+
+def _list_barcodes(work: Workspace) -> None:
+    """Makes `barcodes`: the numbers among the codes, which are no personal data when logged."""
     work.db.execute(
-        r"""CREATE TABLE barcodes AS
-            SELECT id, barcode
-                -- Exported as a number: 4,006,381,333,931.0
-                .regexp_replace(',(\d{3})\b|\.0\b', '\1', 'g')
-                .regexp_replace('[^\p{Nd}\pZ./-]+', ';', 'g') AS barcode
-            FROM offers WHERE barcode IS NOT NULL AND hidden IS NULL;
-
-            ALTER TABLE offers DROP barcode"""
+        r"""CREATE VIEW barcodes AS
+            SELECT id, array_to_string(codes, ';').regexp_replace('[^\p{Nd}\pZ./-]+', ';', 'g')
+                AS barcode
+            FROM products WHERE len(codes) > 0"""
     )
-
-
-def _absorb_variants(work: Workspace, tally: Tally) -> None:
-    """A row with an id and no name is a size or colour of the product with that id."""
-    work.db.execute(
-        f"""UPDATE offers SET tags = list_concat(offers.tags, variants.tags) FROM (
-                SELECT id, source, {tags.UNION} AS tags FROM offers
-                WHERE text IS NULL AND tags IS NOT NULL AND hidden IS NULL GROUP BY id, source
-            ) variants
-            WHERE (offers.id, offers.source) = (variants.id, variants.source)"""
-    )
-    tally.merged["variant rows"] += work.value("DELETE FROM offers WHERE text IS NULL")
 
 
 def _hide_changed(work: Workspace, exclusions: Exclusions) -> None:
@@ -139,12 +167,18 @@ def _keep_distinct(work: Workspace, tally: Tally) -> None:
             INSERT INTO products BY NAME
             WITH twins AS (FROM published SEMI JOIN listed_twice USING (product))
             SELECT * FROM (
-                SELECT * EXCLUDE (text, hidden, tags) FROM twins QUALIFY row_number() OVER (
+                SELECT * EXCLUDE (text, hidden, tags, price, currency, in_stock, codes)
+                FROM twins QUALIFY row_number() OVER (
                     PARTITION BY product
                     ORDER BY popularity DESC, shown, source, brand, categories, url, image
                 ) = 1
             )
-            JOIN (SELECT product, {tags.UNION} AS tags FROM twins GROUP BY ALL) USING (product);
+            JOIN (
+                SELECT product, {tags.UNION} AS tags, {CODES} AS codes, min(price) AS price,
+                       arg_min(currency, (price, currency)) AS currency,
+                       bool_or(in_stock) AS in_stock
+                FROM twins GROUP BY ALL
+            ) USING (product);
 
             DROP TABLE offers; DROP TABLE offers_spellings"""
     )

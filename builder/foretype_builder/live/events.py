@@ -4,12 +4,11 @@ import hashlib
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable
-from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 from foretype.text.spelling import MAX_LENGTH, tidy_all
 from foretype_builder.logs.privacy import is_personal
-from foretype_builder.reading.dates import DAY_SECONDS
+from foretype_builder.reading.dates import DAY_SECONDS, read_moment
 from foretype_builder.reading.escapes import decoded
 from foretype_builder.reading.roles import NO_CLIENT
 
@@ -21,7 +20,6 @@ Search = tuple[str, int | None, int, int | None]
 LONGEST_QUERY = 4 * MAX_LENGTH
 """Before tidying. A longer one is refused unread."""
 LONGEST_ID = 256
-MILLISECONDS_FROM = 1e11
 
 PERSONAL = "personal data"
 EXPIRED = "older than the retention"
@@ -108,11 +106,7 @@ def _query(value: Any) -> str:
 
 def _seconds(stamp: Any) -> int:
     try:
-        if isinstance(stamp, str) and not stamp.replace(".", "").isdigit():
-            moment = datetime.fromisoformat(stamp)
-            return int((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp())
-        number = float(stamp)
-        return int(number / 1000 if number >= MILLISECONDS_FROM else number)
+        return read_moment(stamp)
     except (ValueError, TypeError, OverflowError):
         raise SkippedError("timestamp is neither ISO 8601 nor a Unix time") from None
 

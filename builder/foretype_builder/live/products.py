@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from foretype.errors import ForetypeError
 from foretype.text.folding import fold
-from foretype.text.spelling import MAX_LENGTH, tidy_all
 from foretype_builder.catalog import cells
 from foretype_builder.live.events import SkippedError, checked_id
 from foretype_builder.reading.cells import JOINT
@@ -52,8 +51,8 @@ class ProductReader:
         def flags(role: str) -> str:
             return _joined(product, {column: column for column in choice.roles.get(role, ())})
 
-        [name] = tidy_all([cells.decoded(cell("name") or "")])
-        can_show = len(name) <= MAX_LENGTH and bool(fold(name))
+        name = cells.shortened(cells.decoded(cell("name") or ""))
+        can_show = bool(fold(name))
         product_id = _id(key or cell("id"))
         status, blocked = flags("status"), flags("blocked")
         if (
@@ -63,9 +62,10 @@ class ProductReader:
         ):
             return Change(product_id, name if can_show else None)
         if not can_show:
-            raise SkippedError(f"name is missing, or over {MAX_LENGTH} characters")
+            raise SkippedError("name is missing")
         tags = tags_of(_joined(product, choice.tags)) if choice.tags else []
-        return Change(product_id, name, True, cell("url"), cell("image"), tuple(tags))
+        image = cells.image_of(cell("image") or "") or None
+        return Change(product_id, name, True, cell("url"), image, tuple(tags))
 
     def id_of(self, fields: dict[str, Any]) -> str | None:
         """Returns the id among these fields. If `--column` names its field, no other counts."""

@@ -146,7 +146,11 @@ def check_floor(public: int, calendar: Calendar, settings: Settings, tally: Tall
             f"no query has {floor}, the privacy floor, so nothing is left. Lower "
             "it with --min-searches, or give a list that is safe to show as it is with --phrases"
         )
-        # The notes name the columns, since a count that went unrecognised looks just the same.
+        if any('" the count? ' in note for note in tally.notes):
+            cause = (
+                f"no query has {floor}, the privacy floor. Each row counts as one search unless a "
+                "column is known to be the count: name it with --column count=COLUMN"
+            )
         raise ForetypeError("\n  ".join([cause, *tally.notes]))
     if not public:
         tally.note("the privacy floor left no query: see --min-searches")

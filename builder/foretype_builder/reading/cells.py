@@ -1,22 +1,28 @@
 """Turns whole columns of cells into texts, numbers and days."""
 
-import contextlib
+import ast
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any
 
+import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from foretype_builder.reading.dates import DAY_SECONDS, ORDERED, TIME_OF_DAY, read_date
-from foretype_builder.reading.numbers import read_number
+from foretype_builder.reading.dates import ORDERED, iso_days, read_date, without_time
+from foretype_builder.reading.numbers import read_number, read_price
 from foretype_builder.reading.table import as_text
 
 EMPTY = ("", "null", "NULL", "\\N")
 """How exports write a missing number or date."""
 TRUTHS = {"true": "1", "t": "1", "yes": "1", "false": "0", "f": "0", "no": "0"}
 JOINT = "\x1f"
+COLOUR_CODE = "\x1b\\[[0-9;]*[A-Za-z]"
+
+Readings = Callable[[str], dict[str, float]]
+"""Gives a cell's value in each style that can read it."""
 
 
 class AmbiguousError(Exception):
@@ -46,6 +52,33 @@ def may_hold(cells: pa.Array, character: str) -> bool:
     return data is not None and character.encode() in data.to_pybytes()
 
 
+def without_colours(cells: pa.Array) -> pa.Array:
+    """Takes out the codes that a terminal's colours leave in piped output."""
+    if pa.types.is_string(cells.type) and may_hold(cells, "\x1b"):
+        return pc.replace_substring_regex(cells, COLOUR_CODE, "")
+    return cells
+
+
+def listed(cell: str) -> list[str]:
+    """The items of a JSON list, or of one as Python prints it. Any other cell is one item."""
+    if not is_list(cell):
+        return [cell]
+    try:
+        items = orjson.loads(cell) if '"' in cell[:9] else ast.literal_eval(cell.strip())
+    except (ValueError, SyntaxError, RecursionError, MemoryError):
+        return [cell]
+    return [*filter(None, map(as_text, items))]
+
+
+def is_list(cell: str) -> bool:
+    return bool(re.fullmatch(r"""\s*\[\s*(["'].*["']\s*)?\]\s*""", cell, re.DOTALL))
+
+
+def as_list(items: list[str]) -> str:
+    """A cell whose items are sure, so that no comma or slash in them is taken to part them."""
+    return orjson.dumps([*filter(None, items)]).decode()
+
+
 def joined(cells: pa.RecordBatch, columns: dict[str, str]) -> pa.Array:
     """Any number of columns as one, each cell after its label, for `unjoined` to take apart."""
     if not columns:
@@ -72,6 +105,13 @@ def each_distinct(cells: pa.Array, function: Callable[[str], Any], result: pa.Da
     return pa.array(values, result).take(encoded.indices)
 
 
+def each_matching(cells: pa.Array, pattern: str, function: Callable[[str], Any]) -> pa.Array:
+    """Rewrites the few texts that hold the pattern. The others never travel to Python."""
+    found = pc.match_substring_regex(cells, pattern).fill_null(False)
+    rewritten = each_distinct(cells.filter(found), function, pa.string())
+    return pc.replace_with_mask(cells, found, rewritten)
+
+
 @dataclass
 class Column:
     """Reads a column in the one style that it is written in. An unreadable cell becomes null."""
@@ -79,15 +119,21 @@ class Column:
     everything: Callable[[], Iterable[pa.Array]]
     """The column from its start. Read again only when a cell turns out to be ambiguous."""
     style: str | None
+    pick: Callable[[Iterable[float]], float] | None = None
+    """Chooses between two readings that the column does not settle. Without it, that raises."""
+    _is_settled: bool = False
 
-    def numbers(self, cells: pa.Array) -> pa.Array:
+    def prices(self, cells: pa.Array) -> pa.Array:
+        return self.numbers(cells, read_price)
+
+    def numbers(self, cells: pa.Array, read: Readings = read_number) -> pa.Array:
         if not _is_numeric(cells):
             cells = texts(cells)
             # Only a point with three digits after it can be anything but a decimal point.
             plain = r"^\d+$" if self.style == "comma" else r"^\d+(\.(\d\d?|\d{4,}))?$"
             are_digits = _all(pc.ascii_is_decimal(cells))  # the commonest case, and quick to see
             if not (are_digits or _all(pc.match_substring_regex(cells, plain))):
-                return self._read(cells, read_number, texts)
+                return self._read(cells, read, texts)
         values = cells.cast(pa.float64(), safe=False)
         return pc.if_else(pc.is_finite(values), values, None)
 
@@ -97,31 +143,30 @@ class Column:
             return days.cast(pa.int32())
         if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
             return cells.cast(pa.date32()).cast(pa.int32())
-        if not _is_numeric(cells):
-            with contextlib.suppress(pa.ArrowInvalid):
-                iso = pc.binary_slice(texts(cells).view(pa.binary()), 0, len("2027-01-31"))
-                return iso.view(pa.string()).cast(pa.date32()).cast(pa.int32())
+        if not _is_numeric(cells) and (days := iso_days(texts(cells))) is not None:
+            return days
         return self._read(_without_time(cells), read_date, _without_time).cast(pa.int32())
 
     def _read(
         self,
         cells: pa.Array,
-        read: Callable[[str], dict[str, float]],
+        read: Readings,
         prepare: Callable[[pa.Array], pa.Array],
     ) -> pa.Array:
         def value(cell: str) -> float | None:
             readings = _remembered(read, cell)
             if len(set(readings.values())) > 1 and self.style is None:
-                self.style = self._settle(read, prepare)
+                if not self._is_settled:
+                    self.style, self._is_settled = self._settle(read, prepare), True
+                if self.style is None and self.pick:
+                    return self.pick(readings.values())
                 if self.style is None:
                     raise AmbiguousError(cell, pc.index(cells, cell).as_py())
             return readings.get(self.style or "", next(iter(readings.values()), None))
 
         return each_distinct(cells, value, pa.float64())
 
-    def _settle(
-        self, read: Callable[[str], dict[str, float]], prepare: Callable[[pa.Array], pa.Array]
-    ) -> str | None:
+    def _settle(self, read: Readings, prepare: Callable[[pa.Array], pa.Array]) -> str | None:
         """The style that some cell can only be in, unless another cell can only be in the other."""
         for cells in self.everything():
             if _is_numeric(cells):
@@ -134,22 +179,12 @@ class Column:
 
 
 @lru_cache(1 << 16)
-def _remembered(read: Callable[[str], dict[str, float]], cell: str) -> dict[str, float]:
+def _remembered(read: Readings, cell: str) -> dict[str, float]:
     return read(cell)
 
 
 def _without_time(cells: pa.Array) -> pa.Array:
-    """Leaves few distinct cells. Unix times, in any unit, are rounded down to their day."""
-    if not _is_numeric(cells):
-        cells = texts(cells)
-        if not _all(pc.match_substring_regex(cells, r"^\d{9,19}(\.\d+)?$")):
-            return pc.replace_substring_regex(cells, TIME_OF_DAY, "")
-    numbers = cells.cast(pa.float64(), safe=False)
-    for _ in ("nanoseconds", "microseconds", "milliseconds"):
-        numbers = pc.if_else(pc.greater_equal(numbers, 1e11), pc.divide(numbers, 1000), numbers)
-    midnights = pc.multiply(pc.floor(pc.divide(numbers, DAY_SECONDS)), DAY_SECONDS)
-    numbers = pc.if_else(pc.greater_equal(numbers, 1e8), midnights, pc.floor(numbers))
-    return texts(numbers.cast(pa.int64(), safe=False))
+    return without_time(cells if _is_numeric(cells) else texts(cells))
 
 
 def _is_numeric(cells: pa.Array) -> bool:

@@ -1,6 +1,7 @@
 """Decides which column of a table plays which role, and says so."""
 
-import unicodedata
+import re
+import shlex
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,12 +11,29 @@ from functools import cache
 import pyarrow as pa
 
 from foretype.errors import ForetypeError
-from foretype_builder.reading.roles import CATALOG, KINDS, PASSING_IDS, PHRASES, Kind, Role
+from foretype_builder.reading.exports import recognise
+from foretype_builder.reading.roles import (
+    CATALOG,
+    COUNT_NAMES,
+    KINDS,
+    PASSING_IDS,
+    PHRASES,
+    Kind,
+    Role,
+    plain,
+)
 from foretype_builder.reading.table import UNDECODABLE, Table
 from foretype_builder.settings import Settings
 
 LISTED_COLUMNS = 12
 HISTORY_COLUMNS = ["query", "client_id", "timestamp", "results", "count"]
+
+_is_about_another = re.compile("(ids?|no|nr|code|key|count|url|slug|image)$").search
+"""Tells `category_id` from a misspelled `category`."""
+
+
+class NoTextError(ForetypeError):
+    """A table has no column for its kind's text."""
 
 
 @dataclass(frozen=True)
@@ -27,9 +45,12 @@ class Choice:
     suggested: list[str]
 
     @property
+    def played(self) -> list[str]:
+        return [column for columns in self.roles.values() for column in columns]
+
+    @property
     def columns(self) -> list[str]:
-        played = (column for columns in self.roles.values() for column in columns)
-        return list(dict.fromkeys([*played, *self.tags.values(), *self.suggested]))
+        return list(dict.fromkeys([*self.played, *self.tags.values(), *self.suggested]))
 
 
 @dataclass(frozen=True)
@@ -56,28 +77,38 @@ class Chooser:
         self.matches = Matches()
 
     def count_known(self, kind: Kind, cells: Sequence[str]) -> int:
+        """How like a header these cells are: a point for each known name, and more for a text."""
+        export = recognise(kind, cells)
+        names = {*map(plain, cells)}
+        has_text = any(names & tier for tier in _tiers(kind.roles[0]))
         known = {
             name
             for role in kind.roles
-            for names in (*_tiers(role), map(_plain, self.named.get(role.name, [])))
+            for names in (*_tiers(role), map(plain, self.named.get(role.name, [])))
             for name in names
             if name and not name.isdigit()
         }
-        return len(known.intersection(map(_plain, cells)))
+        return len(known & names) + has_text + (len(export.find(cells)) if export else 0)
 
     def choose(self, kind: Kind, table: Table) -> Choice:
         self.matches.columns.update(dict.fromkeys(table.columns))
         roles = {role.name: self._named(role, table) for role in kind.roles}
         taken = {column for columns in roles.values() for column in columns}
+        reserved = {c for key, columns in table.known.items() if key not in roles for c in columns}
         for role in kind.roles:
-            if not roles[role.name] and "" not in self.named.get(role.name, []):
-                roles[role.name] = _usual(role, table, taken)
+            if roles[role.name] or "" in self.named.get(role.name, []):
+                continue
+            known = [column for column in table.known.get(role.name, []) if column not in taken]
+            if role.cells == "flags":
+                roles[role.name] = [*dict.fromkeys(known + _usual(role, table, taken | reserved))]
+            else:
+                roles[role.name] = known[:1] or _usual(role, table, taken | reserved)
         text = kind.roles[0].name
         if not roles[text] and not table.headed and len(table.columns) <= 1 + (kind == PHRASES):
             roles |= {r.name: [c] for r, c in zip(kind.roles, table.columns, strict=False)}
         if not roles[text]:
             garbled = UNDECODABLE in "".join(table.columns)
-            raise ForetypeError(
+            raise NoTextError(
                 f"{table.name}: found no {text} column among {_listed(table.columns)}"
                 f"{'' if table.headed else ' (it has no header)'}: name it with "
                 f"--column {text}=COLUMN{', and the encoding with --encoding' if garbled else ''}"
@@ -89,7 +120,7 @@ class Chooser:
 
     def allows(self, role: str, column: str) -> bool:
         """False if `--column` gives the role to another column."""
-        return _plain(column) in map(_plain, self.named.get(role, [column]))
+        return plain(column) in map(plain, self.named.get(role, [column]))
 
     def check_all_matched(self, *elsewhere: Matches) -> None:
         settings, matches = self.settings, [self.matches, *elsewhere]
@@ -122,7 +153,7 @@ class Chooser:
         return tags
 
     def _match(self, option: str, name: str, table: Table) -> str | None:
-        alike = [column for column in table.columns if _plain(column) == _plain(name)]
+        alike = [column for column in table.columns if plain(column) == plain(name)]
         if not alike:
             return None
         self.matches.options.add(option)
@@ -130,29 +161,42 @@ class Chooser:
 
 
 def describe(kind: Kind, table: Table, choice: Choice) -> list[str]:
-    """Lines for the summary: the columns used, those left, and any that look meant for a role."""
+    """Lines for the summary: the format, the columns used, those left, and near misses."""
     used = [f"{role} = {' and '.join(columns)}" for role, columns in choice.roles.items()]
     used += [f"tag {name} = {column}" for name, column in choice.tags.items()]
     used += [f"suggested: {column}" for column in choice.suggested]
-    lines = [f"columns{'' if table.headed else ' (no header)'}: {', '.join(used)}"]
-    if unused := [column for column in table.columns if column not in choice.columns]:
+    lines = [f"format: {table.format}"] * bool(table.format)
+    lines.append(f"columns{'' if table.headed else ' (no header)'}: {', '.join(used)}")
+    read = {*choice.columns, *(column for columns in table.known.values() for column in columns)}
+    if unused := [column for column in table.columns if column not in read]:
         lines.append(f"unused: {_listed(unused)}")
-    for role in kind.roles:
+    for role in () if table.format else kind.roles:
         for column in unused:
             if _may_play(role, column, is_taken=role.name in choice.roles):
-                option = f"{role.name}={column}"
-                option = f'"{option}"' if " " in option else option
-                lines.append(f'is "{column}" the {role.name}? Then add --column {option}')
+                lines.append(hint(role.name, column))
     return lines
+
+
+def hint(role: str, column: str) -> str:
+    return f'is "{column}" the {role}? Then add {column_options(role, [column])}'
+
+
+def column_options(role: str, columns: Sequence[str]) -> str:
+    """What to type to give a role these columns, or with none, to leave it without."""
+    return " ".join(f"--column {shlex.quote(f'{role}={column}')}" for column in columns or [""])
+
+
+def is_count(column: str) -> bool:
+    return plain(column) in map(plain, COUNT_NAMES.split(","))
 
 
 def is_client_id(kind: Kind, column: str) -> bool:
     tiers = [tier for role in kind.roles if role.name == "client_id" for tier in _tiers(role)]
-    return any(_plain(column) in tier for tier in tiers)
+    return any(plain(column) in tier for tier in tiers)
 
 
 def is_passing_id(column: str) -> bool:
-    return _plain(column) in map(_plain, PASSING_IDS.replace(">", ",").split(","))
+    return plain(column) in map(plain, PASSING_IDS.replace(">", ",").split(","))
 
 
 def id_space(table: Table, column: str, ids: pa.Array) -> int:
@@ -161,24 +205,25 @@ def id_space(table: Table, column: str, ids: pa.Array) -> int:
     A history's ids are hashed, so its files are a space of their own, however they are given.
     """
     is_history = table.columns == HISTORY_COLUMNS and ids.type == pa.uint64()
-    return 0 if is_history else 1 + zlib.crc32(_plain(column).encode()) % 0x7FFF
+    return 0 if is_history else 1 + zlib.crc32(plain(column).encode()) % 0x7FFF
 
 
 def _may_play(role: Role, column: str, is_taken: bool) -> bool:
-    name = _plain(column)
+    name = plain(column)
     if is_taken:
         return _must_be_sure(role) and name in _tiers(role)[0]
     names = [usual for tier in _tiers(role) for usual in tier]
-    return name in map(_plain, role.near.split(",")) or bool(
-        get_close_matches(name, names, 1, 0.85)
-    )
+    if name and name in map(plain, role.near.split(",")):
+        return True
+    alike = get_close_matches(name, names, 1, 0.85)
+    return any(_is_about_another(usual) or not _is_about_another(name) for usual in alike)
 
 
 def _usual(role: Role, table: Table, taken: set[str]) -> list[str]:
     for tier in _tiers(role):
-        found = [c for c in table.columns if _plain(c) in tier and c not in taken]
+        found = [c for c in table.columns if plain(c) in tier and c not in taken]
         if len(found) > 1 and role.cells != "flags":
-            found = [column for column in found if _plain(column) == _plain(role.name)] or found
+            found = [column for column in found if plain(column) == plain(role.name)] or found
             if len(found) > 1 and _must_be_sure(role):
                 raise ForetypeError(
                     f"{table.name}: {' and '.join(found)} could each be the {role.name}: "
@@ -192,16 +237,13 @@ def _usual(role: Role, table: Table, taken: set[str]) -> list[str]:
 
 def _must_be_sure(role: Role) -> bool:
     """Two dates or two ids say much the same, but two texts or two counts do not."""
-    return role.cells == "number" or any(role == kind.roles[0] for kind in KINDS)
+    is_figure = role.cells in ("number", "count") and role.name not in ("clicks", "orders")
+    return is_figure or any(role == kind.roles[0] for kind in KINDS)
 
 
 @cache
 def _tiers(role: Role) -> list[set[str]]:
-    return [set(map(_plain, tier.split(","))) for tier in f"{role.name}, {role.usual}".split(">")]
-
-
-def _plain(name: str) -> str:
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))
+    return [set(map(plain, tier.split(","))) for tier in f"{role.name}, {role.usual}".split(">")]
 
 
 def _listed(columns: Sequence[str]) -> str:

@@ -1,11 +1,16 @@
-"""Dates as people write them, to days since 1970. `03/04/2027` has two readings."""
+"""Every date and time that is read, from files and from events. `03/04/2027` has two readings."""
 
 import re
-from datetime import date, datetime
+from datetime import UTC, date, datetime
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 EPOCH = date(1970, 1, 1)
 SPREADSHEET_EPOCH = date(1899, 12, 30)
 DAY_SECONDS = 86_400
+UNIX_SECONDS = range(10**8, 10**11)
+"""From 1973 to 5138. A larger Unix time is in milliseconds, or in a smaller unit still."""
 
 TIME_OF_DAY = r"[T\s,:]+(at )?\d\d?:\d\d.*$"
 """Cut off unread: a search counts on the day that its log gives, whatever the time zone."""
@@ -23,7 +28,7 @@ PLAIN = (
 
 
 def read_date(text: str, pattern: str | None = None) -> dict[str, float]:
-    """The day in each order that can read the text. Empty when it is no date."""
+    """The day, since 1970, in each order that can read the text. Empty when it is no date."""
     if pattern:
         return _in_both_orders(_parse(text.strip(), pattern))
     if re.fullmatch(r"\d+([.,]\d+)?", text.strip()):
@@ -33,6 +38,42 @@ def read_date(text: str, pattern: str | None = None) -> dict[str, float]:
         return _in_both_orders(day)
     days = {order: _parse(parts, *patterns) for order, patterns in ORDERED.items()}
     return {order: day for order, day in days.items() if day is not None}
+
+
+def read_moment(stamp: str | float) -> int:
+    """Seconds since 1970, from ISO 8601 or a Unix time. A time with no zone is in UTC."""
+    if isinstance(stamp, str) and not stamp.replace(".", "").isdigit():
+        moment = datetime.fromisoformat(stamp)
+        return int((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp())
+    number = int(float(stamp))
+    while number >= UNIX_SECONDS.stop:
+        number //= 1000
+    return number
+
+
+def iso_days(cells: pa.Array) -> pa.Array | None:
+    """The days of a column of texts, quickly, if all of them are in ISO 8601."""
+    try:
+        dates = pc.binary_slice(cells.view(pa.binary()), 0, len("2027-01-31"))
+        return dates.view(pa.string()).cast(pa.date32()).cast(pa.int32())
+    except pa.ArrowInvalid:
+        return None
+
+
+def without_time(cells: pa.Array) -> pa.Array:
+    """Leaves few distinct texts for `read_date`. Unix times are rounded down to their day."""
+    if pa.types.is_string(cells.type):
+        are_unix = pc.match_substring_regex(cells, r"^\d{9,19}(\.\d+)?$")
+        if are_unix.false_count:
+            return pc.replace_substring_regex(cells, TIME_OF_DAY, "")
+    numbers = cells.cast(pa.float64(), safe=False)
+    for _ in ("nanoseconds", "microseconds", "milliseconds"):
+        is_finer = pc.greater_equal(numbers, UNIX_SECONDS.stop)
+        numbers = pc.if_else(is_finer, pc.divide(numbers, 1000), numbers)
+    midnights = pc.multiply(pc.floor(pc.divide(numbers, DAY_SECONDS)), DAY_SECONDS)
+    is_unix = pc.greater_equal(numbers, UNIX_SECONDS.start)
+    numbers = pc.if_else(is_unix, midnights, pc.floor(numbers))
+    return numbers.cast(pa.int64(), safe=False).cast(pa.string())
 
 
 def date_of(day: int) -> date:
@@ -56,9 +97,8 @@ def _day_of_number(number: float) -> int | None:
     """The forms cannot be confused, as each has a range of its own for any likely date."""
     if 20_000 <= number < 100_000:
         return int(number) + (SPREADSHEET_EPOCH - EPOCH).days
-    if 100_000 <= number < 1e8:
+    if 100_000 <= number < UNIX_SECONDS.start:
         return _parse(f"{number:.0f}", "%Y%m" if number < 1e6 else "%Y%m%d")
-    for per_second in (1, 10**3, 10**6, 10**9):
-        if 1e8 <= number / per_second < 1e11:
-            return int(number / per_second // DAY_SECONDS)
+    if UNIX_SECONDS.start <= number < UNIX_SECONDS.stop * 10**9:
+        return read_moment(number) // DAY_SECONDS
     return None

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -14,17 +14,27 @@ import pyarrow as pa
 import pyarrow.csv
 
 from foretype.errors import ForetypeError
-from foretype_builder.reading.header import HEAD_ROWS, CountKnown, Header, find_header
 from foretype_builder.reading.numbers import read_number
-from foretype_builder.reading.table import Broken, File, Report, Table, batches_of
+from foretype_builder.reading.table import (
+    BLOCK_BYTES,
+    HEAD_ROWS,
+    Broken,
+    CountKnown,
+    File,
+    Header,
+    Report,
+    Table,
+    batches_of,
+    find_header,
+)
 
 SEPARATORS = "\t,;|"
-HEAD_CHARACTERS = 1 << 20
-BLOCK_BYTES = 8 << 20
+LONGEST_ROW = 64 << 20
 QUOTED_CELL = re.compile(r'(?:^|(?<=\t))"(?:[^"\t]|"")*"(?=\t|$)', re.MULTILINE)
 OPENING_QUOTE = re.compile(r'(?:^|(?<=\t))"', re.MULTILINE)
+LOGGED_TIME = re.compile(r"^.{0,60}?\d\d:\d\d:\d\d\b.{4}", re.MULTILINE)
 
-csv.field_size_limit(BLOCK_BYTES)
+csv.field_size_limit(LONGEST_ROW)
 
 
 @dataclass(frozen=True)
@@ -39,14 +49,7 @@ class Layout:
     """Whether a space stands between separators and opening quotes."""
 
 
-def open_delimited(file: File, count_known: CountKnown) -> Table:
-    with file.text() as text:
-        head = text.read(HEAD_CHARACTERS)
-    if head.count("\0") > len(head) / 20:
-        raise ForetypeError(
-            f"{file.name} is not {file.encoding} text: give its format's extension, "
-            "or name its encoding, as in --encoding utf-16"
-        )
+def open_delimited(file: File, head: str, count_known: CountKnown) -> Table:
     layouts = [_layout(head, separator, count_known) for separator in SEPARATORS]
     layout = max(layouts, key=lambda each: (each.header.recognised, each.width))
     header = layout.header
@@ -57,6 +60,11 @@ def open_delimited(file: File, count_known: CountKnown) -> Table:
     # One text a line. Its first line is a header only when it is nothing but a known name.
     lines = [[line.strip('"')] for line in head.split("\n", HEAD_ROWS)[:HEAD_ROWS]]
     header = find_header(lines, count_known)
+    if not header.present and 3 * len(LOGGED_TIME.findall(head)) > head.strip().count("\n") + 1:
+        raise ForetypeError(
+            f"{file.name} looks like a program's log, and is no table, list of texts or web "
+            "server's access log: take the texts out of it, or give it a header"
+        )
     read_lines = partial(_read_lines, file, header.rows, spreadsheet)
     return Table(file.name, header.columns, read_lines, header.rows + 1, header.present)
 
@@ -71,9 +79,12 @@ def _layout(head: str, separator: str, count_known: CountKnown) -> Layout:
         rows.append(row)
         ends.append(reader.line_num)
     header = find_header(rows, count_known)
-    widths = Counter(len(row) for row in rows[header.rows :] if len(row) >= len(header.columns))
-    named = len(header.columns)
-    trailing = all(not any(row[named:]) for row in rows[header.rows :] if len(row) > named)
+    named, body = len(header.columns), rows[header.rows :]
+    # The first row may be a grand total, which has its label past the last column.
+    if len(body) > 1 and body[0] and not body[0][0]:
+        body = body[1:]
+    widths = Counter(len(row) for row in body if len(row) >= named)
+    trailing = all(not any(row[named:]) for row in body if len(row) > named)
     width = widths.most_common(1)[0][0] if widths and trailing else named
     first = head.split("\n", ends[header.rows])[ends[header.rows] - 1] if header.rows else ""
     padded = separator != "\t" and f"{separator} " in first
@@ -94,6 +105,8 @@ def _are_counted(head: str) -> bool:
 def _wrong_width(row: int, text: str, found: int, layout: Layout) -> Broken:
     if not text.replace(layout.separator, "").strip():
         return Broken(row, "")
+    if (row, found) == (layout.header.rows + 1, layout.width + 1) and text[0] == layout.separator:
+        return Broken(row, "", is_total=True)  # as Google Analytics writes it
     cause = f"expected {layout.width} cells, found {found}"
     lines = text.strip().count("\n") + 1
     return Broken(row, cause + (": is a quote left open?" if lines > 1 else ""), lines)
@@ -102,20 +115,50 @@ def _wrong_width(row: int, text: str, found: int, layout: Layout) -> Broken:
 def _read_cells(
     file: File, layout: Layout, columns: Sequence[str], report: Report
 ) -> Iterator[pa.RecordBatch]:
+    """Arrow needs a row to fit a block. Large blocks cost memory, so they are a second attempt."""
+    given = last_broken = 0
+
     def skip(row: pyarrow.csv.InvalidRow) -> str:
-        number = row.number - layout.lines_above + layout.header.rows
-        report(_wrong_width(number, row.text, row.actual_columns, layout))
+        nonlocal last_broken
+        if (number := row.number - layout.lines_above + layout.header.rows) > last_broken:
+            last_broken = number
+            report(_wrong_width(number, row.text, row.actual_columns, layout))
         return "skip"
 
-    names = layout.header.columns + [""] * (layout.width - len(layout.header.columns))
     with file.text() as text:
         if not any(islice(text, layout.lines_above, None)):
             return
+    for block_bytes in BLOCK_BYTES, LONGEST_ROW:
+        parsed = 0
+        try:
+            for batch in _parse(file, layout, columns, block_bytes, skip):
+                if len(new := batch.slice(min(given - parsed, len(batch)))):
+                    yield new
+                parsed += len(batch)
+                given = max(given, parsed)
+        except pa.ArrowInvalid as error:
+            if "straddl" not in str(error):
+                raise
+        else:
+            return
+    raise ForetypeError(
+        f"{file.name} has a row of over {LONGEST_ROW >> 20} MB: is a quote left open?"
+    )
+
+
+def _parse(
+    file: File,
+    layout: Layout,
+    columns: Sequence[str],
+    block_bytes: int,
+    skip: Callable[[pyarrow.csv.InvalidRow], str],
+) -> Iterator[pa.RecordBatch]:
+    names = layout.header.columns + [""] * (layout.width - len(layout.header.columns))
     with pyarrow.csv.open_csv(
         file.utf8(),
         pyarrow.csv.ReadOptions(
             use_threads=False,  # or broken rows would have no numbers
-            block_size=BLOCK_BYTES,
+            block_size=block_bytes,
             skip_rows=layout.lines_above,
             column_names=names,
         ),
@@ -147,7 +190,7 @@ def _read_padded(
             if len(row) == layout.width:
                 yield [row[place] for place in places]
             else:
-                report(_wrong_width(number, "".join(row), len(row), layout))
+                report(_wrong_width(number, layout.separator.join(row), len(row), layout))
 
     with file.text() as text:
         yield from batches_of(rows(text), columns)
@@ -157,14 +200,11 @@ def _read_lines(
     file: File, above: int, quoted: bool, columns: Sequence[str], report: Report
 ) -> Iterator[pa.RecordBatch]:
     """A line is the text, commas and all. A spreadsheet's quotes around it are taken off."""
-    with file.text() as text:
-        for _ in range(above):
-            text.readline()
-        while block := text.read(BLOCK_BYTES) + text.readline():
-            lines = block.removesuffix("\n").split("\n")
-            if quoted and '"' in block:
-                lines = [_unquoted(line) for line in lines]
-            yield pa.record_batch([pa.array(lines, pa.string())], list(columns))
+    for block in file.blocks(above):
+        lines = block.removesuffix("\n").split("\n")
+        if quoted and '"' in block:
+            lines = [_unquoted(line) for line in lines]
+        yield pa.record_batch([pa.array(lines, pa.string())], list(columns))
 
 
 def _unquoted(line: str) -> str:

@@ -4,10 +4,9 @@ import html
 import re
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from foretype.text.spelling import MAX_LENGTH
-from foretype_builder.reading.cells import each_distinct, may_hold
+from foretype_builder.reading.cells import each_matching, may_hold
 
 _MAY_BE_ESCAPED = r"%[0-9A-Fa-f]{2}|&#?\w+;|\+[^ +]+\+"
 _may_be_escaped = re.compile(_MAY_BE_ESCAPED).search
@@ -24,9 +23,7 @@ def decoded_all(queries: pa.Array) -> pa.Array:
     """`decoded` for a column. Only the few cells that may be escaped travel to Python."""
     if not any(may_hold(queries, sign) for sign in "%&+"):
         return queries
-    escaped = pc.match_substring_regex(queries, _MAY_BE_ESCAPED).fill_null(False)
-    plain = each_distinct(queries.filter(escaped), decoded, pa.string())
-    return pc.replace_with_mask(queries, escaped, plain)
+    return each_matching(queries, _MAY_BE_ESCAPED, decoded)
 
 
 def decoded(query: str) -> str:

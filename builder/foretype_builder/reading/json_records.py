@@ -13,25 +13,28 @@ from foretype.errors import ForetypeError
 from foretype_builder.reading.table import Broken, File, Report, Table, batches_of
 
 SAMPLE_LINES = 10_000
-BLOCK_CHARACTERS = 8 << 20
 
 
-def open_json(file: File) -> Table:
-    if file.extension == ".json":
+def open_json(file: File, *, every_field: bool) -> Table:
+    """Without `every_field`, the columns of JSON Lines are those of its first lines."""
+    if file.extension not in (".jsonl", ".ndjson"):
         with file.text() as text:
             is_lines = _record(text.readline()) is not None and bool(text.read(1000).strip())
         if not is_lines:
             records = _document(file)
             return _table(file, records, lambda columns, report: _batches(records, columns))
     with file.text() as text:
-        lines = list(islice(filter(str.strip, text), SAMPLE_LINES))
-    sample = [record for record in map(_record, lines) if record]
-    if lines and not sample:
-        raise ForetypeError(f"{file.name}, row 1: expected one JSON object a line")
-    return _table(file, sample, partial(_read_lines, file))
+        lines = islice(filter(str.strip, text), None if every_field else SAMPLE_LINES)
+        table = _table(file, filter(None, map(_record, lines)), partial(_read_lines, file))
+    if not table.headed:
+        with file.text() as text:
+            sample = list(islice(filter(str.strip, text), SAMPLE_LINES))
+        if sample and not any(map(_record, sample)):
+            raise ForetypeError(f"{file.name}, row 1: expected one JSON object a line")
+    return table
 
 
-def _table(file: File, records: list[dict[str, Any]], read: Any) -> Table:
+def _table(file: File, records: Iterable[dict[str, Any]], read: Any) -> Table:
     columns = list(dict.fromkeys(name for record in records for name in record)) or ["1"]
     return Table(file.name, columns, read, headed=columns != ["1"])
 
@@ -83,18 +86,17 @@ def _batches(records: Iterable[dict[str, Any]], columns: Sequence[str]) -> Itera
 def _read_lines(file: File, columns: Sequence[str], report: Report) -> Iterator[pa.RecordBatch]:
     """Arrow parses a block ten times faster, given the types, but only if it is flawless."""
     schema, row = None, 1
-    with file.text() as text:
-        while block := text.read(BLOCK_CHARACTERS) + text.readline():
-            lines = block.count("\n", 0, -1) + 1
-            table = _parse_whole(block, schema) if schema else None
-            if table is not None and len(table) == lines:
-                yield from table.to_batches()
-            else:
-                for batch in _batches(_parse_each(block, row, report), columns):
-                    nested = any("." in name for name in columns)
-                    schema = None if nested else batch.schema
-                    yield batch
-            row += lines
+    for block in file.blocks():
+        lines = block.count("\n", 0, -1) + 1
+        table = _parse_whole(block, schema) if schema else None
+        if table is not None and len(table) == lines:
+            yield from table.to_batches()
+        else:
+            for batch in _batches(_parse_each(block, row, report), columns):
+                nested = any("." in name for name in columns)
+                schema = None if nested else batch.schema
+                yield batch
+        row += lines
 
 
 def _parse_whole(block: str, schema: pa.Schema) -> pa.Table | None:

@@ -1,18 +1,20 @@
 """Reads one input as typed rows, with a column for each role, whatever its format."""
 
-import shlex
+import re
 from bisect import insort
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice
-from pathlib import Path
+from pathlib import Path, PurePath
+from typing import Self
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from foretype.errors import ForetypeError
-from foretype_builder.reading import postgres
+from foretype_builder.reading import questions
+from foretype_builder.reading.access_logs import NO_SEARCH
 from foretype_builder.reading.cells import (
     AmbiguousError,
     Column,
@@ -21,27 +23,68 @@ from foretype_builder.reading.cells import (
     may_hold,
     texts,
     with_truths_as_numbers,
+    without_colours,
 )
 from foretype_builder.reading.columns import (
     Choice,
     Chooser,
+    NoTextError,
     describe,
     id_space,
-    is_client_id,
-    is_passing_id,
+    is_count,
 )
-from foretype_builder.reading.damage import SHOWN_ROWS, Damage
 from foretype_builder.reading.escapes import decoded_all
-from foretype_builder.reading.formats import explained, open_table
-from foretype_builder.reading.people import holding_ids, is_named_like_ids
-from foretype_builder.reading.roles import QUERIES, Role
+from foretype_builder.reading.exports import SEARCH_CONSOLE
+from foretype_builder.reading.formats import Opener, explained
+from foretype_builder.reading.roles import CATALOG, QUERIES, Role
 from foretype_builder.reading.sources import Source
 from foretype_builder.reading.table import UNDECODABLE, Broken, Table
 from foretype_builder.settings import Settings
-from foretype_builder.summary import Account
+from foretype_builder.summary import Account, Tally
 
+SHOWN_ROWS = 3
 TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "tổng", "tổng cộng"}
-TYPES = {"text": pa.string(), "flags": pa.string(), "number": pa.float64(), "day": pa.int32()}
+A_TOTAL = "a row of totals"
+TYPES = {"text": pa.string(), "flags": pa.string(), "day": pa.int32()}
+TYPES |= dict.fromkeys(("number", "count", "price"), pa.float64())
+PRICES = "price", "sale_price"
+PUBLISHED_TEXTS = "brand", "category", "tags", "suggested"
+
+_is_list_of_filters = re.compile(r"filt\w{1,4}|フィルタ|필터|фильтры|bộ lọc", re.I).fullmatch
+
+
+@dataclass
+class Damage:
+    """How many rows of an input could not be read, and whether that stops the build."""
+
+    rows: int = 0
+    good: int = 0
+    broken: int = 0
+    examples: list[str] = field(default_factory=list)
+
+    def __iadd__(self, other: Self) -> Self:
+        self.rows += other.rows
+        self.good += other.good
+        self.broken += other.broken
+        self.show(*other.examples)
+        return self
+
+    def show(self, *examples: str) -> None:
+        self.examples += examples[: SHOWN_ROWS - len(self.examples)]
+
+    def judge(self, source: Source, tally: Tally) -> None:
+        """For when all of the source has been read."""
+        if self.broken > source.kind.broken_share * self.rows:
+            rows = f"{self.broken:,} of the {self.rows:,} rows" if self.rows > 1 else "the only row"
+            count = f"{rows} in {source.name} cannot be read:"
+            raise ForetypeError("\n  ".join([count, *self.examples]))
+        if not self.good and not source.is_history:
+            lacks = NO_SEARCH if tally.removed[NO_SEARCH] else "no row with a text"
+            raise ForetypeError(f"{source.name} is empty: it has {lacks}")
+        tally.rows += self.rows
+        tally.removed["broken"] += self.broken
+        for example in self.examples:
+            tally.note(f"broken: {example}")
 
 
 @dataclass
@@ -77,35 +120,47 @@ class Input:
         self.tally = account.tally(source.kind.name)
         if source.is_history:  # options describe the user's files, not the live worker's
             chooser = Chooser(Settings())
-        self._chooser, self._scratch = chooser, scratch
+        self._chooser, settings = chooser, chooser.settings
+        self._opener = Opener(
+            self.kind,
+            partial(chooser.count_known, self.kind),
+            scratch,
+            settings.encoding,
+            [*filter(None, chooser.named.get("query", []))],
+        )
         self._files = source.files_here(scratch, self.tally)
+        self._noted: set[str] = set()
+        self._opened: dict[str, list[Table]] = {}
         mine = files if files and not source.is_history else self._files
-        self._tables = {name: self._open(name) for name in mine}
-        if self.kind == QUERIES and "client_id" not in chooser.named:
-            alike = {tuple(table.columns): (table, its) for table, its in self._tables.values()}
-            for table, choice in alike.values():
-                _ask_about_unused_ids(table, choice)
-        for note in source.notes:
+        self._tables = self._choose(mine)
+        for note in (*source.notes, *self._ask()):
             self.tally.note(note)
-        styles = {"number": chooser.settings.decimal, "day": chooser.settings.date_format}
         self._columns = {
-            role.name: Column(partial(self._column, role.name), styles[role.cells])
+            role.name: Column(
+                partial(self._column, PRICES if role.cells == "price" else [role.name]),
+                settings.date_format if role.cells == "day" else settings.decimal,
+                self._pick(role),
+            )
             for role in self.kind.roles
-            if role.cells in styles
+            if role.cells not in ("text", "flags")
         }
 
     def read(self, progress: Callable[[str], None]) -> Iterator[pa.RecordBatch]:
         """Each role's column, then `tags` and `suggested`, which like flags are `joined`.
 
         A log's rows end with the `id_space` of their client ids, or null if the file has none.
+        A catalogue's end with the `price_text`, which may name a currency.
         """
-        for table, choice in self._tables.values():
+        for table, choice in self._tables:
             for line in describe(self.kind, table, choice):
                 self.tally.note(line)
             place = _Place(table)
             with explained(table.name):
                 for cells in table.read(choice.columns, partial(self._unsplit, place)):
-                    rows = self._convert(cells, choice, place)
+                    plain = pa.record_batch(
+                        [*map(without_colours, cells.columns)], cells.schema.names
+                    )
+                    rows = self._convert(plain, choice, place)
                     place.rows += len(cells)
                     self.damage.rows += len(cells)
                     self.damage.good += len(rows)
@@ -115,10 +170,55 @@ class Input:
     def judge(self) -> None:
         self.damage.judge(self.source, self.tally)
 
-    def _open(self, name: str) -> tuple[Table, Choice]:
-        count_known = partial(self._chooser.count_known, self.kind)
-        table = open_table(name, count_known, self._scratch, self._chooser.settings.encoding)
-        return table, self._chooser.choose(self.kind, table)
+    def _open(self, name: str) -> list[Table]:
+        if name not in self._opened:
+            self._opened[name] = self._opener.open(name)
+        return self._opened[name]
+
+    def _choose(self, files: Sequence[str]) -> list[tuple[Table, Choice]]:
+        """Passes over the pages, countries and filters that come with Search Console's queries."""
+        chosen = []
+        for table in (table for name in files for table in self._open(name)):
+            try:
+                choice = self._chooser.choose(self.kind, table)
+            except NoTextError:
+                if not self._is_beside_search_console(table):
+                    raise
+            else:
+                is_filters = _is_list_of_filters(PurePath(table.name).stem)  # one may be `Query`
+                if not (is_filters and self._is_beside_search_console(table)):
+                    chosen.append((table, choice))
+                    continue
+            self.tally.note(f"passed over: {table.name}")
+        return chosen
+
+    def _is_beside_search_console(self, table: Table) -> bool:
+        folder = PurePath(table.name).parent
+        near = (n for n in self._files if PurePath(n).parent == folder or table.name.startswith(n))
+        return any(t.format == SEARCH_CONSOLE.name for name in near for t in self._open(name))
+
+    def _ask(self) -> list[str]:
+        """Raises what must be answered first. Returns the questions that can wait."""
+        named, hints = self._chooser.named, []
+        alike = {tuple(table.columns): (table, choice) for table, choice in self._tables}
+        for table, choice in self._tables if self.kind == CATALOG else alike.values():
+            with explained(table.name):
+                if self.kind == CATALOG:
+                    questions.ask_about_hidden(table, choice, named)
+                if self.kind == QUERIES and "client_id" not in named:
+                    questions.ask_about_people(table, choice)
+                if self.kind == QUERIES and "count" not in named:
+                    hints += questions.count_hints(table, choice)
+        return hints
+
+    def _pick(self, role: Role) -> Callable[..., float] | None:
+        """Which of two readings to take: a whole count, and the shorter sale."""
+        columns = [c for _, choice in self._tables for c in choice.roles.get(role.name, [])]
+        if role.cells == "count" or role.name == "sale_start":
+            return max
+        if role.name == "weight" and all(map(is_count, columns)):
+            return max
+        return min if role.name == "sale_end" else None
 
     def _convert(self, cells: pa.RecordBatch, choice: Choice, place: _Place) -> pa.RecordBatch:
         columns = {role.name: self._typed(role, cells, choice, place) for role in self.kind.roles}
@@ -126,22 +226,24 @@ class Input:
         columns["suggested"] = joined(cells, {name: name for name in choice.suggested})
         if self.kind == QUERIES:
             columns |= _about_people(place.table, choice, cells, columns)
+        if self.kind == CATALOG:
+            columns["price_text"] = _price_text(cells, choice)
         text = columns[self.kind.roles[0].name]
         has_text = pc.not_equal(pc.utf8_trim_whitespace(text), "").fill_null(False)
         keep = has_text
-        if self._ends_in_total(columns, place):
-            keep = pc.and_(keep, pa.array([True] * (len(cells) - 1) + [False]))
-            self.tally.removed["a row of totals"] += 1
+        if (total := self._total_row(columns, place)) is not None:
+            keep = pc.and_(keep, pa.array(index != total for index in range(len(cells))))
+            self.tally.removed[A_TOTAL] += 1
         for faulty, source, cause in self._faults(columns, cells, choice):
             if faulty is not None and pc.any(faulty := pc.and_(faulty, keep)).as_py():
                 self._skip(faulty, source, cause, place)
                 self._count_swallowed(text.filter(faulty))
                 keep = pc.and_not(keep, faulty)
-        # A variant row has no name of its own, but can add tags to its product.
+        # A variant row has no name of its own, but adds to its product.
         if "id" in choice.roles:
             is_variant = pc.and_not(are_filled(columns["id"]), has_text)
             keep, has_text = pc.or_(keep, is_variant), pc.or_(has_text, is_variant)
-        self.tally.removed["no text"] += has_text.false_count
+        self.tally.removed[place.table.no_text] += has_text.false_count
         rows = pa.record_batch(columns)
         return rows.filter(keep) if keep.false_count else rows
 
@@ -156,19 +258,19 @@ class Input:
         if role.cells == "flags":
             return joined(cells, {name: name for name in names})
         column, values = self._columns[role.name], cells[names[0]]
-        if role.name == "results":
+        if role.name in ("results", "clicks", "orders"):
             values = with_truths_as_numbers(values)
         try:
-            return (column.days if role.cells == "day" else column.numbers)(values)
+            read = {"day": column.days, "price": column.prices}.get(role.cells, column.numbers)
+            return read(values)
         except AmbiguousError as error:
             cell, index = error.args
-            advice = {
-                "day": "--date-format day-first or --date-format month-first",
-                "number": "--decimal point or --decimal comma",
-            }
+            advice = "--decimal point or --decimal comma"
+            if role.cells == "day":
+                advice = "--date-format day-first or --date-format month-first"
             raise ForetypeError(
                 f"{place.table.name}, row {place.row(index)}: {names[0]} {cell!r} has two "
-                f"readings, and the rest of the column does not settle it: add {advice[role.cells]}"
+                f"readings, and the rest of the column does not settle it: add {advice}"
             ) from None
 
     def _faults(
@@ -177,8 +279,9 @@ class Input:
         """Which rows are faulty, the cells to quote, and the cause."""
         text = columns[self.kind.roles[0].name]
         cause = "the text has bytes of another encoding (name it with --encoding)"
-        if may_hold(text, UNDECODABLE):
-            yield pc.match_substring(text, UNDECODABLE), None, cause
+        for shown in text, *(columns[name] for name in PUBLISHED_TEXTS if name in columns):
+            if may_hold(shown, UNDECODABLE):
+                yield pc.match_substring(shown, UNDECODABLE).fill_null(False), None, cause
         if may_hold(text, "\n"):
             run_on = pc.match_substring_regex(text, r"[,;\t|][^\n]*\n[^\n]*[,;\t|][^\n]*\n")
             yield run_on, None, "the text runs over several rows: is a quote left open?"
@@ -188,18 +291,31 @@ class Input:
                 if values.null_count:
                     unread = pc.and_(values.is_null(), are_filled(cells[name]))
                     wanted = "date (see --date-format)" if role.cells == "day" else "number"
-                    yield unread, cells[name], f"{name} is not a {wanted}"
-                if role.cells == "number":
+                    if not role.is_optional:
+                        yield unread, cells[name], f"{name} is not a {wanted}"
+                    elif unread.true_count and name not in self._noted:
+                        self._noted.add(name)
+                        example = str(cells[name].filter(unread)[0].as_py())[:40]
+                        self.tally.note(f"taken as empty: {name} that is no {wanted}: {example!r}")
+                if role.cells != "day" and not role.is_optional:
                     yield pc.less(values, 0).fill_null(False), cells[name], f"{name} is negative"
 
-    def _ends_in_total(self, columns: dict[str, pa.Array], place: _Place) -> bool:
-        """A spreadsheet's `Total` row, known from a search for that word by holding the sum."""
+    def _total_row(self, columns: dict[str, pa.Array], place: _Place) -> int | None:
+        """A first or last row of totals, known from a search for that word by holding the sum."""
         text = columns[self.kind.roles[0].name]
-        counts = columns[next(role.name for role in self.kind.roles if role.cells == "number")]
+        counts = columns[next(r.name for r in self.kind.roles if r.cells in ("number", "count"))]
         place.total += pc.sum(counts).as_py() or 0
-        if not len(text) or (text[-1].as_py() or "").strip(" :").lower() not in TOTALS:
-            return False
-        return bool(abs(place.total - 2 * (counts[-1].as_py() or 0)) < 1e-6 * place.total)
+        for index in (len(text) - 1, *([] if place.rows else [0])) if len(text) else ():
+            label = (text[index].as_py() or "").strip(" :").lower()
+            excess = (2 * (counts[index].as_py() or 0) - place.total) / (place.total or 1)
+            # A report's grand total also holds the rows that it leaves out.
+            if (
+                place.total
+                and label in TOTALS
+                and (abs(excess) < 1e-6 or (label == "grand total" and excess > 0))
+            ):
+                return index
+        return None
 
     def _skip(self, faulty: pa.Array, cells: pa.Array | None, cause: str, place: _Place) -> None:
         for index in pc.indices_nonzero(faulty)[:SHOWN_ROWS].to_pylist():
@@ -220,14 +336,20 @@ class Input:
             self.damage.broken += broken.lines
             self.damage.show(f"{place.table.name}, row {broken.row}: {broken.cause}")
         else:
-            self.tally.removed["no text"] += 1
+            self.tally.removed[A_TOTAL if broken.is_total else place.table.no_text] += 1
 
-    def _column(self, role: str) -> Iterator[pa.Array]:
-        for name in self._files:
-            table, choice = self._tables.get(name) or self._open(name)
-            if role in choice.roles:
-                for cells in table.read(choice.roles[role], lambda broken: None):
-                    yield cells.column(0)
+    def _column(self, roles: Sequence[str]) -> Iterator[pa.Array]:
+        for table in (table for name in self._files for table in self._open(name)):
+            with suppress(NoTextError):
+                choice = self._chooser.choose(self.kind, table)
+                if names := [name for role in roles for name in choice.roles.get(role, [])]:
+                    for cells in table.read(names, lambda broken: None):
+                        yield from cells.columns
+
+
+def _price_text(cells: pa.RecordBatch, choice: Choice) -> pa.Array:
+    names = choice.roles.get("price") or choice.roles.get("sale_price")
+    return texts(cells[names[0]]) if names else pa.nulls(len(cells), pa.string())
 
 
 def _about_people(
@@ -241,25 +363,3 @@ def _about_people(
         found["count"] = pc.coalesce(columns["count"], columns["users"])
         found["users"] = columns["users"].fill_null(0)
     return found
-
-
-def _ask_about_unused_ids(table: Table, choice: Choice) -> None:
-    """Raises if the floor would count searches or sessions while a column may name people."""
-    chosen = choice.roles.get("client_id", [])
-    if not all(map(is_passing_id, chosen)) or "users" in choice.roles:
-        return
-    played = {column for columns in choice.roles.values() for column in columns}
-    unused = [c for c in table.columns if c not in played and not (chosen and is_passing_id(c))]
-    suspects = [c for c in unused if is_client_id(QUERIES, c) or is_named_like_ids(c)]
-    if unused and not (suspects or chosen) and table.name != postgres.NAME:  # no query runs twice
-        with explained(table.name):
-            for sample in islice(table.read(unused, lambda broken: None), 1):
-                suspects = holding_ids(sample, unused)
-    if suspects:
-        option = shlex.quote(f"client_id={suspects[0]}")
-        otherwise = shlex.quote("client_id=" + "".join(chosen))
-        raise ForetypeError(
-            f"{table.name}: does {suspects[0]!r} say who searched? The privacy floor counts "
-            f"people, so add --column {option} if it does, and "
-            f"--column {otherwise} if it does not"
-        )

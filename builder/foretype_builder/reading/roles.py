@@ -1,15 +1,33 @@
 """The parts that a column can play in each kind of input, and the names it usually goes by."""
 
+import re
+import unicodedata
 from dataclasses import dataclass
 from typing import Literal
 
-Cells = Literal["text", "number", "day", "flags"]
+from foretype_builder.reading.cells import COLOUR_CODE
+
+Cells = Literal["text", "number", "count", "price", "day", "flags"]
+"""A count is a number that is likely to be whole, so `1,200` has one reading."""
 NO_CLIENT = (
     *("", "-", "--", "?", "-1", "null", "(null)", "nil", "none", "(none)", "nan", "n/a", "na"),
     *("undefined", "unknown", "anonymous", "guest", "(not set)", "[object object]"),
     "00000000-0000-0000-0000-000000000000",
 )
 """What logs and events hold in place of a client id, in lower case."""
+
+YES = {"true", "t", "yes", "y", "1", "1.0", "ja", "wahr", "x"}
+NO = {"false", "f", "no", "n", "0", "0.0", "nein", "falsch"}
+LIVE = {"active", "publish", "published", "enabled", "visible", "live", "public", "online"}
+LIVE |= {"available", "approved", "listed", "in stock", "instock", "out of stock", "new", "used"}
+LIVE |= {"search", "catalog, search", "catalogue, search", "katalog, suche"}  # a visibility
+"""The statuses of a product that is on the site."""
+
+
+def plain(name: str) -> str:
+    """A column's name as it is compared: without case, spaces or punctuation."""
+    name = unicodedata.normalize("NFKC", re.sub(COLOUR_CODE, "", name[:200]))
+    return "".join(filter(str.isalnum, name.casefold()))
 
 
 @dataclass(frozen=True)
@@ -21,6 +39,8 @@ class Role:
     count only when none before it is there. Of `flags`, every column that matches is read."""
     near: str = ""
     """Names too unsure to act on, which the summary asks about."""
+    is_optional: bool = False
+    """Whether a row does without a cell that cannot be read. Otherwise the row is broken."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +80,7 @@ QUERIES = Kind(
         Role("query", "text", f"{QUERY_NAMES} > search, text, phrase"),
         Role(
             "count",
-            "number",
+            "count",
             f"{COUNT_NAMES} > event count, weight, volume, views, visits, sessions, n, total",
             "clicks, hits, score, popularity, popularity score",
         ),
@@ -81,18 +101,27 @@ QUERIES = Kind(
         ),
         Role(
             "users",
-            "number",
+            "count",
             "total users, unique users, distinct users, user count, users count, num users, "
             "unique visitors, visitors, nb uniq visitors, people, Nutzer insgesamt, "
             "total de usuarios, nombre total d'utilisateurs > active users, usuarios, utilisateurs",
         ),
         Role(
             "results",
-            "number",
+            "count",
             "result count, results count, num results, n results, number of results, "
             "total results, search results, nb hits, num hits, total hits, num found "
             "> has results, results found",
             "hits, found",
+        ),
+        Role(
+            "clicks", "count", "click count, num clicks, result clicks, clicked", is_optional=True
+        ),
+        Role(
+            "orders",
+            "count",
+            "order count, purchases, ecommerce purchases, transactions > conversions, converted",
+            is_optional=True,
         ),
     ),
     broken_share=0.02,
@@ -110,12 +139,17 @@ CATALOG = Kind(
         ),
         Role(
             "popularity",
-            "number",
+            "count",
             "sales, sold, units sold, quantity sold, total sales, sales count, sold count "
             "> orders, purchases > views",
             "quantity, score, review count, reviews, n review, rating count",
+            is_optional=True,
         ),
-        Role("id", "text", "product id, item id > handle > sku, asin"),
+        Role("id", "text", "product id, item id > handle, url handle > sku, asin"),
+        Role("handle", "text", "url handle, slug, url key"),
+        Role(
+            "sku", "text", "variant sku, product code, item number, article number, Artikelnummer"
+        ),
         Role(
             "barcode",
             "flags",
@@ -126,15 +160,38 @@ CATALOG = Kind(
         Role(
             "image",
             "text",
-            "image url, image link, image src > thumbnail, thumbnail url, cover link, cover, img",
+            "image url, image link, image src, product image url > images, image urls "
+            "> thumbnail, thumbnail url, cover link, cover, img",
         ),
+        Role(
+            "price",
+            "price",
+            "current price, final price, selling price, Preis, prix, precio, giá > regular price, "
+            "variant price, retail price > list price, original price",
+            is_optional=True,
+        ),
+        Role("sale_price", "price", "special price, discounted price", is_optional=True),
+        Role("sale_start", "day", "special from date", is_optional=True),
+        Role("sale_end", "day", "special to date", is_optional=True),
+        Role("currency", "text", "currency code, price currency, Währung"),
+        Role(
+            "in_stock",
+            "text",
+            "is in stock, availability, stock status > available, is available > stock, "
+            "stock quantity, stock level, quantity in stock, inventory, inventory quantity",
+            "qty",
+        ),
+        Role("parent", "text", "parent id, parent product id, parent sku"),
+        Role("item_group_id", "text", "item group"),
+        Role("variation_ids", "text", "child skus"),
+        Role("store_view", "text", "store view code"),
         Role(
             "status",
             "flags",
             "product status, post status, published, is published, active, is active, enabled, "
             "is enabled, visible, is visible, product visible, visibility, visibility in catalog, "
-            "product online",
-            "state, published at",
+            "visibility in catalogue, catalog visibility, product online, "
+            "published on online store",
         ),
         Role(
             "blocked",

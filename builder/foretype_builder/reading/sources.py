@@ -1,24 +1,33 @@
-"""The inputs of a build, each with its files listed and none of them opened yet."""
+"""The inputs of a build: from a file, folder, glob or s3:// address to the files that it names."""
 
 import filecmp
+import glob
 import os
+import shutil
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePath
+from tempfile import mkdtemp
 from typing import TYPE_CHECKING
 
 from foretype.errors import ForetypeError
 from foretype.plurals import counted
 from foretype.store import Store
 from foretype_builder.reading import postgres
-from foretype_builder.reading.locations import find_files
 from foretype_builder.reading.roles import KINDS, QUERIES, Kind
 from foretype_builder.settings import Settings
 from foretype_builder.summary import Tally
 
 if TYPE_CHECKING:
+    from mypy_boto3_s3 import S3Client
+
     from foretype_builder.live.cleared import Cleared
+
+WILDCARDS = "*?["
+S3 = "s3://"
 
 
 @dataclass(frozen=True)
@@ -99,3 +108,73 @@ def _each_log_once(sources: list[Source]) -> list[Source]:
             kept.append(replace(source, files=files))
     notes = (f"read once: {counted(repeats, 'file')} given twice, or copied",) * bool(repeats)
     return [replace(each, notes=notes) if each.kind == QUERIES else each for each in kept]
+
+
+def find_files(location: str) -> list[str]:
+    """Paths and s3:// addresses, in order."""
+    return sorted(_objects(location) if location.startswith(S3) else _local(location))
+
+
+def local_path(name: str, scratch: Path) -> Path:
+    """Copies objects, and pipes such as /dev/stdin: the reader looks at a file's head first."""
+    if not name.startswith(S3) and Path(name).is_file():
+        return Path(name)
+    copy = new_path(scratch)
+    if name.startswith(S3):
+        with _bucket(name) as (client, bucket, key):
+            client.download_file(bucket, key, str(copy))
+    else:
+        with Path(name).open("rb") as pipe, copy.open("wb") as file:
+            shutil.copyfileobj(pipe, file)
+    return copy
+
+
+def new_path(scratch: Path) -> Path:
+    return Path(mkdtemp(dir=scratch), "copy")
+
+
+def _local(location: str) -> set[str]:
+    named = Path(location).expanduser()
+    matches = [named] if named.exists() else map(Path, glob.glob(str(named), recursive=True))  # noqa: PTH207
+    paths = set()
+    for match in matches:
+        if match.is_dir():
+            paths |= {p for p in match.rglob("*") if p.is_file() and is_data(p.relative_to(match))}
+        else:
+            paths.add(match)
+    return set(map(str, paths))
+
+
+def is_data(path: PurePath) -> bool:
+    """Not .DS_Store, Spark's _SUCCESS, Excel's lock file or a read-me."""
+    return not any(part.lower().startswith((".", "_", "~$", "readme")) for part in path.parts)
+
+
+def _objects(location: str) -> set[str]:
+    with _bucket(location) as (client, bucket, pattern):
+        fixed = pattern[: min((pattern.index(c) for c in WILDCARDS if c in pattern), default=None)]
+        pages = client.get_paginator("list_objects_v2").paginate(Bucket=bucket, Prefix=fixed)
+        keys = (item["Key"] for page in pages for item in page.get("Contents", []))
+        return {f"{S3}{bucket}/{key}" for key in keys if _is_named(key, pattern)}
+
+
+@contextmanager
+def _bucket(location: str) -> Iterator[tuple["S3Client", str, str]]:
+    from botocore.exceptions import ClientError
+
+    from foretype.store.s3 import TRANSFER_ERRORS, describe, s3_client
+
+    bucket, _, key = location.removeprefix(S3).partition("/")
+    try:
+        yield s3_client(), bucket, key
+    except (ClientError, *TRANSFER_ERRORS) as error:
+        raise ForetypeError(f"{location}: {describe(error)}") from None
+
+
+def _is_named(key: str, pattern: str) -> bool:
+    if key.endswith("/"):
+        return False
+    folder = pattern.rstrip("/") + "/" if pattern else ""
+    if key.startswith(folder):
+        return is_data(PurePath(key.removeprefix(folder)))
+    return key == pattern or fnmatchcase(key, pattern)

@@ -23,7 +23,7 @@ from foretype_builder.logs.safeguards import check_safeguards
 from foretype_builder.publishing import NotServedError, finish_version
 from foretype_builder.publishing.publish import removed_on_failure
 from foretype_builder.reading.columns import Matches
-from foretype_builder.reading.damage import Damage
+from foretype_builder.reading.loader import Damage
 from foretype_builder.reading.roles import QUERIES
 from foretype_builder.reading.sources import find_sources
 from foretype_builder.report import check_report, write_report

@@ -19,8 +19,7 @@ from foretype_builder.compiler.details import Census
 from foretype_builder.exclusions import Exclusions
 from foretype_builder.logs import scoring
 from foretype_builder.reading.columns import Chooser, Matches
-from foretype_builder.reading.damage import Damage
-from foretype_builder.reading.loader import Input
+from foretype_builder.reading.loader import Damage, Input
 from foretype_builder.reading.roles import QUERIES
 from foretype_builder.reading.sources import Source
 from foretype_builder.settings import Settings
