@@ -7,7 +7,7 @@ UV = $(TOOLS)/bin/uv
 RUN = $(UV) run --locked --python $(PYTHON) --no-default-groups
 EVERYTHING = $(UV) run --locked --python $(PYTHON) --all-extras --all-groups
 
-.PHONY: demo test test-all test-install lint bench
+.PHONY: demo test test-all test-install lint bench npm
 
 demo: $(UV)
 	$(RUN) foretype demo $(ARGS)
@@ -30,6 +30,11 @@ lint: $(UV)
 
 bench: $(UV)
 	$(RUN) --group bench python -m bench table $(ARGS)
+
+# The search box, for sites that bundle or host it themselves. It needs npm.
+npm: $(UV)
+	$(RUN) python -m foretype_node.widget.package dist/npm
+	npm pack ./dist/npm --pack-destination dist
 
 $(UV):
 	$(PYTHON) -m venv $(TOOLS)

@@ -52,6 +52,9 @@ def test_searches_start_a_trend_and_the_token_stays_on_the_server(shop):
     for _ in range(3):
         assert search(shop, json.dumps({"query": "yellow wellingtons"})) == 202
     wait_until(lambda: shop.suggest("yellow w") == ["yellow wellingtons"], 60)
+    assert shop.get("/demo/trends?q=yellow").json == ["yellow wellingtons"]
+    assert shop.get("/demo/trends?q=runn").json == []
+    assert search(shop, json.dumps({"query": "ann@mail.example"})) == 422
     [worker] = [
         child for child in psutil.Process(shop.popen.pid).children() if "live" in child.cmdline()
     ]

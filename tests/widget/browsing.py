@@ -73,7 +73,7 @@ class Site(ThreadingHTTPServer):
 class _Pages(BaseHTTPRequestHandler):
     def do_GET(self):
         page = "<title>Another page</title>", {"content-type": "text/html"}
-        body, headers = self.server.files.get(self.path, page)
+        body, headers = self.server.files.get(urlsplit(self.path).path, page)
         self.send_response(200)
         for header in headers.items():
             self.send_header(*header)

@@ -65,7 +65,7 @@ def node(site, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def packages(tmp_path_factory):
-    """React, axe-core and the tools to build with, as the lock file names them."""
+    """React, Bootstrap, axe-core and the tools to build with, as the lock file names them."""
     folder = tmp_path_factory.mktemp("npm")
     for name in "package.json", "package-lock.json", ".npmrc":
         shutil.copy(Path(__file__).with_name(name), folder)
@@ -97,14 +97,26 @@ def visit(browser):
 
 
 @pytest.fixture
-def shop(visit, site, node):
-    """Opens a page of the site with a search box. `attributes` are the element's."""
+def publish(site, node, packages):
+    """Makes a page with a search box the site's home page. `attributes` are the element's."""
+    bootstrap = (packages / "bootstrap/dist/css/bootstrap.min.css").read_text()
+    site.files["/bootstrap.css"] = bootstrap, {"content-type": "text/css"}
 
-    def shop(attributes="", *, body=FORM, root="", script=None, headers=None, **device):
+    def publish(attributes="", body=FORM, root="", script=None, headers=None):
         # Of a repeated attribute the first counts.
         body = body.replace("{attributes}", f'{attributes} debounce="0" timeout="60000"')
         page = PAGE.format(root=root, script=script or f"{node.url}/foretype.js", body=body)
         site.files["/"] = page, {"content-type": "text/html"} | (headers or {})
-        return visit(site.url, **device)
+        return site.url
+
+    return publish
+
+
+@pytest.fixture
+def shop(visit, publish):
+    """Publishes such a page, and opens it."""
+
+    def shop(attributes="", *, body=FORM, root="", script=None, headers=None, **device):
+        return visit(publish(attributes, body, root, script, headers), **device)
 
     return shop

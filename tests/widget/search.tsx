@@ -2,8 +2,8 @@
 
 import { StrictMode, useState } from "react";
 import { createRoot } from "react-dom/client";
-import { useForetype } from "./foretype-react.js";
-import { type Answer, SearchHistory, partsOf } from "./foretype.js";
+import { useForetype } from "foretype/react";
+import { type Answer, SearchHistory, partsOf } from "foretype";
 
 function Search({ endpoint }: { endpoint: string }) {
   const [text, setText] = useState("");
@@ -13,8 +13,11 @@ function Search({ endpoint }: { endpoint: string }) {
     endpoint,
     debounce: 0,
     timeout: 60_000,
-    filters: isOffice ? ["category:office"] : [],
-    onPick: ({ row }) => setLog((log) => [...log, `picked ${row.text} for ${text}`]),
+    filters: isOffice ? "category:office" : [],
+    history: "off",
+    market: "de",
+    picks: true,
+    onPick: ({ row, query }) => setLog((log) => [...log, `picked ${row.text} for ${query}`]),
     onSubmit: ({ query }) => setLog((log) => [...log, `submitted ${query}`]),
   });
   function submit(event: { preventDefault(): void }) {

@@ -44,6 +44,25 @@ def test_they_can_be_removed_one_by_one(shop):
     assert visitor.rows == ["three"]
 
 
+def test_a_double_click_on_a_cross_removes_one_and_does_nothing_else(shop):
+    visitor = shop()
+    visitor.search("one", "two")
+    visitor.page.evaluate("clicks = 0; addEventListener('click', () => clicks++)")
+    for left in ["one"], []:
+        visitor.page.get_by_title("Remove").first.dblclick()
+        assert (visitor.rows, visitor.has_focus, visitor.events("pick")) == (left, True, [])
+    assert visitor.page.evaluate("clicks") == 2
+
+
+@pytest.mark.parametrize("products", [0, 2])
+def test_one_does_not_replace_the_product_of_the_same_name(shop, products):
+    visitor = shop(f"products={products}")
+    visitor.search("Desk Lamp")
+    visitor.type("desk")
+    kinds = [option.get_attribute("data-kind") for option in visitor.options.all()]
+    assert (visitor.rows, kinds) == (["Desk Lamp"] * 2, ["history", "product"])
+
+
 def test_a_site_can_turn_them_off(shop):
     visitor = shop('history="off"')
     visitor.search("tea for two")

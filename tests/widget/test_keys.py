@@ -5,7 +5,7 @@ import pytest
 TEA = ["tea towel", "teapot", "team kit"]
 
 
-def test_arrows_move_through_the_rows_while_the_input_keeps_focus_and_text(shop):
+def test_arrows_move_through_the_rows_and_copy_each_into_the_input(shop):
     visitor = shop()
     visitor.type("tea")
     listbox = visitor.page.get_by_role("listbox", name="Suggestions")
@@ -16,8 +16,10 @@ def test_arrows_move_through_the_rows_while_the_input_keeps_focus_and_text(shop)
     for key in ["Down"] * 5 + ["Up"] * 2 + ["Left"]:
         visitor.press(f"Arrow{key}")
         visited.append(visitor.active)
+        assert visitor.input.input_value() == (visitor.active or "tea") or key == "Left"
     assert visited == [*TEA, None, TEA[0], None, TEA[2], None]
-    assert (visitor.has_focus, visitor.input.input_value()) == (True, "tea")
+    assert (visitor.has_focus, visitor.input.input_value()) == (True, TEA[2])
+    assert (visitor.rows, visitor.asked) == (TEA, ["tea"])
 
 
 def test_enter_submits_the_active_row_or_else_what_was_typed(shop, site):
@@ -38,6 +40,7 @@ def test_escape_closes_the_list_first_and_arrows_open_it_again(shop):
     for key, active in ("ArrowDown", TEA[0]), ("ArrowUp", TEA[2]), ("Alt+ArrowDown", None):
         visitor.press("Escape")
         assert (visitor.rows, visitor.active, visitor.has_focus) == ([], None, True)
+        assert visitor.input.input_value() == "tea"
         visitor.press(key)
         assert (visitor.rows, visitor.active) == (TEA, active)
     visitor.press("Escape")
@@ -121,7 +124,7 @@ def test_the_enter_that_confirms_a_composition_picks_nothing(shop, order):
     if order == "safari":
         devtools.send("Input.dispatchKeyEvent", enter | {"windowsVirtualKeyCode": 229})
     assert (visitor.events("pick"), visitor.events("submit")) == ([], [])
-    assert (visitor.input.input_value(), visitor.active) == ("かめ", "かめら")
+    assert (visitor.input.input_value(), visitor.active) == ("かめら", "かめら")
     visitor.press("Enter")
     assert [event["query"] for event in visitor.events("submit")] == ["かめら"]
 

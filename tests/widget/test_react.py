@@ -1,7 +1,8 @@
-"""The hook and the type declarations, downloaded from a node into a project."""
+"""The npm package in a project: the hook, the type declarations, and the element in a bundle."""
 
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -17,11 +18,13 @@ def run(project, *command):
 
 
 @pytest.fixture(scope="module")
-def project(packages, node):
-    for name in MEDIA_TYPES:
-        (packages.parent / name).write_bytes(node.get(f"/{name}").body)
-    shutil.copy(Path(__file__).with_name("search.tsx"), packages.parent)
-    return packages.parent
+def project(packages):
+    folder, npm = packages.parent, require("npm")
+    run(folder, sys.executable, "-m", "foretype_node.widget.package", "package")
+    archive = run(folder, npm, "pack", "./package").strip()
+    run(folder, npm, "install", "--prefer-offline", "--no-audit", f"./{archive}")
+    shutil.copy(Path(__file__).with_name("search.tsx"), folder)
+    return folder
 
 
 @pytest.fixture(scope="module")
@@ -42,11 +45,25 @@ def test_the_declarations_fit_a_strict_project(project):
     assert run(project, "node_modules/.bin/tsc", *options, "search.tsx") == ""
 
 
+def test_the_package_holds_what_a_node_serves(project, node):
+    for name in MEDIA_TYPES:
+        assert (project / "node_modules/foretype" / name).read_bytes() == node.get(f"/{name}").body
+
+
+def test_a_bundle_with_a_bare_import_has_the_element(project, shop, site, node):
+    (project / "bare.js").write_text('import "foretype";')
+    script = run(project, "node_modules/.bin/esbuild", "bare.js", "--bundle", "--minify")
+    site.files["/bare.js"] = script, {"content-type": "text/javascript"}
+    visitor = shop(f'endpoint="{node.url}"', script="/bare.js")
+    visitor.type("teap")
+    assert visitor.rows == ["teapot"]
+
+
 def test_it_renders_on_a_server(project):
     script = """
         import { createElement } from "react";
         import { renderToString } from "react-dom/server";
-        import { useForetype } from "./foretype-react.js";
+        import { useForetype } from "foretype/react";
         const List = () => createElement("ul", useForetype({ endpoint: "/" }).listProps);
         console.log(renderToString(createElement(List)));
     """
@@ -57,6 +74,8 @@ def test_a_pick_reaches_the_state_of_a_controlled_input(visitor, packages):
     visitor.type("ao thun")
     visitor.press("ArrowDown")
     visitor.wait(lambda: visitor.active == "Áo thun nam")
+    assert visitor.input.input_value() == "Áo thun nam"
+    assert visitor.page.evaluate("asked")[-1].endswith("&market=de")
     assert (visitor.marks, visitor.asked) == (["Áo thun"] * 3, ["ao thun"])
     assert visitor.page.get_by_role("status").text_content() == "Suggestions: 3"
     assert visitor.violations(packages) == []
@@ -64,6 +83,8 @@ def test_a_pick_reaches_the_state_of_a_controlled_input(visitor, packages):
     log = "picked Áo thun cotton for ao thun, submitted Áo thun cotton, searched Áo thun cotton"
     visitor.wait(lambda: visitor.page.locator("p").text_content() == log)
     assert (visitor.rows, visitor.has_focus) == ([], True)
+    assert visitor.page.locator("[name=foretype_position]").input_value() == "2"
+    assert visitor.page.evaluate("localStorage.length") == 0
 
 
 def test_options_follow_the_state(visitor):

@@ -98,25 +98,7 @@ def test_an_answer_that_is_not_fresh_is_shown_and_not_remembered(shop, headers):
     visitor.answer_to("sa", lambda: reply_with(request, **headers))
     assert len(visitor.rows) == 10
     visitor.type("")
-    assert [visitor.type(text)["source"] for text in ("san", "sa")] == ["node", "node"]
-
-
-def test_a_reused_answer_is_what_the_node_would_have_said(shop, node):
-    visitor = shop()
-    for phrase in "Sandals 01", "pillow case 0", "teapot":
-        for text in (phrase[:length] for length in range(2, len(phrase) + 1)):
-            assert visitor.type(text)["suggestions"] == node.suggest(text, detail=True)
-    assert [text for text in visitor.asked if text[0] == "S"] == ["Sa", "Sandals 01"]
-    assert [text for text in visitor.asked if text[0] == "p"] == ["pi", "pil", "pillow", "pillow "]
-    assert [text for text in visitor.asked if text[0] == "t"] == [
-        "te", "tea", "teap", "teapo", "teapot",
-    ]  # fmt: skip
-
-
-def test_only_plain_ascii_typing_reuses_an_answer(shop):
-    visitor = shop()
-    sources = [visitor.type(text)["source"] for text in ("sa", "san", "sán", "san-", "sandals  ")]
-    assert sources == ["node", "prefix", "node", "node", "node"]
+    assert visitor.type("sa")["source"] == "node"
 
 
 @pytest.mark.parametrize(
@@ -158,6 +140,16 @@ def test_filters_are_passed_and_each_set_has_its_own_answers(shop):
     assert visitor.rows == ["Lamp Shade", "Lava Lamp"]
     visitor.page.evaluate(set_filters, ["colour:red"])
     assert "unknown tag 'colour'" in visitor.wait(lambda: visitor.events("error"))[0]["error"]
+
+
+def test_broken_filters_give_an_error_and_no_unfiltered_rows(shop):
+    visitor = shop("filters='[\"category:office\"'")
+    visitor.input.fill("lamp")
+    assert "not a JSON array" in visitor.wait(lambda: visitor.events("error"))[0]["error"]
+    assert visitor.asked == []
+    box = visitor.page.locator("foretype-box")
+    visitor.answer_to("lamp", lambda: box.evaluate("box => box.filters = ['category:office']"))
+    assert visitor.rows == ["Desk Lamp"]
 
 
 def test_filters_that_are_set_before_the_script_has_run(shop):

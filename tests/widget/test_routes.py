@@ -22,7 +22,7 @@ def described(body):
 
 def test_the_script_is_small_cacheable_and_open_to_any_site(node):
     reply = node.get("/foretype.js", {"accept-encoding": "gzip", "origin": "https://any.example"})
-    assert len(reply.body) < 8000
+    assert len(reply.body) < 10_000
     assert gzip.decompress(reply.body) == node.get("/foretype.js").body
     assert reply.headers["access-control-allow-origin"] == "*"
     assert node.get("/foretype.js", {"if-none-match": reply.headers["etag"]}).status == 304

@@ -3,6 +3,7 @@
 import pytest
 
 STYLE = "(element, name) => getComputedStyle(element)[name]"
+WIDE = 'style="--foretype-width: 40em"'
 
 
 @pytest.mark.parametrize(
@@ -24,7 +25,7 @@ def test_markup_stays_text(shop):
 
 
 def test_products_stand_beside_the_suggestions_or_below_them_on_a_phone(shop, site):
-    visitor = shop("products=2")
+    visitor = shop("products=2", root=WIDE)
     visitor.type("lamp")
     assert visitor.rows == ["Lava Lamp", "Lamp Shade", "Desk Lamp"]
     image = visitor.page.get_by_role("group", name="Products").locator("img")
@@ -34,8 +35,7 @@ def test_products_stand_beside_the_suggestions_or_below_them_on_a_phone(shop, si
     suggestions, products = (group.bounding_box() for group in groups)
     assert products["y"] == suggestions["y"]
     visitor.page.set_viewport_size({"width": 360, "height": 640})
-    suggestions, products = (group.bounding_box() for group in groups)
-    assert products["x"] == suggestions["x"]
+    assert visitor.wait(lambda: len({group.bounding_box()["x"] for group in groups}) == 1)
 
 
 @pytest.mark.parametrize(
@@ -55,7 +55,7 @@ def test_a_link_is_followed_only_if_it_is_a_web_address(shop, site, product, pat
 
 
 def test_right_to_left(shop):
-    visitor = shop("products=1", root='dir="rtl"')
+    visitor = shop("products=1", root=f'dir="rtl" {WIDE}')
     visitor.type("lamp")
     suggestions, products = visitor.page.get_by_role("group").all()
     assert products.bounding_box()["x"] < suggestions.bounding_box()["x"]
@@ -86,7 +86,7 @@ def test_under_a_strict_content_security_policy(shop, node):
     policy = f"default-src {node.url}; img-src data:; require-trusted-types-for 'script'"
     visitor = shop(headers={"content-security-policy": policy})
     visitor.type("tea")
-    assert visitor.page.get_by_role("listbox").evaluate(STYLE, "position") == "absolute"
+    assert visitor.options.first.evaluate(STYLE, "cursor") == "pointer"
 
 
 def test_a_box_that_a_script_adds_moves_and_refills(shop):
@@ -105,7 +105,7 @@ def test_a_box_that_a_script_adds_moves_and_refills(shop):
     }""")
     visitor.type("team")
     assert (visitor.rows, visitor.asked) == (["team kit"], ["teap", "team"])
-    assert visitor.page.get_by_role("listbox").evaluate(STYLE, "position") == "absolute"
+    assert visitor.options.first.evaluate(STYLE, "cursor") == "pointer"
 
 
 @pytest.mark.parametrize(("scheme", "direction"), [("light", "ltr"), ("dark", "rtl")])

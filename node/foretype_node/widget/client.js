@@ -1,27 +1,23 @@
 // Asks a node, and remembers its answers for as long as they are fresh.
 
+import { filtersFrom } from "./settings.js";
+
 const MOST_REMEMBERED = 200;
 
 export class Client {
-  /** By the URL's other parameters and the text, oldest first. */
+  /** By URL, oldest first. */
   #remembered = new Map();
 
   /** The answer, if it takes no request. */
   recall(text, settings) {
-    const scope = urlFor("", settings);
-    for (let length = text.length; length >= 0; length--) {
-      const { answer, expires } = this.#remembered.get(scope + text.slice(0, length)) ?? {};
-      if (!(expires > Date.now())) continue;
-      if (length === text.length) return { ...answer, source: "memory", milliseconds: 0 };
-      if (/^[ -~]+$/.test(text) && answer.holds_for?.startsWith(text.toLowerCase())) {
-        return lengthened(answer, text);
-      }
-    }
+    const { answer, expires } = this.#remembered.get(urlFor(text, settings)) ?? {};
+    if (expires > Date.now()) return { ...answer, source: "memory", milliseconds: 0 };
   }
 
   async ask(text, settings, signal) {
     const started = performance.now();
-    const response = await fetch(urlFor(text, settings), {
+    const url = urlFor(text, settings);
+    const response = await fetch(url, {
       signal,
       credentials: "omit",
       referrerPolicy: "no-referrer",
@@ -38,17 +34,16 @@ export class Client {
       source: "node",
       milliseconds: performance.now() - started,
     };
-    const key = urlFor("", settings) + text;
     const remembered = this.#remembered;
-    remembered.delete(key);
-    remembered.set(key, { answer, expires: expiry(response.headers) });
+    remembered.delete(url);
+    remembered.set(url, { answer, expires: expiry(response.headers) });
     if (remembered.size > MOST_REMEMBERED) remembered.delete(remembered.keys().next().value);
     return answer;
   }
 }
 
 /** One spelling for each question, so that a CDN sees visitors ask the same. */
-function urlFor(text, { endpoint, limit, products, filters }) {
+function urlFor(text, { endpoint, limit, products, filters, market }) {
   const url = new URL(endpoint, document.baseURI);
   url.pathname = url.pathname.replace(/\/?$/, "/api/v1/autocomplete");
   const query = url.searchParams;
@@ -56,7 +51,8 @@ function urlFor(text, { endpoint, limit, products, filters }) {
   query.set("limit", limit);
   query.set("detail", true);
   if (products) query.set("products", products);
-  for (const filter of [...filters].sort()) query.append("filter", filter);
+  if (market) query.set("market", market.toLowerCase());
+  for (const filter of filtersFrom(filters).sort()) query.append("filter", filter);
   return url.href;
 }
 
@@ -67,17 +63,4 @@ function expiry(headers) {
   const now = Date.now();
   const made = Math.min(now - headers.get("age") * 1000, Date.parse(headers.get("date")) || now);
   return made + (/max-age=(\d+)/.exec(control)?.[1] ?? 0) * 1000;
-}
-
-/** The node has said that every row starts with `query`, letter for letter. */
-function lengthened(answer, query) {
-  const marked = (row) => ({ ...row, highlights: [[0, query.trimEnd().length]] });
-  return {
-    ...answer,
-    query,
-    suggestions: answer.suggestions.map(marked),
-    products: answer.products.map(marked),
-    source: "prefix",
-    milliseconds: 0,
-  };
 }

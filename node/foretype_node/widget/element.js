@@ -1,8 +1,14 @@
 // <foretype-box>: draws the core's rows under the input that it wraps.
 // There is no shadow root, as the input's ARIA attributes could not point into one.
 
-import { Combobox, DEFAULTS } from "./combobox.js";
+import { Combobox } from "./combobox.js";
+import { drawGroups, make } from "./drawing.js";
+import { fillScreen, placeList } from "./placement.js";
+import { DEFAULTS, filtersFrom } from "./settings.js";
 import { adoptStyle } from "./style.js";
+
+const PHONE = "(max-width: 600px), (pointer: coarse) and (max-height: 500px)";
+const DOUBLE_CLICK_MILLISECONDS = 1000;
 
 const attributeOf = (name) => name.replace(/[A-Z]/g, "-$&").toLowerCase();
 
@@ -12,16 +18,30 @@ export class ForetypeBox extends (globalThis.HTMLElement ?? Object) {
   #input;
   #core;
   #drawn;
+  #searching;
+  #frame;
   #list = make("div", "list", {
     id: `foretype-${Math.random().toString(36).slice(2)}`,
     role: "listbox",
+    popover: "manual",
     tabindex: -1,
   });
   #status = make("div", "status", { role: "status" });
+  #close = make("button", "close", { type: "button" });
+  /** The list is not shown while its input is scrolled out of sight. */
+  #sight = new IntersectionObserver((changes) => {
+    this.#list.style.visibility = changes.at(-1).isIntersecting ? "" : "hidden";
+  });
 
   constructor() {
     super();
-    this.#list.onmousedown = (event) => event.preventDefault(); // the input keeps the focus
+    // The input keeps the focus.
+    this.addEventListener("mousedown", (event) => {
+      const { target } = event;
+      const isOurs = this.popover ? !target.matches("input, select") : this.#list.contains(target);
+      if (isOurs) event.preventDefault();
+    });
+    this.#close.onclick = () => this.#input.blur();
     // A framework may add or replace the input after the element is in the page.
     this.addEventListener("focus", () => this.#attach(), true);
     // A value that was set before this script ran would hide the setter.
@@ -33,8 +53,7 @@ export class ForetypeBox extends (globalThis.HTMLElement ?? Object) {
   }
 
   get filters() {
-    const text = this.getAttribute("filters")?.trim();
-    return text?.startsWith("[") ? JSON.parse(text) : text ? [text] : [];
+    return filtersFrom(this.getAttribute("filters") ?? "");
   }
 
   set filters(filters) {
@@ -45,12 +64,12 @@ export class ForetypeBox extends (globalThis.HTMLElement ?? Object) {
   }
 
   connectedCallback() {
-    adoptStyle(this.getRootNode());
     this.#attach();
   }
 
   disconnectedCallback() {
     this.#core?.destroy();
+    this.#sight.disconnect();
     this.#core = this.#input = null;
   }
 
@@ -59,86 +78,77 @@ export class ForetypeBox extends (globalThis.HTMLElement ?? Object) {
   }
 
   #attach() {
+    adoptStyle(this.getRootNode());
     const input = this.querySelector("input:is([type=search], [type=text], :not([type]))");
     if (!input || input === this.#input) return;
-    this.#core?.destroy();
+    this.disconnectedCallback();
     this.#input = input;
+    this.#sight.observe(input);
     this.append(this.#list, this.#status);
     this.#core = new Combobox(input, this.#list.id, (state) => this.#draw(state), this.#options());
   }
 
   #options() {
-    const options = { filters: this.filters };
-    for (const [name, usual] of Object.entries(DEFAULTS)) {
-      const text = this.getAttribute(attributeOf(name));
-      if (typeof usual === "string") options[name] = text;
-      else if (/^\d+$/.test(text)) options[name] ??= +text;
-      else if (text === "off" || text === "false") options[name] ??= 0;
-    }
-    return options;
+    const names = Object.keys(DEFAULTS);
+    return Object.fromEntries(names.map((name) => [name, this.getAttribute(attributeOf(name))]));
   }
 
-  #draw({ rows, active, status }) {
+  #draw({ rows, active, status, searching }) {
     const list = this.#list;
-    list.hidden = !rows.length;
-    if (rows !== this.#drawn) list.replaceChildren(...(rows.length ? this.#groups(rows) : []));
+    const settings = this.#core?.settings ?? DEFAULTS;
+    if (rows !== this.#drawn) list.replaceChildren(...drawGroups(rows, list.id, settings));
     this.#drawn = rows;
+    this.#searching = searching;
+    list.hidden = !rows.length;
+    list.setAttribute("aria-label", settings.labelSuggestions);
+    this.#place();
     list.querySelectorAll("[role=option]").forEach((option, index) => {
       option.setAttribute("aria-selected", index === active);
+      option.onclick = (event) => this.#clicked(event, index);
       if (index === active) option.scrollIntoView({ block: "nearest" });
     });
     if (this.#status.textContent !== status) this.#status.textContent = status;
   }
 
-  #groups(rows) {
-    const { labelSuggestions, labelProducts } = this.#core.settings;
-    const groups = {
-      suggestions: make("div", "suggestions", { role: "group", "aria-label": labelSuggestions }),
-      products: make("div", "products", { role: "group", "aria-label": labelProducts }),
-    };
-    this.#list.setAttribute("aria-label", labelSuggestions);
-    rows.forEach((row, index) => groups[row.group].append(this.#option(row, index)));
-    return Object.values(groups).filter((group) => group.firstChild);
+  /** Runs at each frame while something shows, as no event says that the input has moved. */
+  #place() {
+    const list = this.#list;
+    const isFull = this.#searching && this.#core.settings.fullscreen && matchMedia(PHONE).matches;
+    const isFloating = !isFull && !list.hidden;
+    if (isFull !== !!this.popover) this.#setFullscreen(isFull);
+    if (isFloating !== list.matches(":popover-open")) list.togglePopover();
+    if (isFull) fillScreen(this);
+    if (isFloating) placeList(list, this.#input);
+    cancelAnimationFrame(this.#frame);
+    if (isFull || isFloating) this.#frame = requestAnimationFrame(() => this.#place());
   }
 
-  #option(row, index) {
-    const core = this.#core;
-    const attributes = { id: `${this.#list.id}-${index}`, role: "option", "data-kind": row.kind };
-    const link = row.url && { href: row.url, tabindex: -1 };
-    const option = make(link ? "a" : "div", "row", { ...attributes, ...link });
-    const picture = make("span", row.group === "products" ? "picture" : "icon");
-    if (row.group === "products" && row.image) {
-      const image = make("img", "image", { src: row.image, alt: "" });
-      image.onerror = () => image.remove();
-      picture.append(image);
-    }
-    const parts = row.parts.map(({ text, matched }) =>
-      matched ? make("mark", "match", {}, text) : text,
-    );
-    option.append(picture, make("span", "text", {}, make("bdi", "words", {}, ...parts)));
+  /** The whole element goes to the top layer, so that the input keeps its focus and its form. */
+  #setFullscreen(isFull) {
+    this.popover = isFull ? "manual" : null;
+    if (!isFull) return this.#close.remove();
+    this.#close.textContent = this.#core.settings.labelClose;
+    this.#list.before(this.#close);
+    this.showPopover();
+  }
 
-    let remove;
-    if (row.kind === "history") {
-      // No button, as an option may hold no control. The keyboard has Delete.
-      remove = make("span", "remove", { "aria-hidden": true, title: core.settings.labelRemove });
-      option.setAttribute("aria-description", core.settings.labelHistory);
-      option.append(remove);
-    }
-    option.onclick = (event) => {
-      if (link && (event.ctrlKey || event.metaKey || event.shiftKey)) return; // a new tab
-      event.preventDefault();
-      if (event.target === remove) core.forget(index);
-      else core.pick(index);
-    };
-    return option;
+  #clicked(event, index) {
+    const opensTab = event.ctrlKey || event.metaKey || event.shiftKey;
+    if (opensTab && event.currentTarget.href) return;
+    event.preventDefault();
+    ignoreDoubleClick();
+    if (event.target.matches(".foretype-remove")) this.#core.forget(index);
+    else this.#core.pick(index);
   }
 }
 
-/** A string among the children becomes text, never markup. */
-function make(tag, name, attributes = {}, ...children) {
-  const element = document.createElement(tag);
-  element.className = `foretype-${name}`;
-  for (const entry of Object.entries(attributes)) element.setAttribute(...entry);
-  element.append(...children);
-  return element;
+/** Its second half would land on whatever has come under the pointer: a row, or the page. */
+function ignoreDoubleClick() {
+  const options = { capture: true, signal: AbortSignal.timeout(DOUBLE_CLICK_MILLISECONDS) };
+  const ignore = (event) => {
+    if (event.detail < 2) return;
+    event.preventDefault();
+    event.stopPropagation();
+  };
+  for (const type of ["mousedown", "click"]) addEventListener(type, ignore, options);
 }

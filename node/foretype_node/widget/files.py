@@ -16,8 +16,12 @@ MEDIA_TYPES = {
     "foretype-react.d.ts": DECLARATIONS,
 }
 # Each after those that it imports.
-MODULES = "client", "history", "rows", "combobox", "style", "element", "foretype"
-_ONLY_FOR_SOURCE = re.compile(r"^(?:import .*\n|export (?!\{)| *(?://.*|/\*\*.*\*/)\n)", re.M)
+MODULES = (
+    *("settings", "client", "history", "rows", "form", "combobox"),
+    *("style", "placement", "drawing", "element", "foretype"),
+)
+# Imports, exports but for the entry's, comments on a line of their own, and indentation.
+_ONLY_FOR_SOURCE = re.compile(r"^(?:import .*\n|export (?!\{)| *(?://.*|/\*.*\*/)?\n| +)", re.M)
 
 
 class File(NamedTuple):

@@ -5,33 +5,69 @@ export interface Settings {
   limit: number;
   /** Products to show beside them. */
   products: number;
-  /** Each `tag:value` or `-tag:value`. */
-  filters: readonly string[];
+  /** Rows such as "lamp shade in Lighting" to show under the best suggestion. */
+  categories: number;
+  /** The form field that takes the category of such a row. */
+  categoryName: string;
+  /** Each `tag:value` or `-tag:value`. A text is one filter, or a JSON array. */
+  filters: readonly string[] | string;
+  /** The market whose ranking to use, such as "de". */
+  market: string;
   /** Milliseconds from a keystroke to its request. */
   debounce: number;
   /** Milliseconds after which a request is given up. */
   timeout: number;
-  /** Recent searches to show. With 0, none is shown or kept. */
-  history: number;
+  /** Recent searches to show. With 0 or "off", none is shown or kept. */
+  history: number | "off";
   /** Boxes with the same name share their recent searches. */
   historyName: string;
+  /** Adds `foretype_typed`, `foretype_position` and `foretype_match` to the submitted form. */
+  picks: boolean;
+  /** On a phone, the element fills the screen while its input has the focus. */
+  fullscreen: boolean;
   labelSuggestions: string;
   labelProducts: string;
   labelHistory: string;
   labelRemove: string;
   /** Announced when the list changes, with the number of rows for `{count}`. */
   labelCount: string;
+  labelCorrected: string;
+  /** With the category's name for `{category}`. */
+  labelCategory: string;
+  labelSoldOut: string;
+  labelClose: string;
 }
 
 export interface Suggestion {
   text: string;
   kind: "query" | "phrase" | "product" | "brand" | "category" | "history";
-  match: "start" | "word" | "any-order" | "typo" | "synonym" | "pinned" | "history";
+  /** A newer node may send others. */
+  match:
+    | "start"
+    | "word"
+    | "any-order"
+    | "form"
+    | "synonym"
+    | "completion"
+    | "typo"
+    | "layout"
+    | "partial"
+    | "pinned"
+    | "history"
+    | (string & {});
   /** Ranges of `text`, in code points. */
   highlights: [start: number, end: number][];
   id?: string;
   url?: string;
   image?: string;
+  /** The main ones among its products, best first. */
+  categories?: string[] | null;
+  brand?: string | null;
+  price?: number | null;
+  /** An ISO 4217 code. */
+  currency?: string | null;
+  in_stock?: boolean | null;
+  fields?: Record<string, string> | null;
 }
 
 export interface Part {
@@ -43,6 +79,12 @@ export interface Part {
 export interface Row extends Suggestion {
   group: "suggestions" | "products";
   parts: Part[];
+  /** Whether it matches a correction of the text, rather than the text as typed. */
+  corrected: boolean;
+  /** The category that this row searches in. */
+  category?: string;
+  /** The price, as the page's language writes it. */
+  priceText?: string;
 }
 
 export interface Answer {
@@ -51,8 +93,8 @@ export interface Answer {
   products: Suggestion[];
   version: string | null;
   degraded: boolean;
-  /** A request, an earlier answer to this text, or one to a shorter text. */
-  source: "node" | "memory" | "prefix";
+  /** A request, or an earlier answer to this text. */
+  source: "node" | "memory";
   milliseconds: number;
 }
 
@@ -63,13 +105,17 @@ export interface State {
   active: number;
   /** For a live region. */
   status: string;
+  /** True from the focus until the list is closed, even while nothing matches. */
+  searching: boolean;
 }
 
 export interface ForetypeEventMap {
   /** `preventDefault` stops the link from being followed, or the search from being submitted. */
   "foretype-pick": CustomEvent<{ row: Row; index: number; query: string }>;
   /** `preventDefault` keeps the search out of the history. */
-  "foretype-submit": CustomEvent<{ query: string }>;
+  "foretype-submit": CustomEvent<{ query: string; category?: string }>;
+  /** The rows on screen have changed. There are none once the list is closed. */
+  "foretype-rows": CustomEvent<{ query: string; rows: Row[] }>;
   "foretype-answer": CustomEvent<Answer>;
   "foretype-error": CustomEvent<{ query: string; error: Error }>;
 }
