@@ -18,6 +18,7 @@ PAGES = {
     "input group": f"""{BOOTSTRAP}<form action="/search" class="container">
         <div class="input-group">{BOX}{BUTTON}</div></form>""",
     "wide list": f'<div style="float: right; --foretype-width: 900px">{FORM}</div>',
+    "zoomed": f'<div style="zoom: 1.2">{FORM}</div>',
     "footer": f'<div style="position: fixed; bottom: 0; overflow: hidden">{FORM}</div>',
 }
 LAYOUTS = {

@@ -17,16 +17,16 @@ export function placeList(list, input) {
   const below = view.pageTop + view.height - bottom - GAP;
   const opensUp = below < ENOUGH_ROOM && above > below;
 
-  const width = style.getPropertyValue("--foretype-width") || "max(100%, 16em)";
-  const ofInput = (percent) => `${(parseFloat(percent) * rectangle.width) / 100}px`;
-  list.style.setProperty("--_width", width.replace(/[\d.]+%/g, ofInput));
+  const wanted = style.getPropertyValue("--foretype-width") || "max(100%, 16em)";
+  const ofInput = (percent) => `${(parseFloat(percent) * input.offsetWidth) / 100}px`;
+  list.style.setProperty("--_width", wanted.replace(/[\d.]+%/g, ofInput));
   setPixels(list, { across: view.width - 2 * GAP, down: opensUp ? above : below });
 
-  const { offsetWidth, offsetHeight } = list;
-  const start = style.direction === "rtl" ? left + rectangle.width - offsetWidth : left;
-  const furthest = view.pageLeft + view.width - GAP - offsetWidth;
+  const { width, height } = list.getBoundingClientRect();
+  const start = style.direction === "rtl" ? left + rectangle.width - width : left;
+  const furthest = view.pageLeft + view.width - GAP - width;
   setPixels(list, {
-    top: opensUp ? top - offsetHeight : bottom,
+    top: opensUp ? top - height : bottom,
     left: Math.max(view.pageLeft + GAP, Math.min(start, furthest)),
   });
 }
@@ -39,6 +39,6 @@ export function fillScreen(element) {
 /** As variables, so that the page's own styles can still overrule the result. */
 function setPixels(element, lengths) {
   for (const [name, length] of Object.entries(lengths)) {
-    element.style.setProperty(`--_${name}`, `${length}px`);
+    element.style.setProperty(`--_${name}`, `${length / (element.currentCSSZoom ?? 1)}px`);
   }
 }
