@@ -53,9 +53,9 @@ class Index:
         for number, shard in snapshot.shards.items():
             old = before.get(number)
             hiding = Hiding(shard, self.blocklist, self.changes, old.hiding if old else None)
-            self._searchers[number] = ShardSearcher(shard, hiding, self.rules.factors, old)
+            self._searchers[number] = ShardSearcher(shard, hiding, self.rules, old)
         by_number = [*map(self._searchers.get, range(len(manifest.shards)))]
-        self._coordinator = Coordinator(by_number, self.layers, self.tags, manifest.top)
+        self._coordinator = Coordinator(by_number, self.layers, self.tags, manifest)
 
     @staticmethod
     def open(store: str | PathLike[str]) -> "Index":
@@ -72,17 +72,23 @@ class Index:
         """
         return self._coordinator.search(request, None if heard is None else iter(heard))
 
-    def suggest(self, text: str, limit: int = 10, filters: Sequence[str] = ()) -> list[str]:
-        return self.search(Request(text, limit, filters)).texts()
+    def suggest(
+        self, text: str, limit: int = 10, filters: Sequence[str] = (), market: str | None = None
+    ) -> list[str]:
+        return self.search(Request(text, limit, filters, False, None, market)).texts()
 
-    def explain(self, text: str, limit: int = 10, filters: Sequence[str] = ()) -> list[Suggestion]:
+    def explain(
+        self, text: str, limit: int = 10, filters: Sequence[str] = (), market: str | None = None
+    ) -> list[Suggestion]:
         """What `suggest` gives, with each suggestion's kind, score and way of matching."""
-        result = self.search(Request(text, limit, filters, detail=True))
+        result = self.search(Request(text, limit, filters, detail=True, market=market))
         return [Suggestion.of(hit, result) for hit in result.suggestions]
 
-    def products(self, text: str, limit: int = 3, filters: Sequence[str] = ()) -> list[Suggestion]:
+    def products(
+        self, text: str, limit: int = 3, filters: Sequence[str] = (), market: str | None = None
+    ) -> list[Suggestion]:
         """`explain` among products alone."""
-        result = self.search(Request(text, None, filters, products=max(limit, 1)))
+        result = self.search(Request(text, None, filters, products=max(limit, 1), market=market))
         return [Suggestion.of(hit, result) for hit in result.products]
 
     def ask(self, shard: int, query: ShardQuery) -> list[Hit]:

@@ -3,16 +3,18 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NoReturn, Self
+from typing import NoReturn
 
 import yaml
 
 from foretype.errors import ForetypeError
 from foretype.text.folding import fold
-from foretype.text.spelling import MAX_LENGTH, identity_all, tidy_all
+from foretype.text.spelling import MAX_LENGTH, identity_all, identity_of, tidy_all
 
 MAX_CHARACTERS = 200_000
 MAX_TEXTS = 5_000
+SECTIONS = "pin", "boost", "bury", "synonyms", "empty", "typos_below", "markets"
+"""A market can have all but the last two."""
 BURY = 0.0
 """The factor of a buried phrase, which comes after every other match."""
 
@@ -29,9 +31,30 @@ class Rules:
     """What an empty box shows."""
     typos_below: int = 1
     """Typos are corrected when there are fewer exact matches than this."""
+    markets: dict[str, "Rules"] = field(default_factory=dict)
+    """By market, what holds there on top of these."""
+
+    def by_market(self) -> dict[str, "Rules"]:
+        """All that holds in each market that is named, and under "" in any other."""
+        return {"": self} | {market: own._over(self) for market, own in self.markets.items()}
+
+    def factors_by_market(self) -> dict[str, dict[str, float]]:
+        return {market: rules.factors for market, rules in self.by_market().items()}
+
+    def _over(self, general: "Rules") -> "Rules":
+        """A market's pins come first, and its factors and its empty box replace the others."""
+        own = {*identity_all([*self.factors])}
+        kept = {text: f for text, f in general.factors.items() if identity_of(text) not in own}
+        return Rules(
+            _joined(self.pins, general.pins),
+            kept | self.factors,
+            _joined(self.synonyms, general.synonyms),
+            self.empty or general.empty,
+            general.typos_below,
+        )
 
     @classmethod
-    def parse(cls, text: str) -> Self:
+    def parse(cls, text: str) -> "Rules":
         if len(text) > MAX_CHARACTERS:
             raise ForetypeError(f"rules: {len(text):,} characters; the most is {MAX_CHARACTERS:,}")
         try:
@@ -42,25 +65,32 @@ class Rules:
             raise ForetypeError(f"rules, line {line}: not valid YAML: {error.problem}") from None
         except (yaml.YAMLError, RecursionError) as error:
             raise ForetypeError(f"rules: not valid YAML: {error}") from None
-        reader = _Reader()
-        for name, node in reader.pairs(root) if root else ():
-            if (section := getattr(reader, f"read_{name.value}", None)) is None:
-                known = "pin, boost, bury, synonyms, empty, typos_below"
-                _refuse(name, f"unknown section {name.value!r}; known sections: {known}")
-            if node.value != "":
-                section(node)
-        return cls(reader.pins, reader.factors, reader.synonyms, reader.empty, reader.typos_below)
+        return _Reader().read(root)
 
 
 class _Reader:
-    def __init__(self) -> None:
+    def __init__(self, outer: "_Reader | None" = None) -> None:
+        """A market's rules have an `outer` reader, which counts their texts too."""
         self.pins: dict[str, list[str]] = {}
         self.factors: dict[str, float] = {}
         self.synonyms: dict[str, list[str]] = {}
         self.empty: list[str] = []
         self.typos_below = 1
+        self.markets: dict[str, Rules] = {}
         self._spellings: dict[str, str] = {}
+        self._outer = outer
         self._texts_read = 0
+
+    def read(self, root: yaml.Node | None) -> Rules:
+        known = SECTIONS[:-2] if self._outer else SECTIONS
+        for name, node in self.pairs(root) if root else ():
+            if name.value not in known:
+                _refuse(name, f"unknown section {name.value!r}; known sections: {', '.join(known)}")
+            if node.value != "":
+                getattr(self, f"read_{name.value}")(node)
+        return Rules(
+            self.pins, self.factors, self.synonyms, self.empty, self.typos_below, self.markets
+        )
 
     def read_pin(self, node: yaml.Node) -> None:
         for prefix, pinned in self.pairs(node):
@@ -101,6 +131,12 @@ class _Reader:
             _refuse(node, "typos_below is a whole number from 0 (never correct typos) to 10")
         self.typos_below = int(node.value)
 
+    def read_markets(self, node: yaml.Node) -> None:
+        for name, rules in self.pairs(node):
+            if (market := identity_of(self.text(name))) in self.markets:
+                _refuse(name, f"{name.value!r} is given twice")
+            self.markets[market] = _Reader(self).read(rules if rules.value else None)
+
     def _weigh(self, phrase: yaml.Node, factor: float) -> None:
         text = self.text(phrase)
         first_spelling = self._spellings.setdefault(identity_all([text])[0], text)
@@ -123,13 +159,18 @@ class _Reader:
     def text(self, node: yaml.Node) -> str:
         if not isinstance(node, yaml.ScalarNode):
             _refuse(node, "expected text; put it in quotes if it holds a colon or a bracket")
-        self._texts_read += 1
-        if self._texts_read > MAX_TEXTS:
+        counter = self._outer or self
+        counter._texts_read += 1
+        if counter._texts_read > MAX_TEXTS:
             _refuse(node, f"the rules hold more than {MAX_TEXTS:,} texts")
         [text] = tidy_all([node.value])
         if len(text) > MAX_LENGTH or not fold(text):
             _refuse(node, f"expected 1 to {MAX_LENGTH} characters with a letter or digit in them")
         return text
+
+
+def _joined(first: dict[str, list[str]], second: dict[str, list[str]]) -> dict[str, list[str]]:
+    return {text: first.get(text, []) + second.get(text, []) for text in first | second}
 
 
 def _items(node: yaml.Node) -> list[yaml.Node]:

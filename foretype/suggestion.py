@@ -25,4 +25,4 @@ class Suggestion:
     def of(cls, hit: Hit, result: Result) -> Self:
         kind, source, product_id, url, image = hit.details_to_show()
         match, ranges = result.match_of(hit), hit.highlights()
-        return cls(hit.text, kind, match, hit.weight, source, ranges, product_id, url, image)
+        return cls(hit.text, kind, match, hit.score, source, ranges, product_id, url, image)

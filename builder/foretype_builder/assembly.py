@@ -31,10 +31,19 @@ from foretype_builder.summary import Account, Tally
 from foretype_builder.workspace import Workspace
 
 
+@dataclass(frozen=True)
+class Assembled:
+    """What the compiler takes."""
+
+    phrases: Path
+    whole: dict[str, Path]
+    """By name, the ranked file of each further index, which every node will hold."""
+
+
 def assemble(
     work: Workspace, inputs: Sequence[Input], exclusions: Exclusions, account: Account
-) -> Path:
-    """Takes over once `logged` is made. Returns the ranked file."""
+) -> Assembled:
+    """Takes over once `logged` is made."""
     read_curated(work, [each for each in inputs if each.source.kind == PHRASES])
     catalogs = [each for each in inputs if each.source.kind == CATALOG]
     account.hidden_products = read_products(work, catalogs, exclusions).entries
@@ -64,7 +73,7 @@ def assemble(
     if not account.phrases and not work.settings.history:
         raise ForetypeError("\n  ".join(["nothing is left to suggest", *account.lines()]))
     work.db.close()  # its memory goes to the compiler
-    return path
+    return Assembled(path, {})
 
 
 @dataclass(frozen=True)

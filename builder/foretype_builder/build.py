@@ -53,12 +53,14 @@ def build(
                 ranked = assemble(work, inputs, Exclusions.of(target, draft.blocklist), account)
                 write_report(settings.report, account.outcomes)
                 manifest = compile_snapshot(
-                    ranked,
+                    ranked.phrases,
                     draft.directory,
                     version=draft.version,
                     shards=shards,
                     top=settings.top,
                     notes=account.notes(settings),
+                    whole=ranked.whole,
+                    markets=account.markets,
                     pool=work.pool if account.phrases > BATCH_ROWS else None,
                     progress=progress,
                 )

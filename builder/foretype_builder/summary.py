@@ -73,6 +73,8 @@ class Account:
     """The hashed names of the products that are not on sale."""
     hidden_products: bytes = b""
     """Their hashed ids, each with the cause."""
+    markets: dict[str, float] = field(default_factory=dict)
+    """As the manifest has them."""
     outcomes: list[Outcome] = field(default_factory=list)
     """For the report, if one is wanted."""
 

@@ -1,4 +1,4 @@
-"""Group 3: the phrase holds all the typed words in any order, the last one as a prefix.
+"""The phrase holds all the typed words in any order, the last one as a prefix.
 
 The phrases of the rarest word are the candidates. Signatures rule most of them out, the phrases of
 the other words rule out more while that is quicker than reading, and the rest are read.
@@ -8,11 +8,11 @@ from typing import final
 
 from foretype.engine.collector import Collector
 from foretype.native import bit, prefetch
+from foretype.ranking import ANY_ORDER
 from foretype.snapshot.layout import SAMPLE_BYTES, SPACE
 from foretype.snapshot.segment import Postings, Segment, signature_of
 from foretype.text.characters import FIRST_IDEOGRAPHIC, PLACE_SHIFT
 from foretype.text.keys import Key, is_unspaced
-from foretype.tiers import ANY_ORDER
 
 _FEW = 3
 _RARE = 64  # looking for a rarer word costs more than it can save
@@ -50,7 +50,7 @@ class Word:
 
 
 def match_any_order(segment: Segment, key: Key, best: Collector) -> None:
-    if not best.bound(ANY_ORDER) or not 0 < key.text.find(" ") < len(key.text) - 1:
+    if not (0 < key.text.find(" ") < len(key.text) - 1 and best.begin(segment, ANY_ORDER)):
         return
     words: list[Word] = _words_of(key)
     signature: int = 0
@@ -64,14 +64,15 @@ def match_any_order(segment: Segment, key: Key, best: Collector) -> None:
     postings = rarest.postings(segment)
     batch: int = _SMALL_BATCH
     while postings.size():
-        bound = best.bound(ANY_ORDER)
+        bound = best.bound
         count = _gather(segment, postings, signature, batch, best)
         for word in words:
             if word is not rarest and count > _FEW:
                 count = _keep_marked(word.postings(segment), count, best)
         _read(segment, words, count, best)
         # Where matches abound, a few fill the list, and it then rules out most of the others.
-        batch = _SMALL_BATCH if best.bound(ANY_ORDER) < bound else len(best.candidates)
+        batch = _SMALL_BATCH if best.bound < bound else len(best.candidates)
+    best.end(segment, ANY_ORDER)
 
 
 def _words_of(key: Key) -> list[Word]:
@@ -108,10 +109,11 @@ def _gather(
     segment: Segment, postings: Postings, signature: int, batch: int, best: Collector
 ) -> int:
     """Lists the next phrases that could get into the list, and counts them."""
-    bound = min(best.bound(ANY_ORDER), segment.phrases) << segment.offset_bits
     position = bit(segment.later_shift) - 1
     count: int = 0
-    while count < batch and (entry := postings.next_below(position, bound, best.visible)) >= 0:
+    while count < batch:
+        if (entry := postings.next_below(0, position, best.bound, best.visible)) < 0:
+            break
         phrase = (entry >> segment.offset_bits) & segment.phrase_mask
         prefetch(segment.signatures[phrase])
         best.candidates[count] = phrase
@@ -152,9 +154,9 @@ def _read(segment: Segment, words: list[Word], count: int, best: Collector) -> N
     rejected: int = -1
     for index in range(count):
         phrase = best.candidates[index]
-        if phrase != rejected and phrase < best.bound(ANY_ORDER):
+        if phrase != rejected and phrase < best.bound:
             if _has_all(segment, phrase, words):
-                best.add(ANY_ORDER, phrase)
+                best.add(phrase)
             rejected = phrase
 
 

@@ -1,20 +1,30 @@
-"""Groups 1 and 2: the phrase, or a later word of it, starts with the typed text."""
+"""The phrase, or a later word of it, starts with the typed text."""
 
 from foretype.engine.collector import Collector
 from foretype.native import bit
-from foretype.snapshot.segment import Postings, Segment, is_visible
+from foretype.ranking import LATER_WORD, START
+from foretype.snapshot.segment import Postings, Segment
 from foretype.text.keys import Key
-from foretype.tiers import LATER_WORD, START
 
 _WHOLE_ENTRY = -1
 
 
 def match_prefix(segment: Segment, key: Key, lo: int, hi: int, best: Collector) -> None:
     """Adds the best of the key's range, from `lo` to `hi`, that carry its accents."""
-    bound = _bound_of(segment, best)
-    if lo == hi or not bound:
-        return
-    first, past = segment.find_hot(lo, hi)
+    if lo < hi:
+        match_way(segment, key, lo, hi, START, best)
+        match_way(segment, key, lo, hi, LATER_WORD, best)
+
+
+def match_way(segment: Segment, key: Key, lo: int, hi: int, way: int, best: Collector) -> None:
+    """`match_prefix` at the phrases' starts alone, or at their later words."""
+    if best.begin(segment, way):
+        _collect(segment, key, lo, hi, way == LATER_WORD, best)
+        best.end(segment, way)
+
+
+def _collect(segment: Segment, key: Key, lo: int, hi: int, later: bool, best: Collector) -> None:
+    first, past = segment.find_hot(lo, hi, later)
     if not key.accents and _add_hot(segment, key, first, past, best):
         return
     postings = Postings(segment, lo, hi)
@@ -23,33 +33,23 @@ def match_prefix(segment: Segment, key: Key, lo: int, hi: int, best: Collector) 
         is_common = postings.size() > 4 * (past - first)
         if is_common and _add_hot(segment, key, first, past, best):
             return
-    bound = _bound_of(segment, best)
-    while (entry := postings.next_below(_WHOLE_ENTRY, bound, best.visible)) >= 0:
-        if _add(segment, key, entry, best):
-            bound = _bound_of(segment, best)
+    flip = bit(segment.later_shift) if later else 0
+    while (entry := postings.next_below(flip, _WHOLE_ENTRY, best.bound, best.visible)) >= 0:
+        _add(segment, key, entry, best)
 
 
 def _add_hot(segment: Segment, key: Key, first: int, past: int, best: Collector) -> bool:
     """Adds entries that were ranked ahead of time, and says whether all others can be skipped."""
-    bound = _bound_of(segment, best)
     for index in range(first, past):
         entry = segment.hot_entries.at(index)
-        if entry >= bound:
+        phrase = segment.phrase_of(entry)
+        if phrase >= best.bound:
             return True
-        if is_visible(best.visible, segment.phrase_of(entry)) and _add(segment, key, entry, best):
-            bound = _bound_of(segment, best)
+        if segment.shows(best.visible, phrase):
+            _add(segment, key, entry, best)
     return False
 
 
-def _add(segment: Segment, key: Key, entry: int, best: Collector) -> bool:
-    if key.accents and not segment.carries(entry & (bit(segment.later_shift) - 1), key):
-        return False
-    best.add(LATER_WORD if entry >> segment.later_shift else START, segment.phrase_of(entry))
-    return True
-
-
-def _bound_of(segment: Segment, best: Collector) -> int:
-    """The entries below it would get into the list."""
-    every = segment.phrase_mask + 1
-    phrases = min(best.bound(START), every) + min(best.bound(LATER_WORD), every)
-    return phrases << segment.offset_bits
+def _add(segment: Segment, key: Key, entry: int, best: Collector) -> None:
+    if not key.accents or segment.carries(entry & (bit(segment.later_shift) - 1), key):
+        best.add(segment.phrase_of(entry))

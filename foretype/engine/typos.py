@@ -1,4 +1,4 @@
-"""Group 4: finds each text that is an edit or two from the typed one, and that a key starts with.
+"""Finds each text that is an edit or two from the typed one, and that a key starts with.
 
 It walks along the text and tries every edit at every place. While many keys start as the text does,
 the prefix filter says which letters may come next. Once few do, they are read. Nothing is cut short

@@ -9,16 +9,17 @@ from typing import final
 
 from foretype.engine.corrections import allowed_edits
 from foretype.errors import ForetypeError
+from foretype.ranking import FACTORS, HIDDEN, PINNED, START
 from foretype.search.filters import checked
 from foretype.search.layers import Layers
 from foretype.search.request import Hit, Lookup, Request, Result, ShardQuery
 from foretype.search.searcher import ShardSearcher, interleaved
 from foretype.snapshot.layout import PRODUCT_TAG
+from foretype.snapshot.manifest import Manifest
 from foretype.text.folding import fold
 from foretype.text.keys import Key, query_keys, typed_length
 from foretype.text.routing import shard_of
 from foretype.text.spelling import MAX_LENGTH, identity_of
-from foretype.tiers import HIDDEN, PINNED
 
 Round = list[tuple[int, ShardQuery]]
 """Queries that can be asked at once, each with the number of its shard."""
@@ -38,32 +39,37 @@ class ShardsNeeded(ForetypeError):  # noqa: N818  (to a node, it is no error)
 @final
 class Coordinator:
     def __init__(
-        self, shards: list[ShardSearcher | None], layers: Layers, tags: tuple[str, ...], top: int
+        self,
+        shards: list[ShardSearcher | None],
+        layers: Layers,
+        tags: tuple[str, ...],
+        manifest: Manifest,
     ) -> None:
         self._shards: list[ShardSearcher | None] = shards
         self._layers: Layers = layers
         self._tags: tuple[str, ...] = tags
-        self._top: int = top
+        self._top: int = manifest.top
+        self._market_scales: dict[str, float] = manifest.markets
 
     def search(self, request: Request, heard: Iterator[Replies] | None) -> Result:
         """With `heard`, every round is answered from there, and none by the shards at hand."""
-        text, keys = request.text, query_keys(request.text)
+        text, keys, market = request.text, query_keys(request.text), request.market
         filters = checked(request.filters, self._tags) if request.filters else ()
         result = Result(keys)
         if request.limit is not None:
             limit = max(1, min(request.limit, self._top))
-            query = ShardQuery(_MATCHES, text, keys, limit, filters, request.detail)
+            query = ShardQuery(_MATCHES, text, keys, limit, filters, request.detail, market)
             result.suggestions = self._answer(query, result, heard)
         if request.products is not None and request.products > 0:
             limit = min(request.products, self._top)
-            query = ShardQuery(_MATCHES, text, keys, limit, (*filters, PRODUCT_TAG), True)
+            query = ShardQuery(_MATCHES, text, keys, limit, (*filters, PRODUCT_TAG), True, market)
             result.products = self._answer(query, result, heard)
         return result
 
     def _answer(
         self, query: ShardQuery, result: Result, heard: Iterator[Replies] | None
     ) -> list[Hit]:
-        editorial = self._layers.editorial
+        editorial = self._layers.editorial(query.market)
         hits: list[Hit] = []
         if query.keys:
             hits = self._exact(query, result, heard)
@@ -77,16 +83,16 @@ class Coordinator:
         if not pins:
             return hits
         key = query.keys[0].text if query.keys else ""
-        pinned = [Hit(PINNED, 0, text, key, None) for text in pins]
+        pinned = [Hit(PINNED, START, 0, text, key) for text in pins]
         return _distinct(self._as_published(pinned, query, heard) + hits, query.limit, result)
 
     def _exact(
         self, query: ShardQuery, result: Result, heard: Iterator[Replies] | None
     ) -> list[Hit]:
-        """Groups 1 to 3, for the text and its synonyms, in the snapshot and in the overlays."""
+        """The matches of the text and of its synonyms, in the snapshot and in the overlays."""
         layers = self._layers
         readings: list[ShardQuery] = [query]
-        for text in layers.editorial.rewrites(query.keys):
+        for text in layers.editorial(query.market).rewrites(query.keys):
             readings.append(query.changed(_MATCHES, text, query_keys(text)))
         queries = [(shard, each) for each in readings for shard in self._owners(each.keys)]
         replies = self._ask(queries, heard)
@@ -98,6 +104,9 @@ class Coordinator:
             return hits
         replies = [layers.trending.ask(each) for each in readings]
         trends: list[Hit] = _merged(replies, _TREND_ROWS, result)
+        scale: float = self._market_scales.get(query.market, 1)
+        for trend in trends:
+            trend.score *= scale
         if len(hits) == query.limit:
             last: Hit = hits[-1]
             trends = [trend for trend in trends if not last.is_before(trend)]
@@ -155,8 +164,10 @@ class Coordinator:
             if not found and not query.filters and named.text not in layers.withdrawn:
                 shown.append(named)
             elif found and found[0].tier != HIDDEN:
-                weight = max(named.weight, found[0].weight)
-                shown.append(Hit(named.tier, weight, found[0].text, named.key, found[0].details))
+                stored: Hit = found[0]
+                stored.score = max(named.score, stored.score * FACTORS[named.way])
+                stored.tier, stored.way, stored.key = named.tier, named.way, named.key
+                shown.append(stored)
         return shown
 
     def _ask(self, queries: Round, heard: Iterator[Replies] | None) -> Replies:

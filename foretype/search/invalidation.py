@@ -25,12 +25,12 @@ def changes_between(old: Layers, new: Layers, toggled: list[str]) -> MayDiffer |
     if new.changes is not old.changes:
         products = [*toggled, *(new.changes.removed_texts ^ old.changes.removed_texts)]
         products += [text for text, *_ in new.changes.rows ^ old.changes.rows]
-    if products and (new.rules.pins or new.rules.empty):
-        shown = {*identity_all(new.editorial.all_pinned())}
+    if products and new.pinned:
+        shown = {*identity_all(new.pinned)}
         if not shown.isdisjoint(identity_all(products)):
             return None
     trends = [text for text, *_ in _rows(new.trends) ^ _rows(old.trends)]
-    changed, rewrites = WordPrefixes([*products, *trends]), new.editorial.rewrites
+    changed, editorials = WordPrefixes([*products, *trends]), new.editorials.values()
     # Which product an id names is known only to the shards that hold it.
     catalog_changed = products or new.changes.removed_ids != old.changes.removed_ids
 
@@ -38,7 +38,8 @@ def changes_between(old: Layers, new: Layers, toggled: list[str]) -> MayDiffer |
         if searched_widely and catalog_changed:
             return True
         keys = query_keys(text)
-        keys += [key for rewrite in rewrites(keys) for key in query_keys(rewrite)]
+        rewrites = {rewrite for editorial in editorials for rewrite in editorial.rewrites(keys)}
+        keys += [key for rewrite in rewrites for key in query_keys(rewrite)]
         return any(map(changed.may_match, keys))
 
     return may_differ
@@ -64,7 +65,7 @@ class WordPrefixes:
                 self._lots[prefix] = self._lots.get(prefix, 0) | lots
 
     def may_match(self, key: Key) -> bool:
-        """Whether the key may match in groups 1 to 3. A no is never wrong."""
+        """Whether the key may match without a correction. A no is never wrong."""
         lots, words = -1, key.letters.split()
         # After kana, the last word may be a pending letter that matches nothing.
         for word in words if key.letters.isascii() else words[:1]:

@@ -33,8 +33,15 @@ class Layers:
         self.changes: CatalogChanges = changes
         self.typos_below: int = rules.typos_below
         same = previous if previous and self.is_edited_like(previous) else None
-        self.editorial: Editorial = same.editorial if same else Editorial(rules, blocklist)
-        pinned = self.editorial.all_pinned()
+        self.editorials: dict[str, Editorial] = same.editorials if same else {}
+        """By market, for those that the rules name. That of "" is for all others."""
+        if not same:
+            for market, own in rules.by_market().items():
+                self.editorials[market] = Editorial(own, blocklist)
+        self._overall: Editorial = self.editorials[""]
+        self.pinned: list[str] = [t for each in self.editorials.values() for t in each.all_pinned()]
+        """The texts that may show without matching what was typed."""
+        pinned = self.pinned
         is_gone = changes.removed_names.hold_all(pinned) if pinned else ()
         self.withdrawn: set[str] = {*compress(pinned, is_gone)}
         """Pins that name a product that is gone."""
@@ -47,31 +54,33 @@ class Layers:
         if trends:
             self.trending = self._searcher_of(trends.snapshot, changes)
 
+    def editorial(self, market: str) -> Editorial:
+        return self.editorials.get(market, self._overall) if market else self._overall
+
     def is_edited_like(self, other: "Layers") -> bool:
         """Whether both have the same blocklist and rules."""
         # Comparing two long lists takes milliseconds, and they are mostly one object.
         same_list = self.blocklist is other.blocklist or self.blocklist == other.blocklist
         return same_list and self.rules == other.rules
 
-    def unaltered_length(self, text: str, start: int) -> int:
+    def unaltered_length(self, text: str, start: int, market: str) -> int:
         """How far the typing of a text can go on from `start` before a pin or a synonym acts.
 
         It is less than `start` if one already does, or if a trend matches there.
         """
         if self.trending is not None:
-            keys = query_keys(text[:start])
-            if self.trending.ask(ShardQuery(Lookup.MATCHES, text[:start], keys, 1, (), False)):
+            typed, keys = text[:start], query_keys(text[:start])
+            if self.trending.ask(ShardQuery(Lookup.MATCHES, typed, keys, 1, (), False, market)):
                 return start - 1
-        if self.rules.pins or self.rules.synonyms:
+        editorial = self.editorial(market)
+        if editorial.acts_on_typing:
             for length in range(start, len(text) + 1):
                 keys = query_keys(text[:length])
-                if self.editorial.pinned(keys) or self.editorial.rewrites(keys):
+                if editorial.pinned(keys) or editorial.rewrites(keys):
                     return length - 1
         return len(text)
 
     def _searcher_of(self, overlay: Snapshot, changes: CatalogChanges) -> ShardSearcher:
         """An overlay is under the same blocklist and rules as the live version."""
         shard = overlay.shards[0]
-        return ShardSearcher(
-            shard, Hiding(shard, self.blocklist, changes, None), self.rules.factors
-        )
+        return ShardSearcher(shard, Hiding(shard, self.blocklist, changes, None), self.rules)

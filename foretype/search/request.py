@@ -5,11 +5,16 @@ from enum import Enum
 from typing import Any, final
 
 from foretype.engine.highlights import Range, highlights
+from foretype.ranking import ANY_ORDER, BURIED, NAMES, PENDING, PINNED, TYPO
 from foretype.snapshot.shard import Details
 from foretype.text.keys import Key, without_pending_letters
-from foretype.tiers import ANY_ORDER, BURIED, LATER_WORD, PENDING, PINNED, TYPO
+from foretype.text.spelling import identity_of
 
 _UNPUBLISHED = Details("phrase", "rules")
+
+
+def normal_market(name: str) -> str:
+    return identity_of(name.strip()[:])
 
 
 @final
@@ -21,6 +26,7 @@ class Request:
         filters: Sequence[str] = (),
         detail: bool = False,
         products: int | None = None,
+        market: str | None = None,
     ) -> None:
         self.text: str = text[:]  # a plain str, also from a framework's subclass of it
         self.limit: int | None = limit
@@ -29,24 +35,30 @@ class Request:
         self.detail: bool = detail
         """Whether suggestions come with their details, as products always do."""
         self.products: int | None = products
+        self.market: str = normal_market(market) if market else ""
 
 
 @final
 class Hit:
-    def __init__(
-        self, tier: int, weight: float, text: str, key: str, details: Details | None
-    ) -> None:
+    def __init__(self, tier: int, way: int, score: float, text: str, key: str) -> None:
         self.tier: int = tier
-        self.weight: float = weight
+        self.way: int = way
+        self.score: float = score
+        self.weight: float = 0
+        """The one that it was built with, which settles ties."""
         self.text: str = text
         self.key: str = key
         """The folded text that it matched: what was typed, a synonym or a correction."""
-        self.details: Details | None = details
+        self.details: Details | None = None
 
     def is_before(self, other: "Hit") -> bool:
         """Whether it comes first in an answer, whichever shards the two are from."""
         if self.tier != other.tier:
             return self.tier < other.tier
+        if self.score != other.score:
+            return self.score > other.score
+        if self.way != other.way:
+            return self.way < other.way
         if self.weight != other.weight:
             return self.weight > other.weight
         return self.text < other.text
@@ -62,15 +74,19 @@ class Hit:
         if PENDING <= self.tier % BURIED < TYPO:
             settled = without_pending_letters(Key(key, []))
             key = key if settled is None else settled.text
-        return highlights(self.text, key, self.tier % PENDING >= ANY_ORDER)
+        if self.way < ANY_ORDER and (ranges := highlights(self.text, key, False)):
+            return ranges
+        return highlights(self.text, key, True)  # also for a phrase that was found by an alias
 
     def to_wire(self) -> tuple[Any, ...]:
-        return self.tier, self.weight, self.text, self.key, self.details
+        return self.tier, self.way, self.score, self.text, self.key, self.weight, self.details
 
 
 def hit_from_wire(fields: Sequence[Any]) -> Hit:
-    tier, weight, text, key, details = fields
-    return Hit(tier, weight, text, key, details and Details(*details))
+    tier, way, score, text, key, weight, details = fields
+    hit = Hit(tier, way, score, text, key)
+    hit.weight, hit.details = weight, details and Details(*details)
+    return hit
 
 
 @final
@@ -93,8 +109,7 @@ class Result:
             return "typo"
         if not self.was_typed(hit.key):
             return "synonym"
-        group = hit.tier % PENDING
-        return "start" if group < LATER_WORD else "word" if group < ANY_ORDER else "any-order"
+        return NAMES[hit.way]
 
     def was_typed(self, text: str) -> bool:
         for key in self.keys:  # noqa: SIM110  (a generator would not be compiled in line)
@@ -105,7 +120,7 @@ class Result:
 
 class Lookup(Enum):
     MATCHES = "matches"
-    """The best of groups 1 to 3."""
+    """The best phrases that match the text as it is."""
     ONE_TYPO = "one typo"
     TWO_TYPOS = "two typos"
     SPELLED_RIGHT = "spelled right"
@@ -124,6 +139,7 @@ class ShardQuery:
         limit: int,
         filters: tuple[str, ...],
         detail: bool,
+        market: str,
     ) -> None:
         self.lookup: Lookup = lookup
         self.text: str = text
@@ -133,6 +149,7 @@ class ShardQuery:
         self.filters: tuple[str, ...] = filters
         """In their normal form."""
         self.detail: bool = detail
+        self.market: str = market
 
     def changed(self, lookup: Lookup, text: str, keys: list[Key]) -> "ShardQuery":
-        return ShardQuery(lookup, text, keys, self.limit, self.filters, self.detail)
+        return ShardQuery(lookup, text, keys, self.limit, self.filters, self.detail, self.market)

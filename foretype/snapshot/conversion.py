@@ -17,11 +17,13 @@ _ROW_HEAD = 4
 
 def converted(parts: Parts, old_format: int, top: int) -> Parts:
     contents, arrays = dict(parts.contents), dict(parts.arrays)
+    contents["markets"] = {}
     if old_format < 2:
         contents["reach"] = 7
         arrays["filter_levels"] = np.array([0, len(arrays["prefix_filter"])], np.int64)
     rows = arrays.pop("crowds").reshape(-1, _ROW_HEAD + top + SPARE_ENTRIES)
-    arrays |= best_entries(arrays["entries"], map(tuple, rows[:, :2].tolist()), top)
+    ranges, later_shift = map(tuple, rows[:, :2].tolist()), parts.phrase_bits + parts.offset_bits
+    arrays |= best_entries(arrays["entries"], later_shift, ranges, top)
     arrays["disguised"] = np.empty(0, np.uint32)
     parts = parts._replace(contents=contents, arrays=arrays)
     arrays["disguised"] = _disguised_in(Shard(parts, 0, 1))

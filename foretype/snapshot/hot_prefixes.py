@@ -11,15 +11,25 @@ SHARE = 32
 """A long range keeps this part of its entries too, to refill a list under a filter."""
 
 
-def best_entries(entries: Integers, ranges: Iterable[EntryRange], top: int) -> dict[str, Integers]:
-    """The arrays that hold the smallest entries of each range, in order."""
-    distinct = sorted({*ranges})
-    lists = [
-        np.sort(entries[lo:hi])[: top + SPARE_ENTRIES + (hi - lo) // SHARE].copy()
-        for lo, hi in distinct
-    ]
+def best_entries(
+    entries: Integers, later_shift: int, ranges: Iterable[EntryRange], top: int
+) -> dict[str, Integers]:
+    """The arrays that hold each range's best first words and its best later words, in order.
+
+    A list that has them all ends with an entry of no phrase, which is above every bound.
+    """
+    distinct, lists = sorted({*ranges}), []
+    later, end = entries.dtype.type(1 << later_shift), np.array([-1]).astype(entries.dtype)
+    for lo, hi in distinct:
+        ranked = np.sort(entries[lo:hi])
+        firsts = int(ranked.searchsorted(later))
+        # Later words seldom get into a list that first words can fill.
+        wanted = top + SPARE_ENTRIES
+        for part, least in (ranked[:firsts], wanted), (ranked[firsts:], max(wanted - firsts, 3)):
+            size = least + len(part) // SHARE
+            lists.append(part[:size].copy() if size <= len(part) else np.concatenate((part, end)))
     return {
         "hot_ranges": np.array([(lo << RANGE_SHIFT) | hi for lo, hi in distinct], np.uint64),
-        "hot_starts": np.cumsum([0, *map(len, lists)], dtype=np.uint64),
+        "hot_starts": np.cumsum([0, *map(len, lists)], dtype=np.uint32),
         "hot_entries": np.concatenate([entries[:0], *lists]),
     }

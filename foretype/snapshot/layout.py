@@ -48,5 +48,9 @@ PRODUCT_TAG = ":product"
 """Marks products. No filter can name it, as it has no name."""
 
 
-def shard_folder(number: int) -> str:
-    return f"shard-{number}"
+PHRASE_INDEX = "shard"
+"""A version's main index. Any other has the same files, in folders of its own name."""
+
+
+def shard_folder(number: int, index: str = PHRASE_INDEX) -> str:
+    return f"{index}-{number}"

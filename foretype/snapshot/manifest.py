@@ -11,6 +11,7 @@ import msgpack
 import xxhash
 
 from foretype.errors import SnapshotError
+from foretype.snapshot.layout import PHRASE_INDEX
 from foretype.text.folding import FOLDING_VERSION
 
 FORMAT_VERSION = 3
@@ -59,16 +60,28 @@ class Manifest:
     """The names that filters can use."""
     notes: dict[str, Any] = field(default_factory=dict)
     """What the builder wants remembered about its run. Lookups never read it."""
+    indexes: dict[str, list[ShardInfo]] = field(default_factory=dict)
+    """The shards of the indexes beside the phrases. Every node holds one that has a lone shard."""
+    markets: dict[str, float] = field(default_factory=dict)
+    """By market, how many times more its phrases weigh there than overall, all taken together."""
     format: int = FORMAT_VERSION
     folding: int = FOLDING_VERSION
 
     @property
     def size(self) -> int:
-        return sum(shard.size for shard in self.shards)
+        return sum(file.size for file in self.files().values())
+
+    def held(self, shards: Iterable[int] | None = None) -> dict[str, dict[int, ShardInfo]]:
+        """By index, the shards that a node holds if it serves the given ones, or all."""
+        numbers = [*range(len(self.shards))] if shards is None else [*shards]
+        held = {PHRASE_INDEX: {number: self.shards[number] for number in numbers}}
+        for name, infos in self.indexes.items():
+            held[name] = {number: infos[number] for number in (numbers if infos[1:] else [0])}
+        return held
 
     def files(self, shards: Iterable[int] | None = None) -> dict[str, FileInfo]:
         """The files of the given shards, or of all."""
-        chosen = self.shards if shards is None else [self.shards[number] for number in shards]
+        chosen = [info for infos in self.held(shards).values() for info in infos.values()]
         return {name: file for shard in chosen for name, file in shard.files.items()}
 
     def verify(self, directory: Path, shards: Iterable[int] | None = None) -> None:
@@ -103,9 +116,9 @@ class Manifest:
                 f"{FOLDING_VERSION}: serve it with the release that built it, or build it again"
             )
         try:
-            for shard in given["shards"]:
-                shard["files"] = {name: _known(FileInfo, v) for name, v in shard["files"].items()}
-            given["shards"] = [_known(ShardInfo, shard) for shard in given["shards"]]
+            given["shards"] = [*map(_shard_info, given["shards"])]
+            indexes = given.get("indexes", {}).items()
+            given["indexes"] = {name: [*map(_shard_info, shards)] for name, shards in indexes}
             return _known(Manifest, given)
         except (KeyError, TypeError) as error:
             raise SnapshotError(
@@ -118,6 +131,11 @@ class Manifest:
             return cls.from_bytes((directory / MANIFEST_NAME).read_bytes())
         except FileNotFoundError:
             raise SnapshotError(f"{directory / MANIFEST_NAME} is missing") from None
+
+
+def _shard_info(given: dict[str, Any]) -> ShardInfo:
+    files = {name: _known(FileInfo, file) for name, file in given["files"].items()}
+    return _known(ShardInfo, given | {"files": files})
 
 
 def _known(kind: type[_Part], given: dict[str, Any]) -> _Part:

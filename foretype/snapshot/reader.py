@@ -3,7 +3,7 @@
 import heapq
 import mmap
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,9 +14,9 @@ import numpy as np
 
 from foretype.errors import SnapshotError
 from foretype.snapshot.conversion import converted
-from foretype.snapshot.layout import ARRAYS, CONTENTS, FILES, Blob, shard_folder
+from foretype.snapshot.layout import ARRAYS, CONTENTS, FILES, PHRASE_INDEX, Blob, shard_folder
 from foretype.snapshot.manifest import FORMAT_VERSION, MANIFEST_NAME, Manifest, seal, unseal
-from foretype.snapshot.shard import Parts, Shard
+from foretype.snapshot.shard import Parts, Shard, arrays_at
 
 HUGE_PAGE = 2 << 20
 _MADV_COLLAPSE = 25
@@ -28,6 +28,8 @@ class Snapshot:
 
     manifest: Manifest
     shards: dict[int, Shard]
+    indexes: dict[str, dict[int, Shard]]
+    """The shards of the indexes beside the phrases, by name."""
 
     @classmethod
     def open(cls, directory: Path, shards: Collection[int] | None = None) -> Self:
@@ -41,19 +43,27 @@ class Snapshot:
             )
         manifest.verify(directory, numbers)
         files = {name: map_file(directory / name) for name in manifest.files(numbers)}
-        return cls(manifest, {number: _shard(files, manifest, number) for number in numbers})
+        return cls._of(manifest, files, numbers)
 
     @classmethod
     def unpack(cls, blob: bytes) -> Self:
         """Opens what `pack_snapshot` made."""
         files = unseal(blob, "a packed snapshot")
         manifest = Manifest.from_bytes(files[MANIFEST_NAME])
-        return cls(manifest, {n: _shard(files, manifest, n) for n in range(len(manifest.shards))})
+        return cls._of(manifest, files, None)
+
+    @classmethod
+    def _of(cls, manifest: Manifest, files: dict[str, Blob], shards: Iterable[int] | None) -> Self:
+        indexes = {
+            name: {number: _shard(files, manifest, name, number) for number in infos}
+            for name, infos in manifest.held(shards).items()
+        }
+        return cls(manifest, indexes.pop(PHRASE_INDEX), indexes)
 
     def warm(self) -> None:
         """Touches each page, so that no lookup waits for one. NumPy lets go of the GIL for it."""
-        for shard in self.shards.values():
-            for blob in shard.parts.files.values():
+        for shards in self.shards, *self.indexes.values():
+            for blob in (blob for shard in shards.values() for blob in shard.parts.files.values()):
                 _use_huge_pages(blob)
                 np.frombuffer(blob, np.uint8)[:: mmap.PAGESIZE].sum()
 
@@ -73,18 +83,16 @@ def pack_snapshot(directory: Path) -> bytes:
     return seal({name: (directory / name).read_bytes() for name in names})
 
 
-def _shard(files: dict[str, Blob], manifest: Manifest, number: int) -> Shard:
-    info = manifest.shards[number]
-    own = {name: files[f"{shard_folder(number)}/{name}"] for name in FILES}
+def _shard(files: dict[str, Blob], manifest: Manifest, index: str, number: int) -> Shard:
+    infos = manifest.indexes.get(index, manifest.shards)
+    info = infos[number]
+    own = {name: files[f"{shard_folder(number, index)}/{name}"] for name in FILES}
     contents = msgpack.unpackb(own[CONTENTS][:])
-    arrays = {
-        name: np.frombuffer(own[ARRAYS], dtype, count, offset)
-        for name, (dtype, count, offset) in contents["arrays"].items()
-    }
+    arrays = arrays_at(own[ARRAYS], contents["arrays"])
     parts = Parts(own, contents, arrays, info.phrase_bits, info.offset_bits)
     if manifest.format < FORMAT_VERSION:
         parts = converted(parts, manifest.format, manifest.top)
-    return Shard(parts, number, len(manifest.shards))
+    return Shard(parts, number, len(infos))
 
 
 def map_file(path: Path) -> Blob:

@@ -1,7 +1,7 @@
 """Ranked phrases, and the one search that every way of matching is made of.
 
 A phrase's number is its rank by weight. An *entry* is one word start in one key of one phrase,
-packed as (later word?, phrase, offset in its record), so of two entries the smaller is the better.
+packed as (later word?, phrase, offset in its record), so entries sort by their phrases' ranks.
 Entries are sorted by the text that follows them, so those that start with a key are one range.
 The end of a phrase counts as a space.
 """
@@ -22,7 +22,6 @@ from foretype.snapshot.layout import (
     SAMPLE_BYTES,
     SAMPLE_STRIDE,
     SPACE,
-    Blob,
     EntryRange,
     Integers,
 )
@@ -70,16 +69,15 @@ class Numbers:
 
 @final
 class Segment:
-    """All of a shard's phrases, or the few that the rules have given other weights."""
+    """All of a shard's phrases, or those that a market or the rules give other weights."""
 
-    def __init__(
-        self, records: Blob, arrays: dict[str, Integers], phrase_bits: int, offset_bits: int
-    ) -> None:
+    def __init__(self, arrays: dict[str, Integers], phrase_bits: int, offset_bits: int) -> None:
+        self.arrays: dict[str, Integers] = arrays
         self.phrases: int = len(arrays["starts"]) - 1
         self.offset_bits: int = offset_bits
         self.later_shift: int = phrase_bits + offset_bits
         self.phrase_mask: int = bit(phrase_bits) - 1
-        self.records: Bytes = memoryview(records)
+        self.records: Bytes = arrays["records"].data
         self.starts: Numbers = Numbers(arrays["starts"])
         self.entries: Numbers = Numbers(arrays["entries"])
         self.signatures: UInt32s = arrays["signatures"].data
@@ -90,6 +88,7 @@ class Segment:
         self.hot_entries: Numbers = Numbers(arrays["hot_entries"])
         self._weights: Floats = arrays["weights"].data  # type: ignore[assignment]
         self._weight_ends: Numbers = Numbers(arrays["weight_ends"])
+        self._numbers: Numbers = Numbers(arrays.get("numbers", arrays["starts"][:0]))
 
         # A directory of the accents, by blocks of phrases, spares a search through them all.
         accents = arrays["accents"]
@@ -116,6 +115,34 @@ class Segment:
     def weight(self, phrase: int) -> float:
         ends = self._weight_ends
         return self._weights[ends.first_at_least(phrase + 1, 0, ends.count)]
+
+    def count_weighing(self, least: float) -> int:
+        """How many phrases weigh that much or more."""
+        lo: int = 0
+        hi: int = self._weight_ends.count
+        while lo < hi:
+            middle = (lo + hi) >> 1
+            if self._weights[middle] >= least:
+                lo = middle + 1
+            else:
+                hi = middle
+        return self._weight_ends.at(lo - 1) if lo else 0
+
+    def in_shard(self, phrase: int) -> int:
+        """The number that a phrase of this segment has in the shard."""
+        return self._numbers.at(phrase) if self._numbers.count else phrase
+
+    def numbers_in_shard(self) -> Integers:
+        if self._numbers.count:
+            return self.arrays["numbers"]
+        return np.arange(self.phrases, dtype=np.uint32)
+
+    def shows(self, visible: bytes, phrase: int) -> bool:
+        """Whether a bitmap of the shard's phrases has this one. An empty one hides nothing."""
+        if len(visible) == 0:
+            return True
+        number = self.in_shard(phrase)
+        return ((visible[number >> 3] >> (number & 7)) & 1) == 1
 
     def fetch(self, phrase: int) -> None:
         """Starts to bring a record into the processor's cache."""
@@ -173,13 +200,13 @@ class Segment:
         """Where the key's range starts, or would."""
         return self._first_above(key, len(key), shared, -1, lo, hi)
 
-    def find_hot(self, lo: int, hi: int) -> EntryRange:
-        """Where `hot_entries` has the best of a range, in order. Most ranges have none there."""
+    def find_hot(self, lo: int, hi: int, later: bool) -> EntryRange:
+        """Where `hot_entries` has a range's best first or later words. Most have none there."""
         ranges, wanted = self._hot_ranges, (lo << RANGE_SHIFT) | hi
         number = ranges.first_at_least(wanted, 0, ranges.count) if hi - lo > HOT else ranges.count
         if number == ranges.count or ranges.at(number) != wanted:
             return 0, 0
-        return self._hot_starts.at(number), self._hot_starts.at(number + 1)
+        return self._hot_starts.at(2 * number + later), self._hot_starts.at(2 * number + later + 1)
 
     def place_of(self, number: int) -> int:
         """Where in the records the word of that entry starts."""
@@ -278,13 +305,17 @@ class Postings:
                 if past - first < self.size():
                     self._next, self._past, self.is_by_accent = first, past, True
 
-    def next_below(self, mask: int, bound: int, visible: bytes) -> int:
-        """The next entry of a visible phrase that, masked, is below the bound. At the end, -1."""
+    def next_below(self, flip: int, mask: int, phrases: int, visible: bytes) -> int:
+        """The next entry of a visible phrase with a number below `phrases`. At the end, -1.
+
+        A later word's first bit puts it above any bound, unless `flip` or `mask` clears that bit.
+        """
         segment, index = self._segment, self._next
+        bound = phrases << segment.offset_bits
         while index < self._past:
             entry = self._entry_at(index)
             index += 1
-            if (entry & mask) < bound and is_visible(visible, segment.phrase_of(entry)):
+            if ((entry ^ flip) & mask) < bound and segment.shows(visible, segment.phrase_of(entry)):
                 self._next = index
                 return entry
         self._next = index
@@ -298,11 +329,6 @@ class Postings:
         if self.is_by_accent:
             index = self._segment.early_accents.at(index) & (bit(EARLY_SHIFT) - 1)
         return self._segment.entries.at(index)
-
-
-def is_visible(visible: bytes, phrase: int) -> bool:
-    """Whether a bitmap has the phrase. An empty one hides nothing."""
-    return len(visible) == 0 or ((visible[phrase >> 3] >> (phrase & 7)) & 1) == 1
 
 
 def signature_of(first: int, second: int) -> int:

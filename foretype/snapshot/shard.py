@@ -10,11 +10,9 @@ from xxhash import xxh32_intdigest
 
 from foretype.snapshot import bitmaps, layout
 from foretype.snapshot.bitmaps import Bits
-from foretype.snapshot.hot_prefixes import best_entries
 from foretype.snapshot.layout import Blob, Integers
 from foretype.snapshot.prefix_filter import PrefixFilter
 from foretype.snapshot.segment import Numbers, Segment
-from foretype.text.characters import PLACE_SHIFT
 from foretype.text.keys import keys_of
 from foretype.text.spelling import identity_all
 
@@ -37,6 +35,11 @@ class Parts(NamedTuple):
     offset_bits: int
 
 
+def arrays_at(blob: Blob, places: Mapping[str, tuple[str, int, int]]) -> dict[str, Integers]:
+    """Maps each array, given its type, length and offset."""
+    return {name: np.frombuffer(blob, *place) for name, place in places.items()}
+
+
 def product_hash(product_id: str | None) -> int:
     return xxh32_intdigest((product_id or "").encode())
 
@@ -50,7 +53,13 @@ class Shard:
         self.parts: Parts = parts  # kept, as marisa holds no reference to what it maps
         self.number: int = number
         self.of_shards: int = of_shards
-        self.segment: Segment = Segment(files[layout.RECORDS], arrays, phrase_bits, offset_bits)
+        records = np.frombuffer(files[layout.RECORDS], np.uint8)
+        self.segment: Segment = Segment(arrays | {"records": records}, phrase_bits, offset_bits)
+        self.markets: dict[str, Segment] = {}
+        """By market, the phrases that weigh more there."""
+        for market, places in contents["markets"].items():
+            own = arrays_at(files[layout.ARRAYS], places)
+            self.markets[market] = Segment(own, phrase_bits, offset_bits)
         self.phrases: int = self.segment.phrases
         self.entries: Integers = arrays["entries"]
         self.disguised: Integers = arrays["disguised"]
@@ -132,37 +141,3 @@ class Shard:
             for phrase in bitmaps.members(self.tagged(tag)).tolist():
                 tags[phrase] = (*tags.get(phrase, ()), tag)
         return tags
-
-    def segment_of(self, phrases: Integers, weights: Integers) -> Segment:
-        """A segment of a few phrases with other weights. They must come in their new order."""
-        files, _, arrays, phrase_bits, offset_bits = self.parts
-        starts, records = arrays["starts"], files[layout.RECORDS]
-        pieces = [records[starts[phrase] : starts[phrase + 1]] for phrase in phrases.tolist()]
-        entries = self._renumbered(self.entries, offset_bits, phrases)
-        nothing = np.empty(0, np.uint64)
-        own = best_entries(entries, [], 0) | {
-            "starts": np.cumsum([0, *map(len, pieces)], dtype=np.uint64),
-            "entries": entries,
-            "signatures": arrays["signatures"][phrases],
-            "accents": np.sort(
-                self._renumbered(arrays["accents"], offset_bits + PLACE_SHIFT, phrases)
-            ),
-            "weights": weights,
-            "weight_ends": np.arange(1, len(phrases) + 1, dtype=np.uint32),
-            "samples": nothing,
-            "early_accents": nothing,
-        }
-        return Segment(b"".join(pieces), own, phrase_bits, offset_bits)
-
-    def _renumbered(self, packed: Integers, shift: int, phrases: Integers) -> Integers:
-        """Keeps the numbers that name these phrases, and has each name its place among them."""
-        wanted, mask = bitmaps.of(phrases, self.phrases), self.segment.phrase_mask
-        # In pieces, as each pass holds the GIL while a node is serving.
-        pieces = np.array_split(packed, len(packed) // 65_536 + 1)
-        kept = np.concatenate(
-            [each[bitmaps.have(wanted, (each >> shift) & mask)] for each in pieces]
-        )
-        old, order = (kept >> shift) & mask, phrases.argsort()
-        new = order[phrases.searchsorted(old, sorter=order)].astype(kept.dtype)
-        renumbered: Integers = kept ^ ((old ^ new) << shift)
-        return renumbered

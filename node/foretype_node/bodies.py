@@ -67,7 +67,7 @@ def holds_for(request: Request, result: Result, layers: Layers) -> str | None:
     shared: str = first.text[:length].lower()
     if not shared.startswith(typed.lower()):
         return None
-    length = layers.unaltered_length(shared, len(typed))
+    length = layers.unaltered_length(shared, len(typed), request.market)
     return shared[:length] if length > len(typed) else None
 
 

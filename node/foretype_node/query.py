@@ -53,6 +53,7 @@ def parse(query_string: bytes) -> Request:
         filters,
         detail is not None and _boolean("detail", detail),
         None if products is None else _whole_number("products", products),
+        given.get("market"),
     )
 
 

@@ -18,6 +18,9 @@ from foretype.text.keys import (
 )
 from foretype.text.routing import has_route
 
+FACTORS = {1: 1, 2: 1 / 64, 3: 1 / 128}
+"""At the start, at a later word, and in any order."""
+
 
 def accents_of(key):
     return {divmod(accent, 1 << PLACE_SHIFT) for accent in key.accents}
@@ -25,9 +28,9 @@ def accents_of(key):
 
 @cache
 def word_starts(text):
-    """For each word of each way to type the text: if it is a later one, the rest, its accents."""
+    """For each word of each way to type a line: if it is a later one, the rest, its accents."""
     starts = []
-    for way in map(to_key, spellings_of_all([text])[0]):
+    for way in (to_key(way) for ways in spellings_of_all(text.split("\n")) for way in ways):
         key, accents = way.text, accents_of(way)
         for word in WORD.finditer(key):
             skipped = len(key[: word.start()].encode())
@@ -36,16 +39,14 @@ def word_starts(text):
     return starts
 
 
-def place_of(text, key):
-    """(group, whether it lacks a typed accent), or None."""
+def ways_of(text, key):
+    """Each (tier, way) in which a text matches. A tier is (is pending, lacks a typed accent)."""
     typed, accents = key.text, accents_of(key)
-    places = [
-        (1 + later, not accents <= its_accents)
+    ways = [
+        ((False, not accents <= its_accents), 1 + later)
         for later, rest, its_accents in word_starts(text)
         if rest.startswith(typed)
     ]
-    if places:
-        return min(places)
     words, lacks = [*re.finditer("[^ ]+ ?", typed)], False
     for word in words if len(words) > 1 else ():
         needle = word[0]
@@ -61,18 +62,20 @@ def place_of(text, key):
         lacks |= not any(own <= marks for marks in having)
     else:
         if len(words) > 1:
-            return 3, lacks
-    if (settled := without_pending_letters(key)) and (place := place_of(text, settled)):
-        return 3 + place[0], place[1]
-    return None
+            ways.append(((False, lacks), 3))
+    if settled := without_pending_letters(key):
+        ways += [((True, lacks), way) for (_, lacks), way in ways_of(text, settled)]
+    return ways
 
 
 def exact(rows, typed):
-    """`rows` are in the order of their weights."""
+    """`rows` are in the order of their built weights. One with a `score` weighs that now."""
     places = {}
     for rank, row in enumerate(rows):
-        if found := [*filter(None, (place_of(row["text"], key) for key in query_keys(typed)))]:
-            places[row["text"]] = min(found), rank
+        texts, weight = [row["text"], *row.get("aliases", ())], row.get("score", row["weight"])
+        found = [each for key in query_keys(typed) for each in ways_of("\n".join(texts), key)]
+        if found:
+            places[row["text"]] = min((t, -weight * FACTORS[way], way, rank) for t, way in found)
     return sorted(places, key=places.get)
 
 
@@ -87,7 +90,8 @@ def corrected(rows, typed):
                 for start in (rest[: len(key) + more] for more in range(-edits, edits + 1)):
                     needs_only_guesses = all(alphabet_of(letter) in guessed for letter in start)
                     if needs_only_guesses and OSA.distance(key, start) <= edits:
-                        places[row["text"]] = min(places.get(row["text"], (2,)), (later, rank))
+                        place = -row["weight"] * FACTORS[1 + later], later, rank
+                        places[row["text"]] = min(places.get(row["text"], place), place)
         if places:
             return sorted(places, key=places.get)
     return []

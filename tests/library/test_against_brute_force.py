@@ -27,7 +27,7 @@ def shop(chance, words, count):
             chance.choice([" "] * 9 + ["", "-"]).join(
                 chance.choices(words, k=chance.randint(1, 4))
             ),
-            chance.randint(0, 30),
+            chance.randint(0, 30) * chance.choice([1, 1, 1, 64]),
             {"tags": [f"size:{chance.choice('sml')}", f"lot:{chance.randrange(300)}"]},
         )
         for _ in range(count)
@@ -46,7 +46,7 @@ def crowded():
     return ranked_rows(phrases), snapshots
 
 
-def test_groups_one_to_three_at_any_shard_count(crowded):
+def test_every_way_of_matching_at_any_shard_count(crowded):
     rows, snapshots = crowded
     indexes, chance = [Index(each, rules=NO_TYPOS) for each in snapshots], random.Random(2)
     for _ in range(300):
@@ -108,11 +108,36 @@ def test_boosts_are_the_same_as_other_weights(crowded):
     rows, snapshots = crowded
     chance = random.Random(4)
     factors = {row["text"]: chance.choice([0.5, 4.0]) for row in chance.sample(rows, 200)}
-    rows = sorted(rows, key=lambda r: (-r["weight"] * factors.get(r["text"], 1), r["text"]))
+    rows = [row | {"score": row["weight"] * factors.get(row["text"], 1)} for row in rows]
     indexes = [Index(each, rules=Rules(factors=factors, typos_below=0)) for each in snapshots]
     for typed in (typing(chance, WORDS) for _ in range(100)):
         expected = brute_force.exact(rows, typed)[:10]
         assert [index.suggest(typed) for index in indexes] == [expected] * 2, typed
+
+
+def test_markets_and_aliases_are_the_same_as_other_weights_and_keys():
+    chance = random.Random(8)
+    rows = ranked_rows(shop(chance, WORDS, 3000))
+    for row in rows:
+        own = chance.sample(["de", "fr", "us"], chance.choice([0, 1, 1, 2]))
+        row["markets"] = [
+            {"market": m, "weight": row["weight"] + chance.randint(1, 99)} for m in own
+        ]
+        row["aliases"] = [text for text, *_ in shop(chance, WORDS, chance.choice([0, 0, 1]))]
+    boosts = {row["text"]: chance.choice([0.5, 4.0]) for row in chance.sample(rows, 200)}
+    french = {row["text"]: 8.0 for row in chance.sample(rows, 200)}
+    rules = Rules(factors=boosts, typos_below=0, markets={"fr": Rules(factors=french)})
+    phrases = [(row["text"], row["weight"], row | {"weight": 0}) for row in rows]
+    indexes = [index_of(phrases, rules=rules, shards=shards) for shards in (1, 8)]
+    for market, factors in ("DE", boosts), ("fr", boosts | french), ("nowhere", boosts):
+        for row in rows:
+            own = [each["weight"] for each in row["markets"] if each["market"] == market.lower()]
+            row["score"] = max([row["weight"], *own]) * factors.get(row["text"], 1)
+        passing = [row for row in rows if "size:s" in row["tags"]]
+        for typed in (typing(chance, WORDS) for _ in range(30)):
+            for filters, shown in ((), rows), (["size:s"], passing):
+                expected = brute_force.exact(shown, typed)[:10]
+                assert [i.suggest(typed, 10, filters, market) for i in indexes] == [expected] * 2
 
 
 @pytest.mark.parametrize("letters", ["abcde", "абвгд"])

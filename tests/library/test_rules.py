@@ -34,8 +34,8 @@ def test_a_pin_must_pass_the_filter(shop):
     assert index.suggest("te", filters=["room:lounge"]) == ["television stand"]
 
 
-def test_a_boost_stays_in_its_group_and_a_buried_phrase_comes_last(shop):
-    index = shop("boost: {telephone: 5, old telegraph: 100}\nbury: television stand")
+def test_a_boost_multiplies_a_score_and_a_buried_phrase_comes_last(shop):
+    index = shop("boost: {telephone: 5, old telegraph: 10}\nbury: television stand")
     assert index.suggest("tel") == ["Telephone", "telescope", "old telegraph", "television stand"]
 
 
@@ -95,3 +95,25 @@ def test_a_pin_holds_for_every_way_to_type_its_prefix():
 def test_a_phrase_cannot_be_boosted_in_one_spelling_and_buried_in_another():
     with pytest.raises(ForetypeError, match="line 2: 'Red Scarf' is already boosted or buried"):
         Rules.parse("boost: {red scarf: 2}\nbury: [Red Scarf]")
+
+
+def test_a_market_has_the_general_rules_and_its_own(shop):
+    index = shop(
+        """
+        pin: {te: gift card}
+        bury: telescope
+        empty: sale
+        markets:
+          DE: {pin: {te: teekanne}, boost: {Telescope: 9}, synonyms: [[fernseher, tv]]}
+          fr: {empty: soldes}
+        """
+    )
+    assert index.suggest("te", 3, market="de") == ["teekanne", "gift card", "telescope"]
+    assert index.suggest("fernseher", market="De") == ["tv guide"]
+    assert index.suggest("te", market="fr")[::4] == index.suggest("te")[::4]
+    assert index.suggest("te")[::4] == ["gift card", "telescope"]
+    assert [index.suggest("", market=m) for m in ("de", "fr", None)] == [
+        ["sale"],
+        ["soldes"],
+        ["sale"],
+    ]

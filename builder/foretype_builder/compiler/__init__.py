@@ -9,8 +9,16 @@ from foretype_builder.compiler.snapshot import (
     PHRASES,
     compile_shard,
     compile_snapshot,
+    compile_whole,
     manifest_of,
     split_batch,
 )
 
-__all__ = ["PHRASES", "compile_shard", "compile_snapshot", "manifest_of", "split_batch"]
+__all__ = [
+    "PHRASES",
+    "compile_shard",
+    "compile_snapshot",
+    "compile_whole",
+    "manifest_of",
+    "split_batch",
+]

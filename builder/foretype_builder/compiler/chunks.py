@@ -77,8 +77,8 @@ def _of_kept(rows: Integers, kept: Integers) -> Integers:
     return left
 
 
-def encode(texts: pa.Array) -> Chunk:
-    records, sizes, accents = encode_records(texts)
+def encode(texts: pa.Array, aliases: pa.Array | None = None) -> Chunk:
+    records, sizes, accents = encode_records(texts, aliases)
     words, signatures = _find_words(Utf8(records.translate(AS_KEY)), sizes)
     return Chunk(records, sizes, signatures, words, accents)
 

@@ -1,4 +1,4 @@
-"""What a shard keeps beside its text: weights, origins, products and tags."""
+"""What a shard keeps beside its text: weights, origins, products, tags and markets."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
@@ -48,7 +48,8 @@ def details_of(batch: pa.RecordBatch) -> pa.RecordBatch:
     """A batch without its texts, and with a column that says which may hold a disguised word."""
     disguised = np.array(pc.match_substring_regex(batch["text"], MAY_BE_SUSPECT))
     disguised[disguised] = suspects(batch["text"].filter(disguised).to_pylist())
-    return batch.drop_columns("text").append_column(DISGUISED, pa.array(disguised))
+    texts = [name for name in ("text", "aliases") if name in batch.schema.names]
+    return batch.drop_columns(texts).append_column(DISGUISED, pa.array(disguised))
 
 
 class Details:
@@ -60,12 +61,15 @@ class Details:
         self._products_file = products
         self._pieces: dict[str, list[Integers]] = defaultdict(list)
         self._tags: list[pa.Array] = []
+        self._markets: list[pa.Array] = []
 
     def add(self, batch: pa.RecordBatch) -> None:
         kinds, sources, tags = (_column(batch, name) for name in ("kind", "source", "tags"))
         self._pieces["weights"].append(batch["weight"].to_numpy().copy())
         self._pieces["disguised"].append(batch[DISGUISED].to_numpy(zero_copy_only=False))
         self._tags.append(pa.concat_arrays([tags]))  # a copy lets the batch go
+        if "markets" in batch.schema.names:
+            self._markets.append(pa.concat_arrays([batch["markets"]]))
         pairs = pc.binary_join_element_wise(kinds, sources, "\n").dictionary_encode()
         names = [pair.partition("\n")[::2] for pair in pairs.dictionary.to_pylist()]
         numbers = [self.origins.setdefault(name, len(self.origins)) for name in names]
@@ -80,6 +84,22 @@ class Details:
         self._pieces["is_product"].append(is_product.to_numpy(zero_copy_only=False))
         self._pieces["hashes"].append(np.fromiter(map(product_hash, columns["id"]), np.uint32))
         self._pieces["sizes"].append(np.fromiter(map(self._products_file.write, rows), np.int64))
+
+    def markets(self) -> dict[str, tuple[Integers, Integers]]:
+        """By market, the phrases that have a weight of their own there, and those weights."""
+        if not self._markets:
+            return {}
+        by_phrase = pa.chunked_array(self._markets)
+        rows = pa.Table.from_struct_array(pc.list_flatten(by_phrase))
+        rows = rows.append_column("phrase", pc.list_parent_indices(by_phrase))
+        lists = rows.group_by("market").aggregate([("phrase", "list"), ("weight", "list")])
+        columns = (
+            lists.sort_by("market")[name] for name in ("market", "phrase_list", "weight_list")
+        )
+        return {
+            market.as_py(): (phrases.values.to_numpy(), weights.values.to_numpy())
+            for market, phrases, weights in zip(*columns, strict=True)
+        }
 
     def finish(self, folder: Path) -> dict[str, Integers]:
         whole = {name: np.concatenate(pieces) for name, pieces in self._pieces.items()}

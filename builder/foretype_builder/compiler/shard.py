@@ -1,17 +1,22 @@
 """Assembles one shard from its chunks and writes its files. docs/format.md specifies them."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any, BinaryIO
 
 import msgpack
+import numpy as np
 
 from foretype.snapshot import layout
 from foretype.snapshot.hot_prefixes import best_entries
 from foretype.snapshot.layout import Integers
 from foretype.snapshot.manifest import FileInfo, ShardInfo
+from foretype.snapshot.reader import map_file
+from foretype.snapshot.segment import Segment
+from foretype.snapshot.shard import arrays_at
+from foretype.snapshot.subsets import subset
 from foretype.text.characters import alphabet_of
 from foretype_builder.compiler.chunks import Chunk
 from foretype_builder.compiler.details import Details
@@ -20,26 +25,31 @@ from foretype_builder.compiler.indexing import Indexer
 _ALIGNMENT = 64
 
 
-def write_shard(
-    directory: Path, number: int, parts: Iterable[tuple[Chunk, Any]], top: int
-) -> ShardInfo:
+def write_shard(folder: Path, parts: Iterable[tuple[Chunk, Any]], top: int) -> ShardInfo:
     """Each part is a chunk, with the other columns of its phrases as an Arrow batch.
 
     What is finished goes to its file at once: memory holds little but what is being sorted.
     """
-    folder = directory / layout.shard_folder(number)
     folder.mkdir(parents=True)
     with (folder / layout.ARRAYS).open("wb") as file, TemporaryFile() as spool:
         arrays, indexer = _Arrays(file), Indexer(spool)
-        origins = _take_parts(folder, parts, indexer, arrays)
+        details = _take_parts(folder, parts, indexer, arrays)
         arrays.write("accents", indexer.deal())
         prefixes = indexer.sort()
         arrays.write_all({"early_accents": indexer.early_accents()})
         arrays.write_all(indexer.arrays | prefixes.filter_arrays())
-        arrays.write_all(best_entries(indexer.arrays["entries"], prefixes.hot, top))
+        later_shift = indexer.phrase_bits + indexer.offset_bits
+        arrays.write_all(best_entries(indexer.arrays["entries"], later_shift, prefixes.hot, top))
+        file.flush()
+        markets = {}
+        for market, segment in _markets(folder, arrays, indexer, details, top):
+            own = _Arrays(file)
+            own.write_all(segment.arrays)
+            markets[market] = own.contents
     contents = {
         "arrays": arrays.contents,
-        "origins": origins,
+        "markets": markets,
+        "origins": [*details.origins],
         "alphabets": _alphabets(prefixes.letters),
         "reach": layout.REACH,
     }
@@ -69,7 +79,7 @@ class _Arrays:
 
 def _take_parts(
     folder: Path, parts: Iterable[tuple[Chunk, Any]], indexer: Indexer, arrays: _Arrays
-) -> list[tuple[str, str]]:
+) -> Details:
     with (
         (folder / layout.RECORDS).open("wb") as records,
         (folder / layout.PRODUCTS).open("wb") as products,
@@ -80,7 +90,23 @@ def _take_parts(
             indexer.add(chunk)
             details.add(batch)
     arrays.write_all(details.finish(folder))
-    return [*details.origins]
+    return details
+
+
+def _markets(
+    folder: Path, arrays: _Arrays, indexer: Indexer, details: Details, top: int
+) -> Iterator[tuple[str, Segment]]:
+    """Each market's segment, cut from the shard as it has been written."""
+    if not (markets := details.markets()):
+        return
+    written = arrays_at(map_file(folder / layout.ARRAYS), arrays.contents)
+    written["records"] = np.frombuffer(map_file(folder / layout.RECORDS), np.uint8)
+    shard = Segment(written, indexer.phrase_bits, indexer.offset_bits)
+    # Only this first cut reads all the entries. Equal weights keep its phrases in order.
+    in_any = np.unique(np.concatenate([phrases for phrases, _ in markets.values()]))
+    whole = subset(shard, in_any, np.ones(len(in_any)), 0)
+    for market, (phrases, weights) in markets.items():
+        yield market, subset(whole, in_any.searchsorted(phrases), weights, top)
 
 
 def _alphabets(letters: set[int]) -> dict[str, str]:

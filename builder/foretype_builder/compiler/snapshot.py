@@ -3,7 +3,7 @@
 import pickle
 import secrets
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Executor
 from functools import partial
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from foretype.snapshot.layout import PHRASE_INDEX, shard_folder
 from foretype.snapshot.manifest import MANIFEST_NAME, Manifest, ShardInfo
 from foretype_builder.compiler.chunks import encode
 from foretype_builder.compiler.details import Census, details_of
@@ -23,9 +24,12 @@ PHRASES = pa.schema(
         ("weight", pa.float64()),
         *[(name, pa.string()) for name in ("kind", "source", "id", "url", "image")],
         ("tags", pa.list_(pa.string())),
+        ("aliases", pa.list_(pa.string())),
+        ("markets", pa.list_(pa.struct({"market": pa.string(), "weight": pa.float64()}))),
     ]
 )
-"""Only text and weight are required. A tag is `name:value`."""
+"""Only text and weight are required. A tag is `name:value`. An alias is another text that finds the
+phrase. Its weight in a market is above its overall one."""
 
 
 def compile_snapshot(
@@ -36,10 +40,15 @@ def compile_snapshot(
     shards: int = 1,
     top: int = 10,
     notes: dict[str, Any] | None = None,
+    whole: Mapping[str, Path] = {},
+    markets: Mapping[str, float] = {},
     pool: Executor | None = None,
     progress: Callable[[str], None] = lambda step: None,
 ) -> Manifest:
-    """`ranked` is an Arrow file of tidied, merged phrases: heaviest first, then by text."""
+    """`ranked` is an Arrow file of tidied, merged phrases: heaviest first, then by text.
+
+    `whole` has such a file for each further index, which every node will hold in one piece.
+    """
     each = pool.map if pool else map
     batches = range(_open(ranked).num_record_batches or 1)
     census = Census()
@@ -62,42 +71,74 @@ def compile_snapshot(
             for info in each(compile_one, range(shards)):
                 infos.append(info)
                 progress(f"Compiling shards: {len(infos)} of {shards}")
-    manifest = manifest_of(version, top, census, infos, notes)
+    indexes = compile_whole(whole, directory, top, pool)
+    manifest = manifest_of(version, top, census, infos, notes, indexes, markets)
     (directory / MANIFEST_NAME).write_bytes(manifest.to_bytes())
     return manifest
 
 
+def compile_whole(
+    ranked: Mapping[str, Path], directory: Path, top: int, pool: Executor | None = None
+) -> dict[str, list[ShardInfo]]:
+    """Compiles indexes of one shard each, by name."""
+    indexes = {}
+    for name, path in ranked.items():
+        batches = range(_open(path).num_record_batches or 1)
+        folded = (pool.map if pool and batches[1:] else map)(partial(_fold_whole, path), batches)
+        indexes[name] = [compile_shard(folded, directory, 0, top, name)]
+    return indexes
+
+
 def split_batch(batch: pa.RecordBatch, shards: int) -> tuple[list[bytes], Census]:
     """Folds ranked phrases into a part for each shard."""
-    chunk, details = encode(batch["text"]), details_of(batch)
+    aliases = batch["aliases"] if "aliases" in batch.schema.names else None
+    chunk, details = encode(batch["text"], aliases), details_of(batch)
     parts = [pickle.dumps((part, details.take(rows)), 5) for rows, part in chunk.by_shard(shards)]
     return parts, Census.of(batch)
 
 
-def compile_shard(parts: Iterable[bytes], directory: Path, shard: int, top: int) -> ShardInfo:
+def compile_shard(
+    parts: Iterable[bytes], directory: Path, shard: int, top: int, index: str = PHRASE_INDEX
+) -> ShardInfo:
     """Takes the shard's part of every batch, in order."""
-    return write_shard(directory, shard, map(pickle.loads, parts), top)
+    return write_shard(directory / shard_folder(shard, index), map(pickle.loads, parts), top)
 
 
 def manifest_of(
-    version: str, top: int, census: Census, shards: list[ShardInfo], notes: dict[str, Any] | None
+    version: str,
+    top: int,
+    census: Census,
+    shards: list[ShardInfo],
+    notes: dict[str, Any] | None,
+    indexes: dict[str, list[ShardInfo]],
+    markets: Mapping[str, float],
 ) -> Manifest:
     phrases, sources, tags = census.sources.total(), dict(census.sources), sorted(census.tags)
     # Nodes admit each other by the manifest's hash, so nobody must be able to guess it.
     notes = {**(notes or {}), "nonce": secrets.token_hex(16)}
-    return Manifest(version, time.time(), top, phrases, sources, shards, tags, notes)
+    return Manifest(
+        version, time.time(), top, phrases, sources, shards, tags, notes, indexes, {**markets}
+    )
 
 
 def _open(ranked: Path) -> pa.RecordBatchFileReader:
     return pa.ipc.open_file(pa.memory_map(str(ranked)))
 
 
-def _spool_batch(ranked: Path, spool: Path, shards: int, number: int) -> Census:
-    """Parts wait on disk, so that memory holds one shard at a time."""
+def _batch(ranked: Path, number: int) -> pa.RecordBatch:
     file = _open(ranked)
     nothing = pa.RecordBatch.from_pylist([], PHRASES)  # for a site that starts empty, and learns
-    batch = file.get_batch(number) if file.num_record_batches else nothing
-    parts, census = split_batch(batch, shards)
+    return file.get_batch(number) if file.num_record_batches else nothing
+
+
+def _fold_whole(ranked: Path, number: int) -> bytes:
+    [part], _ = split_batch(_batch(ranked, number), 1)
+    return part
+
+
+def _spool_batch(ranked: Path, spool: Path, shards: int, number: int) -> Census:
+    """Parts wait on disk, so that memory holds one shard at a time."""
+    parts, census = split_batch(_batch(ranked, number), shards)
     for shard, part in enumerate(parts):
         (spool / f"{shard}-{number}").write_bytes(part)
     return census

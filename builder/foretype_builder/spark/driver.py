@@ -100,18 +100,19 @@ def build_on_spark(
     logged, matches = _score_logs(spark, tasks, account, progress)
     progress("Ranking phrases")
     rank = partial(tasks.rank, Exclusions.of(target, blocklist), account, matches)
-    ranked, (account,) = logged.run(rank, tasks.width)
-    write_report(settings.report, account.outcomes)
-    progress("Folding phrases")
-    parts, folded = ranked.run(tasks.fold, shards)
-    progress("Compiling shards")
     target.create()
     with removed_on_failure(target, tasks.version):
+        ranked, [(account, indexes)] = logged.run(rank, tasks.width)
+        write_report(settings.report, account.outcomes)
+        progress("Folding phrases")
+        parts, folded = ranked.run(tasks.fold, shards)
+        progress("Compiling shards")
         _, infos = parts.run(tasks.compile, 0)
     census = Census()
     for found in folded:
         census.add(found)
-    manifest = manifest_of(tasks.version, settings.top, census, infos, account.notes(settings))
+    notes, markets = account.notes(settings), account.markets
+    manifest = manifest_of(tasks.version, settings.top, census, infos, notes, indexes, markets)
     progress("Checking")
     try:
         finish_version(target, manifest, blocklist, force=force, publish=publish, give_up=give_up)

@@ -14,7 +14,7 @@ from foretype.snapshot.manifest import ShardInfo
 from foretype.store import open_store
 from foretype.store.versions import version_key
 from foretype_builder.assembly import assemble
-from foretype_builder.compiler import PHRASES, compile_shard, split_batch
+from foretype_builder.compiler import PHRASES, compile_shard, compile_whole, split_batch
 from foretype_builder.compiler.details import Census
 from foretype_builder.exclusions import Exclusions
 from foretype_builder.logs import scoring
@@ -93,7 +93,7 @@ class Tasks:
         matches: list[Matches],
         number: int,
         logged: Iterator[bytes],
-    ) -> Sending[Account]:
+    ) -> Sending[tuple[Account, dict[str, list[ShardInfo]]]]:
         """The one task that sees every phrase: only queries above the privacy floor come here."""
         chooser = Chooser(self.settings)
         with self._workspace() as work:
@@ -101,12 +101,16 @@ class Tasks:
             inputs = [Input(source, chooser, work.scratch, account) for source in others]
             chooser.check_all_matched(*matches)
             work.load("logged", map(_unpack, logged))
-            with pa.ipc.open_file(assemble(work, inputs, exclusions, account)) as ranked:
+            assembled = assemble(work, inputs, exclusions, account)
+            with pa.ipc.open_file(assembled.phrases) as ranked:
                 for place in range(ranked.num_record_batches):
                     yield place % self.width, (place, _pack(ranked.get_batch(place)))
             if not account.phrases:
                 yield 0, (0, _pack(pa.RecordBatch.from_pylist([], PHRASES)))
-            return account
+            indexes = compile_whole(assembled.whole, work.scratch, self.settings.top)
+            for [info] in indexes.values():
+                self._upload(info, work.scratch)
+            return account, indexes
 
     def fold(self, number: int, batches: Iterator[tuple[int, bytes]]) -> Sending[Census]:
         census = Census()
@@ -121,10 +125,13 @@ class Tasks:
         with TemporaryDirectory(prefix="foretype-") as folder:
             in_order = (part for _, part in sorted(parts))
             info = compile_shard(in_order, Path(folder), shard, self.settings.top)
-            objects = open_store(self.store).objects
-            for name in info.files:
-                objects.upload(version_key(self.version, name), Path(folder, name))
+            self._upload(info, Path(folder))
             return info
+
+    def _upload(self, info: ShardInfo, folder: Path) -> None:
+        objects = open_store(self.store).objects
+        for name in info.files:
+            objects.upload(version_key(self.version, name), folder / name)
 
     @contextmanager
     def _workspace(self) -> Iterator[Workspace]:

@@ -101,7 +101,9 @@ class Forwarder:
         result, removes = found.result, self._current.index.changes.removes
         if not request.detail and any(removes(hit.text, None) for hit in result.suggestions):
             # Only its details tell a removed product from a brand or another product of its name.
-            detailed = Request(request.text, request.limit, request.filters, True, request.products)
+            detailed = Request(
+                request.text, request.limit, request.filters, True, request.products, request.market
+            )
             return await self.search(detailed)
         result.suggestions = self._current.without_hidden(result.suggestions)
         result.products = self._current.without_hidden(result.products)

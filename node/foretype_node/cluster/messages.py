@@ -17,13 +17,13 @@ class ShardRequest(NamedTuple):
     def to_bytes(self) -> bytes:
         query = self.query
         fields = query.lookup.value, query.text, query.limit, query.filters, query.detail
-        return msgpack.packb((self.version, self.shard, self.shard_count, fields))
+        return msgpack.packb((self.version, self.shard, self.shard_count, (*fields, query.market)))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         version, shard, shard_count, fields = msgpack.unpackb(data, use_list=False)
-        lookup, text, limit, filters, detail = fields
-        query = ShardQuery(Lookup(lookup), text, query_keys(text), limit, filters, detail)
+        lookup, text, *others = fields
+        query = ShardQuery(Lookup(lookup), text, query_keys(text), *others)
         return cls(version, shard, shard_count, query)
 
 
