@@ -3,6 +3,8 @@
 import time
 from collections.abc import Iterable, Sequence
 from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from foretype.blocklist import Blocklist
 from foretype.errors import ForetypeError
@@ -21,6 +23,9 @@ from foretype.suggestion import Suggestion
 from foretype.text.folding import fold
 from foretype.text.routing import shard_of
 from foretype.text.spelling import tidy_all
+
+if TYPE_CHECKING:
+    from foretype.following.following_index import FollowingIndex
 
 
 class Index:
@@ -64,6 +69,15 @@ class Index:
         index = Index(opened.served_snapshot(), **opened.documents())
         index.snapshot.warm()
         return index
+
+    @staticmethod
+    def follow(
+        store: str | PathLike[str], *, cache_dir: str | PathLike[str] | None = None
+    ) -> "FollowingIndex":
+        """Like `open`, but what it returns keeps up with the store, also after a fork."""
+        from foretype.following.following_index import FollowingIndex  # which imports this module
+
+        return FollowingIndex(store, None if cache_dir is None else Path(cache_dir))
 
     def search(self, request: Request, heard: Iterable[Replies] | None = None) -> Result:
         """Answers any call. It raises ShardsNeeded where a shard is not open here.

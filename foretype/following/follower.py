@@ -18,6 +18,7 @@ from foretype.store.state import Copy, State
 from foretype.store.store import Location, open_store
 
 POLL_SECONDS = 0.1
+STARTING_POLL_SECONDS = 0.005
 CLOCK_SLACK_SECONDS = 5
 CLOCK_PROBLEM_SECONDS = 60
 """Longer than a worker takes to renew its trends."""
@@ -91,6 +92,11 @@ class Follower:
     def is_starved(self) -> bool:
         """Whether it may be missing blocks that other nodes have, for want of file descriptors."""
         return "descriptors" in self.problems
+
+    @property
+    def finds_no_version(self) -> bool:
+        """Whether the store has answered, and has nothing to serve."""
+        return self.last_read is not None and self.wanted is None
 
     def poll(self) -> Index | None:
         """Call this every POLL_SECONDS from one thread. It never waits on the store."""

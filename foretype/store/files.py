@@ -6,9 +6,21 @@ import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import FileIO
 from pathlib import Path
 
 from foretype.snapshot.reader import HUGE_PAGE
+
+_lock_files: set[FileIO] = set()
+
+
+def _close_inherited_locks() -> None:
+    """A forked process shares its parent's locks, and would keep them if the parent died."""
+    while _lock_files:
+        _lock_files.pop().close()
+
+
+os.register_at_fork(after_in_child=_close_inherited_locks)
 
 
 @contextmanager
@@ -19,11 +31,17 @@ def locked(path: Path, *, wait: bool = True) -> Iterator[None]:
     """
     while True:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("ab") as file:
-            fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-            if os.fstat(file.fileno()).st_nlink:
-                yield
-                return
+        with path.open("ab", buffering=0) as file:
+            _lock_files.add(file)
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+                if os.fstat(file.fileno()).st_nlink:
+                    yield
+                    return
+            finally:
+                _lock_files.discard(file)
+                if not file.closed:  # closing alone would leave it locked in a process forked in C
+                    fcntl.flock(file, fcntl.LOCK_UN)
 
 
 @contextmanager

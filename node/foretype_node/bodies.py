@@ -26,20 +26,21 @@ def body_for(request: Request, result: Result, layers: Layers, degraded: bool = 
 
 
 def _objects(hits: list[Hit], result: Result) -> list[dict[str, Any]]:
-    """The rows, without scores: those would tell anyone how much the site sells and is searched."""
-    rows = []
-    for hit in hits:
-        kind, _, product_id, url, image = hit.details_to_show()
-        match, highlights = result.match_of(hit), hit.highlights()
-        row = {"text": hit.text, "kind": kind, "match": match, "highlights": highlights}
-        if product_id:
-            row["id"] = product_id
-        if url:
-            row["url"] = url
-        if image:
-            row["image"] = image
-        rows.append(row)
-    return rows
+    return [public_fields(hit, result) for hit in hits]
+
+
+def public_fields(hit: Hit, result: Result) -> dict[str, Any]:
+    """A row, in any protocol. Its score would tell how much the site sells and is searched."""
+    kind, _, product_id, url, image = hit.details_to_show()
+    match, highlights = result.match_of(hit), hit.highlights()
+    row = {"text": hit.text, "kind": kind, "match": match, "highlights": highlights}
+    if product_id:
+        row["id"] = product_id
+    if url:
+        row["url"] = url
+    if image:
+        row["image"] = image
+    return row
 
 
 def holds_for(request: Request, result: Result, layers: Layers) -> str | None:

@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Sequence
 
-from foretype.following import POLL_SECONDS, Follower
+from foretype.following import POLL_SECONDS, STARTING_POLL_SECONDS, Follower
 from foretype.native import IS_COMPILED, UNCOMPILED
 from foretype.store import open_store
 from foretype_node.answers import Answers
@@ -20,7 +20,6 @@ from foretype_node.swap import SwapCoordinator, same_but_for_overlay
 logger = logging.getLogger("foretype.node")
 
 FIRST_LOAD_SECONDS = 5
-STARTING_POLL_SECONDS = 0.005
 
 
 class Node:
@@ -111,8 +110,7 @@ class Node:
         self.tally.failed_loads = max(self.tally.failed_loads, follower.failed_loads)
         self.tally.store_read = follower.last_read or self.tally.store_read
         self.tally.cache_bytes = self.answers.cache.size if self.answers else 0
-        store_is_empty = follower.last_read is not None and follower.wanted is None
-        if self.answers or store_is_empty:
+        if self.answers or follower.finds_no_version:
             self._started = True
 
     def _serve(self, new: Answers | None) -> None:
