@@ -4,9 +4,11 @@ import gzip
 import io
 import json
 import zipfile
+from dataclasses import replace
 from datetime import date, timedelta
 
 import openpyxl
+import pyarrow as pa
 import pytest
 
 from foretype.errors import ForetypeError
@@ -27,13 +29,15 @@ SOON, LATELY = (date.today() + timedelta(days) for days in (40, -40))
 def products(write, tmp_path):
     """Reads a catalogue into the product table, and gives these columns by title."""
 
-    def products(content, wanted, name=None, **options):
+    def products(content, wanted, name=None, deleted=(), **options):
         settings = Settings(catalog=[write(content, name)], **options)
         store = open_store(tmp_path / "none")
         with open_workspace(settings, cores=1) as work:
             [source] = find_sources(settings)
             catalog = Input(source, Chooser(settings), work.scratch, Account())
-            read_products(work, [catalog], Exclusions.of(store, store.blocklist()))
+            exclusions = Exclusions.of(store, store.blocklist())
+            gone = pa.Table.from_pylist([{"id": id} for id in deleted], exclusions.products.schema)
+            read_products(work, [catalog], replace(exclusions, products=gone))
             rows = work.db.sql(f"SELECT shown, {wanted} FROM products").fetchall()
         return {title: cells[0] if len(cells) == 1 else tuple(cells) for title, *cells in rows}
 
@@ -182,6 +186,17 @@ def test_a_group_is_named_by_what_its_titles_share(products, titles, shown):
     assert products([("id", "title", "item_group_id"), *rows], "id") == {shown: "G"}
 
 
+def test_a_hidden_parent_is_found_in_a_dataframes_export(products):
+    catalog = "id,name,parent_id,status\n1,Pan,,draft\n2,Pan XL,1.0,\n3,Pot,,Active.\n"
+    assert products(catalog, "id") == {"Pot": "3"}
+
+
+def test_a_variation_that_was_deleted_since_adds_nothing(products):
+    catalog = "id,name,item_group_id,parent,price\n1,Cap S,C,,5\n2,Cap M,C,,7\n"
+    catalog += "3,Pot,,,\n4,Pot S,,3,1\n5,Pot M,,3,2\n"
+    assert products(catalog, "price", deleted=["1", "4"]) == {"Cap M": 7, "Pot": 2}
+
+
 def test_a_parent_that_is_no_product_loses_nothing(products):
     catalog = "id,name,parent,price\n1,Pan,Kitchen,9\n2,Pot,0,8\n3,Pot XL,2,7\n4,Lid,4,6\n"
     assert products(catalog, "price") == {"Pan": 9, "Pot": 7, "Lid": 6}
@@ -201,6 +216,7 @@ def test_a_parent_that_is_no_product_loses_nothing(products):
         ("Rs. 1,29,999", 129_999, None),
         ("from £.99", 0.99, "GBP"),
         ("0", 0, None),
+        ("1.5E+02", 150, None),
         *((cell, None, None) for cell in ("call us", "2 for $5", "20%", "-1", "n/a", "5 per kg")),
         ("12 pcs", None, None),
     ],

@@ -84,8 +84,8 @@ def test_spark_writes_the_same_files_as_a_local_build(spark, write, tmp_path, mo
 
 
 def test_a_mistake_found_on_an_executor_is_one_plain_message(spark, write, tmp_path):
-    settings = Settings(queries=[write("query,count\nlamp,1.200\n", "log.csv")])
-    with pytest.raises(ForetypeError, match=r"^\S+log\.csv, row 2: count '1.200' has two .*comma$"):
+    settings = Settings(queries=[write("query,day\nlamp,3/4/27\n", "log.csv")])
+    with pytest.raises(ForetypeError, match=r"^\S+log\.csv, row 2: day '3/4/27' has two .*first$"):
         build_on_spark(spark, settings, tmp_path / "store")
     assert not open_store(tmp_path / "store").state().versions
 

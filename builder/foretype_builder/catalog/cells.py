@@ -2,6 +2,7 @@
 
 import html
 import re
+import unicodedata
 from collections.abc import Collection
 from functools import lru_cache
 
@@ -71,11 +72,11 @@ def is_in_stock(cell: str) -> bool | None:
 
 def hiding_status(statuses: str, also_live: Collection[str]) -> str | None:
     """The cell that keeps a product off the site. An unknown status does, to be safe."""
-    live = YES | LIVE | {""} | {status.lower() for status in also_live}
+    live = YES | LIVE | {""} | {*map(_word, also_live)}
     for name, cell in unjoined(statuses):
         cell = cell.strip()
         is_date = plain(name) == "publishedat"  # any date there means live
-        is_live = cell not in EMPTY if is_date else cell.lower() in live
+        is_live = cell not in EMPTY if is_date else _word(cell) in live
         if not is_live:
             return f"{name} is {cell[:30].lower() or 'empty'}"
     return None
@@ -83,8 +84,12 @@ def hiding_status(statuses: str, also_live: Collection[str]) -> str | None:
 
 def hiding_flag(flags: str) -> str | None:
     unset = NO | {cell.lower() for cell in EMPTY}
-    cells = ((name, cell.strip().lower()) for name, cell in unjoined(flags))
+    cells = ((name, _word(cell)) for name, cell in unjoined(flags))
     return next((f"{name} is set" for name, cell in cells if cell not in unset), None)
+
+
+def _word(cell: str) -> str:
+    return unicodedata.normalize("NFKC", cell).strip().lower().removesuffix(".")
 
 
 @lru_cache(1 << 16)

@@ -64,9 +64,9 @@ def read_products(
             "offers",
             map(tags.with_tag_lists, rows),
             f"""{_trimmed("name")}, brand, categories, suggested, greatest(popularity, 0),
-                {_trimmed("id", "url", "image")}, tags, hidden, {_trimmed("handle")},
-                {_price(date.today())}, currency, in_stock, {_trimmed("sku")}, {CODES_OF_ROW},
-                {_trimmed(*TIES)}, nextval('offer_numbers'), '{catalog.source.label}'""",
+                {_ids("id")}, {_trimmed("url", "image")}, tags, hidden, {_trimmed("handle")},
+                {_price(date.today())}, currency, in_stock, {_ids("sku")}, {CODES_OF_ROW},
+                {_ids(*TIES)}, nextval('offer_numbers'), '{catalog.source.label}'""",
         )
         catalog.judge()
     tally = inputs[0].tally if inputs else Tally()
@@ -111,6 +111,11 @@ def _interpret(work: Workspace, rows: pa.RecordBatch) -> pa.RecordBatch:
 
 def _trimmed(*columns: str) -> str:
     return ", ".join(f"nullif(trim({column}), '')" for column in columns)
+
+
+def _ids(*columns: str) -> str:
+    """A dataframe writes `31.0` in a column with gaps, which must still find the product `31`."""
+    return ", ".join(rf"regexp_replace({_trimmed(c)}, '^(\d+)\.0$', '\1')" for c in columns)
 
 
 def _price(today: date) -> str:

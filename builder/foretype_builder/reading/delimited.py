@@ -32,7 +32,9 @@ SEPARATORS = "\t,;|"
 LONGEST_ROW = 64 << 20
 QUOTED_CELL = re.compile(r'(?:^|(?<=\t))"(?:[^"\t]|"")*"(?=\t|$)', re.MULTILINE)
 OPENING_QUOTE = re.compile(r'(?:^|(?<=\t))"', re.MULTILINE)
-LOGGED_TIME = re.compile(r"^.{0,60}?\d\d:\d\d:\d\d\b.{4}", re.MULTILINE)
+LOG_LINE = re.compile(
+    r"^.{0,60}?(\d\d:\d\d:\d\d\b|\b(DEBUG|INFO|WARN|WARNING|ERROR)\b).{4}", re.MULTILINE
+)
 
 csv.field_size_limit(LONGEST_ROW)
 
@@ -60,7 +62,7 @@ def open_delimited(file: File, head: str, count_known: CountKnown) -> Table:
     # One text a line. Its first line is a header only when it is nothing but a known name.
     lines = [[line.strip('"')] for line in head.split("\n", HEAD_ROWS)[:HEAD_ROWS]]
     header = find_header(lines, count_known)
-    if not header.present and 3 * len(LOGGED_TIME.findall(head)) > head.strip().count("\n") + 1:
+    if not header.present and 3 * len(LOG_LINE.findall(head)) > head.strip().count("\n") + 1:
         raise ForetypeError(
             f"{file.name} looks like a program's log, and is no table, list of texts or web "
             "server's access log: take the texts out of it, or give it a header"
@@ -81,7 +83,7 @@ def _layout(head: str, separator: str, count_known: CountKnown) -> Layout:
     header = find_header(rows, count_known)
     named, body = len(header.columns), rows[header.rows :]
     # The first row may be a grand total, which has its label past the last column.
-    if len(body) > 1 and body[0] and not body[0][0]:
+    if len(body) > 1 and not all(body[0][:named]):
         body = body[1:]
     widths = Counter(len(row) for row in body if len(row) >= named)
     trailing = all(not any(row[named:]) for row in body if len(row) > named)
@@ -105,8 +107,11 @@ def _are_counted(head: str) -> bool:
 def _wrong_width(row: int, text: str, found: int, layout: Layout) -> Broken:
     if not text.replace(layout.separator, "").strip():
         return Broken(row, "")
-    if (row, found) == (layout.header.rows + 1, layout.width + 1) and text[0] == layout.separator:
-        return Broken(row, "", is_total=True)  # as Google Analytics writes it
+    if (row, found) == (layout.header.rows + 1, layout.width + 1):
+        *cells, _ = next(_split(io.StringIO(text), layout.separator, layout.quoted))
+        are_figures = not all(cells) and all(map(read_number, filter(None, cells)))
+        if are_figures or not cells[0]:
+            return Broken(row, "", is_total=True)  # as Google Analytics writes it
     cause = f"expected {layout.width} cells, found {found}"
     lines = text.strip().count("\n") + 1
     return Broken(row, cause + (": is a quote left open?" if lines > 1 else ""), lines)

@@ -174,7 +174,7 @@ MAGENTO = Export(
         "name": "name",
         "sku": "sku",
         "handle": "url_key",
-        "status": "product_online, on a website, visibility",
+        "status": "product_online, on a website*, visibility",
         "visibility": "visibility",
         "websites": "product_websites",
         "store_view": "store_view_code",
@@ -239,10 +239,12 @@ SEARCH_CONSOLE = Export(
         "Principais consultas, Query principali, Query più*, *zoekopdrachten, *zapytania, "
         "*sorgular, *dotazy, *sökfrågor*, *truy vấn*, Kueri*, *запрос*, *クエリ, "
         "*검색어, *查询*, *查詢*",
-        "count": "*Impressions*, *Impressionen*, *Impresiones*, *Impressioni*, *Impressões*, "
+        "count": "Last*Impressions, "
+        "*Impressions*, *Impressionen*, *Impresiones*, *Impressioni*, *Impressões*, "
         "*Vertoningen*, *Wyświetlenia*, *Gösterim*, *Görüntüleme*, *Zobrazení*, *Visningar*, "
         "*Exponeringar*, *hiển thị*, *Tayangan*, *Показы*, *表示回数*, *노출*, *展示*, *曝光*",
-        "clicks": "*Clicks, *Klicks, *Clics, *Clic, *Cliques, *Klikken, *Kliknięcia, *Tıklama*, "
+        "clicks": "Last*Clicks, "
+        "*Clicks, *Klicks, *Clics, *Clic, *Cliques, *Klikken, *Kliknięcia, *Tıklama*, "
         "*Kliknutí, *Klick, *lượt nhấp, *Klik, *Клики, *クリック数, *클릭수, *点击次数, *點擊*",
     },
 )
@@ -337,13 +339,14 @@ def adapt(table: Table, export: Export) -> Table:
     """Returns the table with the export's name and roles, and with its derived columns."""
     found = export.find(table.columns)
     inputs = {key: columns[0] for key, columns in found.items()}
-    derived = {
-        inputs.get(key, key): function
+    names = {
+        key: inputs.get(key, f"{key} (derived)")
         for key, function in export.derived.items()
         if next(iter(inspect.signature(function).parameters)) in found
     }
+    derived = {name: export.derived[key] for key, name in names.items()}
     columns = list(dict.fromkeys([*table.columns, *derived]))
-    known = {key: [key] for key in derived if key in export.derived} | export.find(columns)
+    known = {key: [name] for key, name in names.items()} | export.find(columns)
     for sign in {*export.signs} - {role.name for role in export.kind.roles}:
         known.pop(sign, None)
     read = partial(_read, table, derived, inputs)

@@ -92,7 +92,7 @@ def read_price(text: str) -> dict[str, float]:
     Beside a currency that has no thousandths, `1.299` has one reading.
     """
     if not (found := _PRICE.fullmatch(_tidied(text))):
-        return {}
+        return read_number(text)
     readings = read_number(found[2])
     if (found[1] or found[3]) and currency_of(text) not in IN_THOUSANDTHS:
         return {style: v for style, v in readings.items() if v == max(readings.values())}
