@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
-from bench import visitors
+from bench import protocols, visitors
 from bench.load import Result
 from bench.programs import NO_CACHE
 from bench.results import Figures, Measured, Results, amount, gap, markdown, rows_of
@@ -76,6 +76,18 @@ def _typos(run: Targets) -> Figures:
     return _rate(run.on_node(requests, NO_CACHE), run.nginx)
 
 
+def _compat(protocol: str, *options: str) -> Callable[[Targets], Figures]:
+    def measure(run: Targets) -> Figures:
+        served = f"--compat={protocol}", f"--allow-origin={visitors.ORIGIN}", *options
+        ours, theirs = (
+            run.on_node(requests(run.source.full.prefixes), *served)
+            for requests in (getattr(protocols, protocol), protocols.box)
+        )
+        return _rate(ours, theirs)
+
+    return measure
+
+
 def _sale(run: Targets) -> Figures:
     return _p99(run.across_swaps(STEADY_RATE, run.documents.blocklist | run.documents.trends()))
 
@@ -97,6 +109,13 @@ ROWS = {
     "uncached": Row("Requests with `--cache-mb 0`", "/s", "nginx", 0.15, 0.3,
         lambda run: _rate(run.on_node(run.requests, NO_CACHE), run.nginx)),
     "typos": Row("The same, every prefix with one typo", "/s", "nginx", 0.025, 0.06, _typos),
+    "algolia": Row("Algolia's call, cache warm", "/s", "the box's", 0.5, 0.8, _compat("algolia")),
+    "algolia-uncached": Row("The same, with no cache", "/s", "the box's", 0.5, 0.8,
+        _compat("algolia", NO_CACHE)),
+    "opensearch": Row("OpenSearch's call, cache warm", "/s", "the box's", 0.5, 0.8,
+        _compat("opensearch")),
+    "opensearch-uncached": Row("The same, with no cache", "/s", "the box's", 0.5, 0.8,
+        _compat("opensearch", NO_CACHE)),
     "p99": Row("p99 under full load", "ms", "nginx", 3, 1.5,
         lambda run: _p99(run.cached, run.nginx)),
     "swaps": Row(f"The same, across {SWAPS} swaps", "ms", "nginx", 10, 3,

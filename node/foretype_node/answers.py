@@ -47,10 +47,10 @@ class Answers:
         self.forwarder: Forwarder | None = forwarder
         self.cache: Cache = cache or Cache(int(settings.cache_mb * 2**20))
         # Not `self`: in a cycle, the old version would stay mapped until a collection.
-        self._token: object = object()
-        self.cache.owner = self._token
+        self.token: object = object()
+        self.cache.owner = self.token
         self._layers: Layers = index.layers
-        self._tally: Tally = tally
+        self.tally: Tally = tally
         self._durations: Any = tally.durations
         self._max_age: int = settings.max_age
         self._version: bytes = index.version.encode()
@@ -64,16 +64,16 @@ class Answers:
         """
         reply = self.cache.get(query_string)
         if reply is not None:
-            self._tally.cache_hits += 1  # not timed: the clock would cost as much as the hit
+            self.tally.cache_hits += 1  # not timed: the clock would cost as much as the hit
         else:
             started: float = perf_counter()
             try:
                 reply = self.look_up(query_string)
             except ShardsNeeded:
                 return self._forward(query_string)
-            self._count_time(started)
+            self.count_time(started)
         if reply.endswith(_EMPTY_ENDING):
-            self._tally.empty_answers += 1
+            self.tally.empty_answers += 1
         return self._headers + reply
 
     def look_up(self, query_string: bytes) -> bytes:
@@ -82,7 +82,7 @@ class Answers:
         result: Result = self.index.search(request)
         reply = _with_etag(body_for(request, result, self._layers), self._version)
         if self.cache.capacity:
-            self.cache.put(query_string, reply, result.tried_typos, self._token)
+            self.cache.put(query_string, reply, result.tried_typos, self.token)
         return reply
 
     async def find(self, request: Request) -> Found:
@@ -92,10 +92,10 @@ class Answers:
             found = await self.forwarder.search(request)
         else:
             found = Found(self.index.version, self.index.search(request))
-        self._count_time(started)
-        self._tally.forwarded_requests += found.asked_others
-        self._tally.degraded_answers += bool(found.missing)
-        self._tally.empty_answers += not found.result.suggestions
+        self.count_time(started)
+        self.tally.forwarded_requests += found.asked_others
+        self.tally.degraded_answers += bool(found.missing)
+        self.tally.empty_answers += not found.result.suggestions
         return found
 
     def headers_for(self, found: Found) -> bytes:
@@ -113,7 +113,7 @@ class Answers:
         _, has_etag, etag = headers.rstrip().partition(b"etag: ")
         if not has_etag or (etag not in if_none_match and if_none_match != b"*"):
             return None
-        self._tally.not_modified += 1
+        self.tally.not_modified += 1
         return headers.replace(_CONTENT, b"") + b"\r\n"
 
     async def _forward(self, query_string: bytes) -> bytes:
@@ -125,13 +125,13 @@ class Answers:
             return b"%bcontent-length: %d\r\n\r\n%b" % (headers, len(body), body)
         reply = _with_etag(body, found.version.encode())
         if found.in_step:  # or it would still be served after the other node has caught up
-            self.cache.put(query_string, reply, True, self._token)
+            self.cache.put(query_string, reply, True, self.token)
         return headers + reply
 
-    def _count_time(self, started: float) -> None:
+    def count_time(self, started: float) -> None:
         seconds = perf_counter() - started
         self._durations[bisect_left(BUCKETS, seconds)] += 1
-        self._tally.seconds += seconds
+        self.tally.seconds += seconds
 
 
 def _with_etag(body: bytes, version: bytes) -> bytes:

@@ -19,6 +19,8 @@ from starlette.routing import BaseRoute, Route
 
 from foretype.errors import FilterError
 from foretype_node.answers import Answers
+from foretype_node.compat import routes as compat_routes
+from foretype_node.compat.calls import CompatError
 from foretype_node.demo.routes import demo_routes
 from foretype_node.metrics import Report
 from foretype_node.node import Node
@@ -40,13 +42,14 @@ def create_app(
     *,
     cache_dir: str | os.PathLike[str] | None = None,
     allow_origin: str | Sequence[str] = (),
+    compat: str | Sequence[str] = (),
     **settings: Any,
 ) -> Starlette:
     """An app that serves the store's live version. `settings` are other fields of `Settings`."""
-    if isinstance(allow_origin, str):
-        allow_origin = [allow_origin]
+    for name, given in ("allow_origin", allow_origin), ("compat", compat):
+        settings[name] = [given] if isinstance(given, str) else given
     folder = None if cache_dir is None else Path(cache_dir)
-    return app_for(Node(Settings(store, cache_dir=folder, allow_origin=allow_origin, **settings)))
+    return app_for(Node(Settings(store, cache_dir=folder, **settings)))
 
 
 def app_for(node: Node) -> Starlette:
@@ -65,6 +68,7 @@ def app_for(node: Node) -> Starlette:
         Route("/opensearch", opensearch, methods=["GET", "OPTIONS"]),
         *widget_routes(node.settings),
     ]
+    routes += map(_compat_route, node.settings.compat)
     if node.settings.demo:
         routes += demo_routes(node.settings.demo)
     app = Starlette(
@@ -82,21 +86,41 @@ async def opensearch(request: Request) -> Response:
     return await _respond(request, _suggest_to_browser)
 
 
+def _compat_route(protocol: str) -> Route:
+    path, word_error = compat_routes.ROUTES[protocol]
+
+    async def suggest(request: Request, answers: Answers) -> Response:
+        reply = await compat_routes.reply_to(protocol, request, answers)
+        return _response(200, reply if isinstance(reply, bytes) else await reply)
+
+    async def endpoint(request: Request) -> Response:
+        return await _respond(request, suggest, word_error)
+
+    return Route(path, endpoint, methods=["GET", "POST", "OPTIONS"])
+
+
+def _error(status: int, message: str) -> Response:
+    return JSONResponse({"error": message}, status, UNCACHEABLE)
+
+
 async def _respond(
-    request: Request, suggest: Callable[[Request, Answers], Awaitable[Response]]
+    request: Request,
+    suggest: Callable[[Request, Answers], Awaitable[Response]],
+    word_error: Callable[[int, str], Response] = _error,
 ) -> Response:
     node = await _node(request)
     if request.method == "OPTIONS":
         response = Response(status_code=204, headers=PREFLIGHT)
     elif node.answers is None:
         node.tally.not_ready += 1
-        response = _error(503, "this node has no version to serve yet: see /readyz")
+        response = word_error(503, "this node has no version to serve yet: see /readyz")
     else:
         try:
             response = await suggest(request, node.answers)
-        except (QueryError, FilterError) as error:
+        except (QueryError, FilterError, CompatError) as error:
             node.tally.bad_requests += 1
-            response = _error(400, str(error))
+            status = error.status if isinstance(error, CompatError) else 400
+            response = word_error(status, str(error))
         except Exception:
             node.tally.faults += 1
             raise
@@ -111,6 +135,10 @@ async def _suggest(request: Request, answers: Answers) -> Response:
     if_none_match = _header(request, "if-none-match")
     if if_none_match and (unchanged := answers.revalidate(reply, if_none_match)):
         status, reply = 304, unchanged
+    return _response(status, reply)
+
+
+def _response(status: int, reply: bytes) -> Response:
     headers, _, body = reply.partition(b"\r\n\r\n")
     response = Response(body, status)
     response.raw_headers = _split(headers)
@@ -148,7 +176,9 @@ async def metrics(request: Request) -> Response:
 
 async def openapi(request: Request) -> Response:
     servers = [{"url": request.scope.get("root_path") or "/"}]
-    return JSONResponse(_openapi_document() | {"servers": servers})
+    document, served = _openapi_document(), (None, *request.app.state.node.settings.compat)
+    paths = {path: it for path, it in document["paths"].items() if it.get("x-compat") in served}
+    return JSONResponse(document | {"servers": servers, "paths": paths})
 
 
 @cache
@@ -167,10 +197,6 @@ async def _http_error(request: Request, error: Exception) -> Response:
     response = _error(error.status_code, f"{error.detail}: suggestions are at GET {PATH}?q=")
     response.headers.update(error.headers or {})
     return response
-
-
-def _error(status: int, message: str) -> Response:
-    return JSONResponse({"error": message}, status, UNCACHEABLE)
 
 
 def _header(request: Request, name: str) -> bytes | None:

@@ -7,7 +7,7 @@ from typing import Any, final
 
 # Two bytes objects' headers and padding, and an entry's share of the dict at its emptiest.
 ENTRY_OVERHEAD = 220
-_LONGEST_KEY = 512
+_LONGEST_KEY = 2048
 RECENT_HITS = 8192
 
 

@@ -40,6 +40,10 @@ class Connection(HttpToolsProtocol):
         """Offers a whole request to a subclass, which says whether it has answered."""
         return False
 
+    def size_of(self, head: bytes) -> int:
+        """How many bytes to wait for and offer, of the request that has this head."""
+        return len(head)
+
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         # Otherwise uvloop holds each reply back until every ready request has been answered.
@@ -60,6 +64,8 @@ class Connection(HttpToolsProtocol):
         if self._in_body:
             super().data_received(data)
         else:
+            if self.clear:
+                self.quiet_checks = 0  # the time for this request starts now
             self._backlog += data
             self._work_off_backlog()
 
@@ -97,13 +103,16 @@ class Connection(HttpToolsProtocol):
         return answering or self.flow.write_paused or self.transport.is_closing()
 
     def _work_off_backlog(self) -> None:
-        backlog = self._backlog
+        backlog, awaits_body = self._backlog, False
         for _ in range(REQUESTS_PER_TURN):
             if not backlog or self.must_wait():
                 break
-            blank = backlog.find(b"\r\n\r\n", 0, LONGEST_HEAD)
-            if blank > 0 and not self._head_size and self.take(bytes(backlog[: blank + 4])):
-                del backlog[: blank + 4]
+            blank = -1 if self._head_size else backlog.find(b"\r\n\r\n", 0, LONGEST_HEAD)
+            size = self.size_of(bytes(backlog[: blank + 4])) if blank > 0 else 0
+            if awaits_body := size > len(backlog):
+                break
+            if size and self.take(bytes(backlog[:size])):
+                del backlog[:size]
             else:
                 self._parse_head()
         else:
@@ -112,7 +121,8 @@ class Connection(HttpToolsProtocol):
         self.clear = not (backlog or self._head_size or self.must_wait())
         if self.transport.is_closing():
             return
-        if backlog or self.must_wait():  # or a half-close would be read before its reply is sent
+        # Or a half-close would be read before its reply is sent.
+        if (backlog and not awaits_body) or self.must_wait():
             self.flow.pause_reading()
         else:
             self.flow.resume_reading()

@@ -125,6 +125,58 @@ paths:
           content:
             text/plain:
               schema: {type: string}
+  /1/indexes/*/queries:
+    x-compat: algolia
+    post:
+      operationId: algolia
+      summary: Up to 10 searches, as Algolia's clients send them
+      requestBody:
+        required: true
+        description: At most 8,192 bytes of JSON, under any content type.
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [requests]
+              properties:
+                requests:
+                  type: array
+                  maxItems: 10
+                  items:
+                    type: object
+                    required: [indexName]
+                    properties:
+                      indexName: {type: string, pattern: "^(suggestions|products)(_.*)?$"}
+                      query: {type: string}
+                      hitsPerPage: {type: integer, minimum: 0, default: 20}
+                      params: {type: string, description: "More parameters, URL-encoded."}
+            example: {requests: [{indexName: suggestions, query: ao th, hitsPerPage: 5}]}
+      responses:
+        "200":
+          description: Under `results`, the `hits` of each search.
+        4XX:
+          description: Algolia's error, with `message` and `status`.
+  /suggestions/_search:
+    x-compat: opensearch
+    post:
+      operationId: completionSuggester
+      summary: Up to 10 of OpenSearch's completion suggesters
+      requestBody:
+        required: true
+        description: At most 8,192 bytes.
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [suggest]
+              properties:
+                suggest: {type: object}
+            example: {suggest: {found: {prefix: ao th, completion: {field: suggest, size: 5}}}}
+      responses:
+        "200":
+          description: Under `suggest`, the `options` of each suggester.
+        4XX:
+          description: OpenSearch's error, with `error.type`, `error.reason` and `status`.
   /healthz:
     get:
       operationId: healthz

@@ -32,8 +32,8 @@ def parse(query_string: bytes) -> Request:
         if byte == ord("&"):
             if (parameters := parameters + 1) > MOST_PARAMETERS:
                 raise QueryError(f"a call takes at most {MOST_PARAMETERS} parameters")
-            name = _decoded(query_string, start, equals if equals >= start else at)
-            value = _decoded(query_string, equals + 1, at) if equals >= start else ""
+            name = decoded(query_string, start, equals if equals >= start else at)
+            value = decoded(query_string, equals + 1, at) if equals >= start else ""
             if name == "filter":
                 filters.append(value)
             else:
@@ -57,7 +57,7 @@ def parse(query_string: bytes) -> Request:
     )
 
 
-def _decoded(encoded: bytes, start: int, end: int) -> str:
+def decoded(encoded: bytes, start: int, end: int) -> str:
     """As `urllib.parse.unquote_plus` gives it, which takes longer than a whole lookup."""
     at = start
     while at < end and encoded[at] != _PERCENT and encoded[at] != _PLUS:

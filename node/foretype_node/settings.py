@@ -8,6 +8,7 @@ from pathlib import Path
 from foretype.cluster import Cluster
 from foretype.errors import ForetypeError
 from foretype.store import open_store
+from foretype_node.compat import PROTOCOLS
 from foretype_node.cors import check_origin
 from foretype_node.demo.settings import Demo
 from foretype_node.widget.description import check_urls
@@ -22,6 +23,7 @@ class Settings:
     allow_origin: Sequence[str] = ()
     search_url: str | None = None
     public_url: str | None = None
+    compat: Sequence[str] = ()
     demo: Demo | None = None
 
     # The rest is for `foretype serve`. A mounted app leaves these matters to its host.
@@ -42,6 +44,8 @@ class Settings:
         for origin in self.allow_origin:
             check_origin(origin)
         check_urls(self.search_url, self.public_url)
+        if unknown := [name for name in self.compat if name not in PROTOCOLS]:
+            raise ForetypeError(f"--compat is {' or '.join(PROTOCOLS)}; found {unknown[0]!r}")
         if self.shard is None:
             return
         if self.cluster is None:

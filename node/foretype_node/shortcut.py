@@ -1,7 +1,8 @@
 """The short cut: answers a suggest call straight from the socket's bytes.
 
-The way through ASGI costs several times more than a lookup. So a plain GET is answered
-here, by the handler that the app uses too, and all that is unusual or wrong is left to the app.
+The way through ASGI costs several times more than a lookup. So a plain GET, or a plain POST in
+another engine's protocol, is answered here, by the handler that the app uses too. All that is
+unusual or wrong is left to the app.
 """
 
 import asyncio
@@ -10,6 +11,8 @@ import re
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE
 
 from foretype_node.answers import Answers, Later
+from foretype_node.compat import answers as compat
+from foretype_node.compat.calls import LONGEST_BODY
 from foretype_node.connection import LONGEST_HEAD, Connection
 from foretype_node.query import PATH
 
@@ -18,7 +21,8 @@ CLOSING = b"\r\nconnection: close\r\n\r\n"
 # HTTP's minor version, then well-formed header lines up to the blank one, with no body to follow.
 PLAIN_HEADERS = re.compile(
     rb"""([01])\r\n(?:(?:
-        (?!(?i:origin|if-none-match|connection|content-length|transfer-encoding|upgrade):)
+        (?!(?i:origin|if-none-match|connection|content-(?:length|encoding)
+            |transfer-encoding|upgrade):)
             [-\w]++:[\t -~\x80-\xff]*+
         | (?i:connection:\ (?:keep-alive|(close)))
         | (?i:origin):\ ([!-~]++)
@@ -26,11 +30,14 @@ PLAIN_HEADERS = re.compile(
     )\r\n)*\r\n""",
     re.VERBOSE,
 )
+BODY_LENGTH = re.compile(rb"\r\n[Cc]ontent-[Ll]ength: (\d{1,5})(?=\r\n)")
 
 
 class ShortCut(Connection):
     # A browser repeats its headers with every keystroke, so what they meant is remembered.
     _headers: bytes | None = None
+    _post: tuple[bytes, bytes] | None = None
+    _key_start: bytes | None = None
     _cors = b""
     _if_none_match: bytes | None = None
     _closes = False
@@ -42,16 +49,15 @@ class ShortCut(Connection):
         line, _, headers = request.partition(b" HTTP/1.")
         call, _, query_string = line.partition(b"?")
         answers = self.node.answers
-        if (
-            call != SUGGEST_CALL
-            or answers is None
-            or self.node.draining
-            or len(request) > LONGEST_HEAD
-            or (headers != self._headers and not self._read_headers(headers))
-        ):
+        if answers is None or self.node.draining or len(request) > LONGEST_HEAD:
             return False
         try:
-            reply = answers.answer(query_string)
+            if call == SUGGEST_CALL and (headers == self._headers or self._read_headers(headers)):
+                reply = answers.answer(query_string)
+            elif key := self._compat_key(line, headers):
+                reply = compat.answer(answers, key)
+            else:
+                return False
         except Exception:
             return False  # the app will meet the same error, and knows how to word or log it
 
@@ -61,6 +67,14 @@ class ShortCut(Connection):
             self.clear = False
             self._forwarding = self.loop.create_task(self._send_later(reply, answers))
         return True
+
+    def size_of(self, head: bytes) -> int:
+        """A client that expects a `100 Continue` would not send its body, so that is the app's."""
+        if self.node.settings.compat and head.startswith(b"POST "):
+            length = BODY_LENGTH.search(head)
+            if length and int(length[1]) <= LONGEST_BODY and b"\nexpect:" not in head.lower():
+                return len(head) + int(length[1])
+        return len(head)
 
     def must_wait(self) -> bool:
         return self._forwarding is not None or super().must_wait()
@@ -102,6 +116,21 @@ class ShortCut(Connection):
         if not self.transport.is_closing():
             self._send(reply, answers)
             self.on_response_complete()
+
+    def _compat_key(self, line: bytes, rest: bytes) -> bytes | None:
+        """The key of a plain POST in another engine's protocol, if `rest` has just its body."""
+        end = rest.find(b"\r\n\r\n") + 4
+        length = BODY_LENGTH.search(rest, 0, end)
+        if not length or not int(length[1]) == len(rest) - end <= LONGEST_BODY:
+            return None
+        headers = rest[: length.start()] + rest[length.end() : end]
+        if (line, headers) != self._post:
+            self._post, self._key_start = (line, headers), None
+            if line.startswith(b"POST ") and not compat.has_secured_key(line + b" " + headers):
+                self._key_start = compat.key_start(line[5:], self.node.settings.compat)
+        if self._key_start and (headers == self._headers or self._read_headers(headers)):
+            return compat.key_for(self._key_start, rest[end:])
+        return None
 
     def _read_headers(self, headers: bytes) -> bool:
         if not (plain := PLAIN_HEADERS.fullmatch(headers)):

@@ -17,6 +17,7 @@ from foretype_node.answers import Answers
 from foretype_node.cache import Cache
 from foretype_node.cluster.forwarding import Forwarder
 from foretype_node.cluster.peers import Peers
+from foretype_node.compat import answers as compat
 from foretype_node.metrics import Tally
 from foretype_node.query import parse
 from foretype_node.settings import Settings
@@ -104,16 +105,24 @@ class SwapCoordinator:
 
 
 def _refill(new: Answers, old: Cache) -> Steps:
-    for query_string in old.hottest():
-        if not new.cache.has(query_string):
+    for key in old.hottest():
+        if not new.cache.has(key):
             with suppress(ForetypeError):  # such as a filter on a tag that is gone
-                new.look_up(query_string)
+                if compat.is_compat_key(key):
+                    compat.look_up(new, key)
+                else:
+                    new.look_up(key)
         yield None
 
 
 def _evict_changed(cache: Cache, may_differ: Callable[[str, bool], bool], tally: Tally) -> Steps:
     """Until its turn comes, a reply is that of the overlay before."""
-    for _, evicted in cache.sweep(lambda key, widely: may_differ(parse(key).text, widely)):
+
+    def is_stale(key: bytes, searched_widely: bool) -> bool:
+        requests = compat.call_for(key).requests if compat.is_compat_key(key) else [parse(key)]
+        return any(may_differ(request.text, searched_widely) for request in requests)
+
+    for _, evicted in cache.sweep(is_stale):
         if evicted:
             tally.overlay_evictions += 1
         yield None

@@ -7,6 +7,7 @@ import click
 
 from foretype.cluster import Cluster
 from foretype_cli.options import option, shards_option, store_option
+from foretype_node.compat import PROTOCOLS
 from foretype_node.settings import Settings
 
 SECONDS = click.FloatRange(0, min_open=True)
@@ -46,6 +47,12 @@ SECONDS = click.FloatRange(0, min_open=True)
     help="Your results page, for address bars: https://shop.example/search?q={searchTerms}",
 )
 @option("--public-url", metavar="URL", help="Where browsers reach this node, if behind a proxy.")
+@option(
+    "--compat",
+    type=click.Choice(PROTOCOLS),
+    multiple=True,
+    help="Also answer this engine's clients. Repeatable.",
+)
 @shards_option("The cluster's shards.yaml.")
 @option("--shard", type=int, help="Serve this shard alone, and ask other nodes for the rest.")
 @option(

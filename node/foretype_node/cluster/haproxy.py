@@ -7,6 +7,7 @@ from foretype_node.cluster.character_map import character_map
 from foretype_node.settings import Settings
 
 CHARACTER = "[0-7].|[CD]...|E.....|F......."  # one character of UTF-8, in hexadecimal
+TEXT_IN_BODY = """'req.body,regsub("^.*(query=|(query|prefix|text).: ?.)",)'"""
 
 FRONT = """\
 # Made by `foretype balancer`, for HAProxy 2.6 or newer. Make it again when shards.yaml changes.
@@ -25,6 +26,8 @@ defaults
     retries 8
     retry-on all-retryable-errors
     option redispatch 1
+    # A call with a body can be routed, and tried again, only once all of it is here.
+    option http-buffer-request
     # At a reload, a visitor's open connection is closed after a reply, and never under a request.
     option idle-close-on-response
     option httpchk GET /readyz
@@ -41,7 +44,10 @@ ROUTING = """
     # The shard is the CRC-32 of the first two characters, folded. The table at the end of this
     # file says what replaces a character (after a slash) and whether the route ends (a point).
     # A call that is routed wrongly costs one more hop, and gets the same answer.
-    http-request set-var(req.typed) url_param(q),url_dec(1),bytes(0,8),hex
+    http-request set-var(req.text) url_param(q)
+    # With `serve --compat`, the text follows its name in the body.
+    http-request set-var(req.text) {in_body} if METH_POST
+    http-request set-var(req.typed) var(req.text),url_dec(1),bytes(0,8),hex
     http-request set-var(req.one) 'var(req.typed),regsub("^({character}).*","\\1")'
     http-request set-var(req.two) 'var(req.typed),regsub("^({character})({character})?.*","\\2")'
     http-request set-var(req.as_one) "str(1:),concat(,req.one),map_beg(${{.FILE}})"
@@ -97,7 +103,7 @@ def configuration(
     return "".join(
         [
             FRONT.format(bind=_written(bind), resolving=resolving, **times),
-            ROUTING.format(character=CHARACTER, shards=len(cluster.shards)),
+            ROUTING.format(character=CHARACTER, in_body=TEXT_IN_BODY, shards=len(cluster.shards)),
             *(line + "\n" for line in _backends(cluster)),
             LAST_RESORT.format(patience_ms=4 * shard_ms),
             *(line + "\n" for line in _patiently_checked(cluster)),
