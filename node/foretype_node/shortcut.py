@@ -18,12 +18,14 @@ from foretype_node.query import PATH
 
 SUGGEST_CALL = b"GET " + PATH.encode()
 CLOSING = b"\r\nconnection: close\r\n\r\n"
-# HTTP's minor version, then well-formed header lines up to the blank one, with no body to follow.
+# HTTP's minor version, then well-formed header lines up to the blank one, with no body to follow
+# and no secured key of Algolia's.
 PLAIN_HEADERS = re.compile(
     rb"""([01])\r\n(?:(?:
-        (?!(?i:origin|if-none-match|connection|content-(?:length|encoding)
-            |transfer-encoding|upgrade):)
-            [-\w]++:[\t -~\x80-\xff]*+
+        (?!(?i:
+            (?:origin|if-none-match|connection|content-(?:length|encoding)):
+            | transfer-encoding: | upgrade: | x-algolia-api-key:.{80}
+        ))[-\w]++:[\t -~\x80-\xff]*+
         | (?i:connection:\ (?:keep-alive|(close)))
         | (?i:origin):\ ([!-~]++)
         | (?i:if-none-match):\ ([!-~]++)
@@ -36,7 +38,7 @@ BODY_LENGTH = re.compile(rb"\r\n[Cc]ontent-[Ll]ength: (\d{1,5})(?=\r\n)")
 class ShortCut(Connection):
     # A browser repeats its headers with every keystroke, so what they meant is remembered.
     _headers: bytes | None = None
-    _post: tuple[bytes, bytes] | None = None
+    _line = b""
     _key_start: bytes | None = None
     _cors = b""
     _if_none_match: bytes | None = None
@@ -124,9 +126,9 @@ class ShortCut(Connection):
         if not length or not int(length[1]) == len(rest) - end <= LONGEST_BODY:
             return None
         headers = rest[: length.start()] + rest[length.end() : end]
-        if (line, headers) != self._post:
-            self._post, self._key_start = (line, headers), None
-            if line.startswith(b"POST ") and not compat.has_secured_key(line + b" " + headers):
+        if line != self._line:
+            self._line, self._key_start = line, None
+            if line.startswith(b"POST ") and not compat.has_secured_key(line):
                 self._key_start = compat.key_start(line[5:], self.node.settings.compat)
         if self._key_start and (headers == self._headers or self._read_headers(headers)):
             return compat.key_for(self._key_start, rest[end:])

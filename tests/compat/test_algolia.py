@@ -147,6 +147,8 @@ def test_ways_to_write_a_filter(node, given, expected):
         ({"hitsPerPage": -1}, "hitsPerPage"),
         ({"hitsPerPage": 2**63}, "hitsPerPage"),
         ({"highlightPreTag": "x" * 101}, "100"),
+        ({"attributesToRetrieve": ["a"] * 65}, "at most 64"),
+        ({"facetFilters": ["brand:-a"] * 33}, "at most 32"),
         ({"query": 5}, "query"),
     ],
 )

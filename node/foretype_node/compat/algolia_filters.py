@@ -8,7 +8,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from foretype.search.filters import normal_tags
+from foretype.search.filters import MAX_FILTERS, normal_tags
 from foretype_node.compat.calls import CompatError, as_text
 
 MOST_BRACKETS = 8
@@ -36,9 +36,12 @@ def filters_for(facet_filters: object, expression: str) -> tuple[str, ...]:
 @lru_cache(maxsize=64)
 def _translated(facet_filters: tuple[tuple[str, ...], ...], expression: str) -> tuple[str, ...]:
     groups = [[_facet_filter(each) for each in group if each] for group in facet_filters]
+    groups += _groups_in(expression)
+    if sum(map(len, groups)) > MAX_FILTERS:
+        raise CompatError(f"Foretype supports at most {MAX_FILTERS} filters")
     excluded: list[str] = []
     wanted: dict[str, set[str]] = {}
-    for group in filter(None, [*groups, *_groups_in(expression)]):
+    for group in filter(None, groups):
         tags = normal_tags([f"{_tag_for(each.attribute)}:{each.value}" for each in group])
         names = {tag.partition(":")[0] for tag in tags}
         if len(group) == 1 and group[0].negated:

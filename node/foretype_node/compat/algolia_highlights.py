@@ -11,6 +11,7 @@ from foretype_node.compat.calls import CompatError, as_number
 _LONGEST_TAG = 100
 _SNIPPET_WORDS = 10
 _WORD = re.compile(r"\S+")
+_PLACEHOLDER = re.compile(r"(?:__|<)/?a(?:a|is)-(?=highlight)")
 _NOT_SEARCHED: set[str] = {"objectID", "id", "url", "image", "kind", "match", "currency"}
 
 
@@ -53,25 +54,28 @@ class Highlighter:
         wanted = self.highlighted
         for name, value in record.items():
             is_marked: bool = name not in _NOT_SEARCHED if wanted is None else name in wanted
-            words: int = self.snippets.get(name, self.snippets.get("*", 0)) if self.snippets else 0
+            words: int = 0
+            if len(self.snippets):
+                words = self.snippets.get(name, self.snippets.get("*", 0))
             if not (is_marked or words) or not isinstance(value, str):
                 continue
-            is_own: bool = value == hit.text
-            found: list[Range] = ranges if is_own else highlights(value, hit.key, True)
+            text: str = value
+            is_own: bool = text == hit.text
+            found: list[Range] = ranges if is_own else highlights(text, hit.key, True)
             matched: list[str] = self._words if found else []
             if found and not is_own:
-                matched = [word for word in hit.key.split() if highlights(value, word, False)]
+                matched = [word for word in hit.key.split() if highlights(text, word, False)]
             level = "full" if len(matched) >= len(self._words) else "partial"
             level = level if matched else "none"
             if is_marked:
                 marked[name] = {
-                    "value": self._marked(value, found, 0, len(value)),
+                    "value": self._marked(text, found, 0, len(text)),
                     "matchLevel": level,
-                    "fullyHighlighted": len(found) == 1 and found[0] == (0, len(value)),
+                    "fullyHighlighted": len(found) == 1 and found[0] == (0, len(text)),
                     "matchedWords": matched,
                 }
             if words:
-                snippets[name] = {"value": self._snippet(value, found, words), "matchLevel": level}
+                snippets[name] = {"value": self._snippet(text, found, words), "matchLevel": level}
         if marked:
             record["_highlightResult"] = marked
         if snippets:
@@ -90,27 +94,29 @@ class Highlighter:
         return before + kept + after
 
     def _marked(self, text: str, ranges: list[Range], start: int, end: int) -> str:
-        parts: list[str] = []
+        is_plain: bool = _is_plain(text)
+        marked: str = ""
         at: int = start
         for each in ranges:
-            first: int = max(each[0], at)
-            last: int = min(each[1], end)
+            first: int = each[0]
+            last: int = each[1]
+            first, last = max(first, at), min(last, end)
             if first < last:
-                plain, matched = self._as_text(text[at:first]), self._as_text(text[first:last])
-                parts.append(f"{plain}{self.before}{matched}{self.after}")
-                at = last
-        parts.append(self._as_text(text[at:end]))
-        return "".join(parts)
+                between, matched = text[at:first], text[first:last]
+                if not is_plain:
+                    between, matched = self._as_text(between), self._as_text(matched)
+                marked, at = f"{marked}{between}{self.before}{matched}{self.after}", last
+        return marked + (text[at:end] if is_plain else self._as_text(text[at:end]))
 
     def _as_text(self, text: str) -> str:
         if self._escapes:
-            return escape(text) if _has_markup(text) else text
+            return escape(text)
         # An invisible joiner, so that no phrase can pass for one of the libraries' tags.
-        return text.replace("-highlight", "-\u2060highlight") if "-highlight" in text else text
+        return _PLACEHOLDER.sub("\\g<0>\u2060", text)
 
 
-def _has_markup(text: str) -> bool:
+def _is_plain(text: str) -> bool:
     for character in text:  # noqa: SIM110  (a generator would not be compiled in line)
-        if character in "&<>\"'":
-            return True
-    return False
+        if character in "&<>\"'_":
+            return False
+    return True

@@ -19,7 +19,7 @@ from foretype_node.compat.algolia import AlgoliaCall
 from foretype_node.compat.calls import Call
 from foretype_node.compat.opensearch import OpenSearchCall
 
-_SECURED_KEY = re.compile(rb"x-algolia-api-key(=|:[ \t]*)[^&\s]{80}")
+_SECURED_KEY = re.compile(rb"x-algolia-api-key=[^&]{80}")
 _TARGET = re.compile(
     rb"(?:(/1/indexes/[\w*%-]+/quer(?:y|ies))|/[\w%-]+/_search)(?:\?[!\"$-~]*)?",
 )
@@ -39,9 +39,9 @@ def key_start(target: bytes, protocols: Collection[str]) -> bytes | None:
     return b"POST " + (found[1] or target) + _LINE_END
 
 
-def has_secured_key(head: bytes) -> bool:
+def has_secured_key(query_string: bytes) -> bool:
     """Such a key of Algolia's carries filters of its own. A plain one has 32 characters."""
-    return _SECURED_KEY.search(head.lower()) is not None
+    return _SECURED_KEY.search(query_string.lower()) is not None
 
 
 def key_for(start: bytes, body: bytes) -> bytes:

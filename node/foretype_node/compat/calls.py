@@ -9,6 +9,7 @@ from foretype.search.request import Hit, Request, Result
 
 LONGEST_BODY = 8192
 MOST_SEARCHES = 10
+_MOST_NAMES = 64
 _LARGEST = 2_147_483_647
 
 
@@ -71,9 +72,10 @@ def as_text(name: str, value: object) -> str:
 
 def as_texts(name: str, value: object) -> list[str]:
     """Both APIs also take one string, with commas."""
-    if isinstance(value, list):
-        return [as_text(f"Each of {name}", each) for each in value]
-    return [each.strip() for each in as_text(name, value).split(",") if each]
+    listed = value if isinstance(value, list) else as_text(name, value).split(",")
+    if len(listed) > _MOST_NAMES:
+        raise CompatError(f"{name} takes at most {_MOST_NAMES} names")
+    return [as_text(f"Each of {name}", each).strip() for each in listed if each != ""]
 
 
 def as_number(name: str, value: object, least: int) -> int:
