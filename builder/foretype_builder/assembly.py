@@ -4,7 +4,7 @@ The stages hand each other tables in the workspace:
 
     --queries  searches -> logged (cleaned up and screened in place) -+
     --phrases  listed -> curated -------------------------------------+-> offered -> ranked.arrow
-    --catalog  offers -> products -> entries -> catalog --------------+
+    --catalog  offers -> products -> families and grouped ------------+
 """
 
 from collections.abc import Callable, Sequence
@@ -15,11 +15,14 @@ from pathlib import Path
 import pyarrow as pa
 
 from foretype.errors import ForetypeError
-from foretype_builder.catalog.groups import derive_groups
+from foretype_builder.catalog.answers import find_answers, sink_unanswered
+from foretype_builder.catalog.entries import derive_entries
 from foretype_builder.catalog.products import read_products
-from foretype_builder.catalog.scale import weigh_catalog
+from foretype_builder.catalog.scale import weigh_phrases, weigh_titles
 from foretype_builder.curated import read_curated, weigh_curated
+from foretype_builder.duplicates import merge_duplicates
 from foretype_builder.exclusions import Exclusions
+from foretype_builder.languages import Language
 from foretype_builder.logs.cleanup import clean_up, drop
 from foretype_builder.logs.screening import BLOCKED, Screen
 from foretype_builder.logs.unpublished import UnpublishedNames
@@ -47,26 +50,36 @@ def assemble(
     read_curated(work, [each for each in inputs if each.source.kind == PHRASES])
     catalogs = [each for each in inputs if each.source.kind == CATALOG]
     account.hidden_products = read_products(work, catalogs, exclusions).entries
-    derive_groups(work)
+    language = _language_of(work)
+    derive_entries(work, language)
     unpublished = UnpublishedNames.of(_column(work, "SELECT DISTINCT identity FROM unpublished"))
     account.unpublished = unpublished.hashes
-    if tally := account.inputs.get(QUERIES.name):
-        # The site's own words, which settle spellings and excuse words in the log.
-        work.db.execute(
-            """CREATE VIEW trusted AS
-               SELECT shown, identity FROM listed_spelled
-               UNION ALL SELECT shown, identity FROM entries"""
-        )
-        create_outcomes(work)
+    # The site's own words, which settle spellings and excuse words in the log.
+    work.db.execute(
+        """CREATE VIEW trusted AS
+           SELECT shown, identity FROM listed_spelled
+           UNION ALL SELECT shown, identity FROM products
+           UNION ALL SELECT shown, identity FROM grouped"""
+    )
+    create_outcomes(work)
+    site = _OwnTexts(work)
+    screen = Screen(work.settings, site, unpublished, exclusions.blocklist, exclusions.names)
+    tally = account.inputs.get(QUERIES.name, Tally())
+    if QUERIES.name in account.inputs:
         clean_up(work, tally)
-        site = _OwnTexts(work)
-        screen = Screen(work.settings, site, unpublished, exclusions.blocklist, exclusions.names)
         _drop_refused(work, screen, tally)
         account.blocked_queries = tally.removed[BLOCKED.reason] > 0
-        if work.settings.report:
-            account.outcomes = read_outcomes(work)
+    if catalogs or QUERIES.name in account.inputs:
+        merge_duplicates(work, language, tally)
+    if work.settings.report:
+        account.outcomes = read_outcomes(work)
     weigh_curated(work)
-    weigh_catalog(work)
+    weigh_phrases(work)
+    if catalogs:
+        find_answers(work, language)
+    if catalogs and QUERIES.name in account.inputs:
+        sink_unanswered(work, tally)
+    weigh_titles(work)
     path = work.scratch / "ranked.arrow"
     write_ranked(work, exclusions, path, account)
     # A site that learns from its visitors may start with nothing.
@@ -74,6 +87,13 @@ def assemble(
         raise ForetypeError("\n  ".join(["nothing is left to suggest", *account.lines()]))
     work.db.close()  # its memory goes to the compiler
     return Assembled(path, {})
+
+
+def _language_of(work: Workspace) -> Language:
+    """Goes by a sample of the titles, or of the log where there are none."""
+    table = "products" if work.value("SELECT count(*) FROM products") else "logged"
+    sample = _column(work, f"SELECT identity FROM {table} ORDER BY hash(identity) LIMIT 2000")
+    return Language.of(work.settings.languages, sample)
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ import Stemmer
 
 ENGLISH = "english"
 SPOKEN_SHARE = 0.1
-"""How many of a site's texts must show a language for it to be the site's."""
+"""How many signs of a language a site's average text must have."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,8 @@ GRAMMARS = {
         "for",
         "of",
         "and or &",
-        "a an the at by from in into on to with without w your my compatible fits includes",
+        "a an the at by from in into on to with without w your my "
+        "compatible fits includes select most",
         "s es ies:y",
     ),
     "vietnamese": Grammar(
@@ -118,10 +119,10 @@ def _small_words(grammar: Grammar) -> set[str]:
 
 
 def _count_showing(grammar: Grammar, texts: Sequence[str]) -> int:
-    """Counts the texts with its letters, or with a small word inside: `Die Cast` is no German."""
-    inner = [f" {re.escape(word)} " for word in _small_words(grammar) if word[1:]]
-    shows = re.compile("|".join(filter(None, [grammar.letters, *inner]))).search
-    return sum(1 for text in texts if shows(text))
+    """Counts a text for its letters, and for each small word inside: `Die Cast` is no German."""
+    inner = [f" {re.escape(word)}(?= )" for word in _small_words(grammar) if word[1:]]
+    signs = re.compile("|".join(filter(None, [grammar.letters, *inner]))).findall
+    return sum(len(set(signs(text))) for text in texts)
 
 
 @cache

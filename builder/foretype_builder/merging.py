@@ -11,18 +11,22 @@ from foretype.overlay import Names
 from foretype_builder import tags
 from foretype_builder.compiler import PHRASES
 from foretype_builder.exclusions import Exclusions
+from foretype_builder.settings import Settings
 from foretype_builder.summary import Account
 from foretype_builder.workspace import Workspace
 
-KINDS = ["product", "brand", "category", "phrase", "query"]
-"""When phrases merge, the first of these gives the spelling, kind and source."""
+KINDS = ["product", "brand", "category", "phrase", "query", "pair", "mined"]
+"""When phrases merge, the first of these gives the kind and source. A title gives way to a search
+of the same name, and the last two are published as a category and a phrase."""
+PUBLISHED_KIND = "CASE kind WHEN 'pair' THEN 'category' WHEN 'mined' THEN 'phrase' ELSE kind END"
 
 
 def write_ranked(work: Workspace, exclusions: Exclusions, path: Path, account: Account) -> None:
     work.progress("Ranking phrases")
     work.db.execute(
         """CREATE VIEW offered AS
-           FROM catalog UNION ALL BY NAME FROM curated UNION ALL BY NAME
+           FROM catalog_phrases UNION ALL BY NAME FROM catalog_titles
+           UNION ALL BY NAME FROM curated UNION ALL BY NAME
            SELECT shown, identity, weight, 'query' AS kind, 'queries' AS source, tags FROM logged"""
     )
     account.withdrawn = _leave_out_withdrawn(work, exclusions.names)
@@ -36,7 +40,7 @@ def _leave_out_withdrawn(work: Workspace, names: Names) -> int:
         work.db.execute("CREATE VIEW candidates AS FROM offered")
         return 0
     # A product with an id goes by that alone: a twin of the same name may still be on sale.
-    by_name = "kind NOT IN ('brand', 'category') AND id IS NULL"
+    by_name = "kind NOT IN ('brand', 'category', 'pair') AND id IS NULL"
     work.db.execute("CREATE TABLE withdrawn (shown VARCHAR)")
     texts = work.batches(f"SELECT shown FROM offered WHERE {by_name}")
     work.load("withdrawn", work.map(partial(_among, names), texts))
@@ -56,20 +60,23 @@ def _merge_repeats(work: Workspace) -> int:
             CREATE TABLE merged AS
             WITH spellings AS (
                 SELECT *, source LIKE 'catalog%' AS in_catalog,
+                       kind = 'product' AND bool_or(kind NOT IN ('product', 'phrase'))
+                           OVER (PARTITION BY identity) AS gives_way,
                        sum(weight) OVER (PARTITION BY identity, shown) AS total
                 FROM candidates WHERE hash(identity) IN (SELECT hash FROM repeated)
             )
-            SELECT unnest(arg_min(
-                       {{'text': shown, 'kind': kind, 'source': source,
+            SELECT identity, arg_min(shown, (list_position({KINDS}, kind), -total, shown)) AS shown,
+                   unnest(arg_min(
+                       {{'kind': kind, 'source': source, 'categories': categories,
                          'id': id, 'url': url, 'image': image}},
-                       (list_position({KINDS}, kind), -total, shown, -weight, source, id)
+                       (gives_way, list_position({KINDS}, kind), -total, shown, -weight, source, id)
                    )),
                    -- A product named like its category has already been counted in that.
                    -- Rounding makes the sum the same in whichever order it is added up.
                    printf('%.13g', least(
                        max(if(in_catalog, weight, 0)) + sum(if(in_catalog, 0, weight)), 1e308
                    ))::DOUBLE AS weight,
-                   {tags.UNION if work.settings.tags else "NULL"} AS tags
+                   {tags.UNION if work.settings.tags else "NULL::VARCHAR[]"} AS tags
             FROM spellings GROUP BY identity"""
     )
     repeats = work.value("SELECT coalesce(sum(times), 0) FROM repeated")
@@ -77,17 +84,20 @@ def _merge_repeats(work: Workspace) -> int:
 
 
 def _write(work: Workspace, blocklist: Blocklist, path: Path, account: Account) -> None:
-    # One list alone needs only the compiler's defaults, and narrow rows sort faster.
-    is_one_list = len(work.settings.phrases) == sum(work.settings.sources.values()) == 1
-    columns = ["weight"] if is_one_list else ["weight", "kind", "source"]
+    columns = _columns(work.settings)
+    joins = ""
+    if "aliases" in columns:
+        joins += """ LEFT JOIN (
+            SELECT identity, list_sort(list(DISTINCT alias)) AS aliases FROM aliases GROUP BY ALL
+        ) USING (identity)"""
     if work.settings.catalog:
-        columns += ["id", "url", "image"]
-    if work.settings.tags:
-        columns += ["tags"]
+        joins += " LEFT JOIN answers ON phrase = hash(identity)"
     batches = work.batches(
-        f"""SELECT shown AS text, {", ".join(columns)}
-            FROM candidates ANTI JOIN repeated ON hash(identity) = hash
-            UNION ALL SELECT text, {", ".join(columns)} FROM merged
+        f"""SELECT shown AS text, {", ".join(f"{sql} AS {name}" for name, sql in columns.items())}
+            FROM (
+                FROM candidates ANTI JOIN repeated ON hash(identity) = hash
+                UNION ALL BY NAME FROM merged
+            ) own {joins}
             ORDER BY weight DESC, text"""
     )
     screen = partial(_without_blocked, blocklist)
@@ -99,6 +109,26 @@ def _write(work: Workspace, blocklist: Blocklist, path: Path, account: Account) 
                 file.write_batch(batch.cast(schema))
             account.phrases += len(batch)
             account.blocked += hidden
+
+
+def _columns(settings: Settings) -> dict[str, str]:
+    """Returns SQL for each column of the ranked file. Narrow rows sort faster."""
+    columns = {"weight": "weight"}
+    if settings.tags:
+        columns["tags"] = "own.tags"
+    # One list alone needs only the compiler's defaults.
+    if not len(settings.phrases) == sum(settings.sources.values()) == 1:
+        columns |= {"kind": PUBLISHED_KIND, "source": "source"}
+    if settings.queries or settings.history or settings.catalog:
+        columns["aliases"] = "aliases"
+    if settings.catalog:
+        columns |= {name: name for name in ("id", "url", "image")}
+        columns["categories"] = "coalesce(answers.categories, own.categories)"
+    if settings.catalog and settings.tags:
+        # These have their own products, and not all that mention them.
+        found = "if(kind IN ('brand', 'category', 'product'), NULL, answers.tags)"
+        columns["tags"] = f"list_sort(list_distinct(list_concat(own.tags, {found})))"
+    return columns
 
 
 def _among(names: Names, batch: pa.RecordBatch) -> pa.RecordBatch:

@@ -20,6 +20,7 @@ OPTIONAL_RULES = (
     "offensive",
     "spam",
     "leads",
+    "duplicates",
 )
 SAFEGUARDS = ("policy", "floor", "language")
 """What a build must repeat from the live version, unless it is told to give that up."""

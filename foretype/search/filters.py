@@ -12,6 +12,8 @@ from foretype.snapshot.shard import Shard
 from foretype.text.spelling import identity_all, tidy_all
 
 MAX_FILTERS = 32
+KIND = "kind"
+"""The tag that every suggestion has: `kind:query`, `kind:brand` and so on."""
 
 
 def normal_tags(tags: Sequence[str]) -> list[str]:
@@ -37,7 +39,7 @@ def _checked(filters: tuple[str, ...], known: tuple[str, ...]) -> tuple[str, ...
         name, _, value = condition.removeprefix("-").partition(":")
         if not value:
             raise FilterError(f"a filter is tag:value or -tag:value, not {condition!r}")
-        if name not in known:
+        if name not in known and name != KIND:
             raise FilterError(f"unknown tag {name!r}; known tags: {', '.join(known) or 'none'}")
     return tuple(sorted({*normal}))
 

@@ -19,7 +19,7 @@ def test_a_poor_spelling_joins_the_good_one_unless_the_rule_is_off(
     built, log, rule, counts, joined
 ):
     assert built(queries=log(counts)).weights == joined
-    assert built(queries=log(counts), without=[rule]).weights == counts
+    assert built(queries=log(counts), without=[rule, "duplicates"]).weights == counts
 
 
 @pytest.mark.parametrize(
@@ -43,7 +43,7 @@ def test_a_poor_spelling_joins_the_good_one_unless_the_rule_is_off(
     ],
 )
 def test_different_queries_stay_apart(built, log, counts):
-    assert built(queries=log(counts)).weights == counts
+    assert built(queries=log(counts), without=["duplicates"]).weights == counts
 
 
 def test_a_word_that_is_often_a_slip_is_always_one(built, log):

@@ -354,7 +354,8 @@ LOGS = {
 def test_reports_of_searches(built, write, name):
     format, content = LOGS[name]
     result = built(queries=write(content, name))
-    assert result.weights == {"lamp": 1200, "sofa": 40}
+    clicks = "Search Console" in format
+    assert result.weights == pytest.approx({"lamp": 1200 + clicks, "sofa": 40})
     assert f"format: {format}" in str(result.summary)
 
 
@@ -367,7 +368,7 @@ def test_search_console_as_a_folder_or_a_workbook(built, write, tmp_path):
             sheet.append(line.split(","))
     workbook.save(tmp_path / "a.xlsx")
     for name in "console", "a.xlsx":
-        assert built(queries=tmp_path / name).weights == {"lamp": 1200, "sofa": 40}
+        assert built(queries=tmp_path / name).weights == {"lamp": 1201, "sofa": 40}
 
 
 def test_elsewhere_a_table_with_no_queries_is_an_error(built, write):

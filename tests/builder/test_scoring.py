@@ -94,5 +94,30 @@ def test_scores_and_the_floor_equal_brute_force(built, write):
     assert 10 < len(expected) < len(weights)
 
     log = write([("query", "client_id", "date"), *((q, c, ago(age)) for q, c, age in rows)])
-    found = {query.lower(): weight for query, weight in built(queries=log).weights.items()}
+    found = {
+        query.lower(): weight for query, weight in built(queries=log, window=30).weights.items()
+    }
     assert found == pytest.approx(expected, rel=1e-5)
+
+
+def test_a_small_log_keeps_a_query_that_reached_the_floor_slowly(built, write):
+    ages = 0, 14, 28, 42, 70
+    rows = [("slow", 1, ago(age)) for age in ages] + [("gone", 99, ago(35)), ("lamp", 9, ago(0))]
+    log = write(dated(*rows, ("rare", 4, ago(0)), ("rare", 9, ago(90))))
+    slow = sum(0.5 ** (age / 7) for age in ages)
+    assert built(queries=log).weights == pytest.approx({"lamp": 9, "slow": slow})
+    assert built(queries=log, window=30).texts == ["lamp"]
+
+
+def test_clicks_and_orders_raise_a_query_and_leave_the_floor_alone(built, write):
+    log = write(
+        "query,searches,clicks,orders\n"
+        "ignored,12,0,\nclicked,10,5,0\nbought,10,5,2\nmashed,5,9000,0\nprivate,4,900,900\n"
+    )
+    expected = {"bought": 23, "clicked": 15, "ignored": 12, "mashed": 10}
+    assert built(queries=log).weights == pytest.approx(expected)
+
+
+def test_a_client_s_clicks_count_once_a_day(built, write):
+    rows = [("lamp", f"client-{n}", 0) for n in range(5)] + [("lamp", "client-0", 1)] * 50
+    assert built(queries=write([("query", "client_id", "clicks"), *rows])).weights == {"lamp": 6}

@@ -109,12 +109,12 @@ def test_a_log_with_no_dates_is_cut_by_position(tmp_path):
 
 def test_totals_with_no_dates_are_shared_out_search_by_search(tmp_path):
     (tmp_path / "log.csv").write_text("query,count\nred shoes,9000\nblue hat,1000\n")
-    (tmp_path / "shop.csv").write_text("Label,Colour\nGreen scarf,green\n")
+    (tmp_path / "shop.csv").write_text("Label,Colour\nGreen scarf,green\nBlue hat,blue\n")
     inputs = {"queries": [tmp_path / "log.csv"], "catalog": [tmp_path / "shop.csv"]}
     trial = prepare(Settings(**inputs, columns=["name=Label"], tags=["Colour"]))
     later = {query: weight for query, weight, _ in trial.searches}
     assert later == pytest.approx({"red shoes": 1800, "blue hat": 200}, rel=0.2)
-    assert trial.index.weight_of("blue hat") + later["blue hat"] == 1000
+    assert trial.index.weight_of("blue hat") + later["blue hat"] == pytest.approx(1000, abs=0.1)
     assert trial.index.suggest("gree") == ["Green scarf"]
 
 

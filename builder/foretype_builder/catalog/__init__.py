@@ -1,1 +1,1 @@
-"""From catalogues to phrases: `products`, then `groups` of them, then one `scale`."""
+"""From catalogues to phrases: `products`, the `entries` that they give, then one `scale`."""

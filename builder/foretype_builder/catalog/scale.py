@@ -1,7 +1,7 @@
 """Puts a catalogue on the scale of the log, so that neither drowns the other.
 
-Sales and searches have no rate of exchange, but ranks do: the catalogue's nth most popular entry
-weighs just under the nth most popular query.
+Sales and searches have no rate of exchange, but ranks do: the catalogue's nth most popular phrase
+weighs just under the nth most popular query. Whole titles come after every other phrase.
 """
 
 import numpy as np
@@ -13,36 +13,60 @@ from foretype_builder.workspace import Workspace
 Floats = NDArray[np.float64]
 
 UNANCHORED_TOP = 1000.0
-"""The weight of the most popular entry when there is no log or list to go by."""
+"""The weight of the most popular phrase when there is no log or list to go by."""
+TITLE_SHARE = 1 / 2048
+"""Of the lightest other phrase, so that no way of matching lifts a title over one."""
 
 
-def weigh_catalog(work: Workspace) -> None:
-    """Makes `catalog`."""
+def weigh_phrases(work: Workspace) -> None:
+    """Makes `catalog_phrases`, from `grouped`."""
     levels = work.db.sql(
-        """SELECT popularity, titles, count(*) AS entries FROM entries GROUP BY ALL
-           ORDER BY popularity DESC, titles DESC"""
+        "SELECT worth, count(*) AS phrases FROM grouped GROUP BY ALL ORDER BY worth DESC"
     ).to_arrow_table()
-    popularity, titles, entries = (levels[name].to_numpy() for name in levels.column_names)
-    reference = _reference(work) if len(levels) else np.array([UNANCHORED_TOP])
-    weights = at_ranks(reference, np.cumsum(entries) - entries + 1.0)
-    # What nobody has bought starts below all else, in the order of how many titles it covers.
-    floor = min(reference[-1], weights[popularity > 0].min(initial=np.inf))
-    weights = np.where(popularity > 0, weights, floor * titles / (titles + 1))
+    worth, phrases = (levels[name].to_numpy() for name in levels.column_names)
+    shares = worth / worth.max(initial=0)
+    reference = _reference(work) if len(levels) else np.empty(0)
+    if not len(reference):
+        weights = UNANCHORED_TOP * shares
+    elif work.value("SELECT max(popularity) > 0 FROM products"):
+        weights = at_ranks(reference, np.cumsum(phrases) - phrases + 1.0)
+    else:
+        weights = 0.99 * reference[-1] * shares  # nobody is known to have bought any of it
     work.create("levels", levels.append_column("weight", pa.array(weights, pa.float64())))
     work.db.execute(
-        """CREATE VIEW catalog AS
-           SELECT shown, identity, weight, kind, source, id, url, image, tags
-           FROM entries JOIN levels USING (popularity, titles)"""
+        """CREATE TABLE catalog_phrases AS
+           SELECT shown, identity, weight, kind, source, tags
+           FROM grouped JOIN levels USING (worth)"""
+    )
+
+
+def weigh_titles(work: Workspace) -> None:
+    """Makes `catalog_titles`, once every other weight is final."""
+    lightest = work.value(
+        """SELECT min(weight) FROM (
+               SELECT weight FROM catalog_phrases UNION ALL SELECT weight FROM logged
+               UNION ALL SELECT weight FROM listed
+           ) WHERE weight > 0"""
+    )
+    top = TITLE_SHARE * lightest if lightest else UNANCHORED_TOP
+    most = work.value("SELECT coalesce(max(popularity), 0)::DOUBLE FROM products")
+    work.db.execute(
+        f"""CREATE VIEW catalog_titles AS
+            SELECT shown, identity, 'product' AS kind, source, id, url, image, tags,
+                   categories[-1:] AS categories,
+                   {top:e} * (popularity::FLOAT + 0.01::DOUBLE) / {most + 0.01:e} AS weight
+            FROM families"""
     )
 
 
 def _reference(work: Workspace) -> Floats:
+    """Returns the weights to go by, heaviest first."""
     for table in ("logged", "listed"):
         query = f"SELECT weight FROM {table} WHERE weight > 0 ORDER BY weight DESC"
         weights: Floats = work.db.sql(query).to_arrow_table()["weight"].to_numpy()
         if len(weights):
-            return weights
-    return np.array([UNANCHORED_TOP])
+            break
+    return weights
 
 
 def at_ranks(reference: Floats, ranks: Floats) -> Floats:

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from foretype.search.filters import normal_tags
+from foretype.search.filters import KIND, normal_tags
 from foretype.snapshot import bitmaps, layout
 from foretype.snapshot.layout import Integers
 from foretype.snapshot.shard import product_hash
@@ -108,7 +108,11 @@ class Details:
         origins = whole["origins"] if len(self.origins) > 1 else np.empty(0)
         products = np.flatnonzero(whole["is_product"]).astype(np.uint32)
         starts = np.concatenate(([0], whole["sizes"].cumsum()))
-        return _write_tags(folder, pa.chunked_array(self._tags), products) | {
+        implied: dict[str, Integers] = {layout.PRODUCT_TAG: products}
+        for kind in {kind for kind, _ in self.origins}:
+            numbers = [number for (its, _), number in self.origins.items() if its == kind]
+            implied[f"{KIND}:{kind}"] = np.flatnonzero(np.isin(whole["origins"], numbers))
+        return _write_tags(folder, pa.chunked_array(self._tags), implied) | {
             "weights": whole["weights"][ends - 1],
             "weight_ends": ends.astype(np.uint32),
             "origins": origins.astype(np.min_scalar_type(len(self.origins))),
@@ -127,20 +131,24 @@ def _column(batch: pa.RecordBatch, name: str) -> pa.Array:
 
 
 def _write_tags(
-    folder: Path, by_phrase: pa.ChunkedArray, products: Integers
+    folder: Path, by_phrase: pa.ChunkedArray, implied: dict[str, Integers]
 ) -> dict[str, Integers]:
+    """`implied` gives the phrases of each tag that they have without listing it."""
     phrases = pc.list_parent_indices(by_phrase).to_numpy()
     tags = pc.list_flatten(by_phrase)
     distinct = tags.unique()
     names = [tag.encode() for tag in normal_tags(distinct.to_pylist())]
-    trie = marisa_trie.BinaryTrie([*names, layout.PRODUCT_TAG.encode()])
+    trie = marisa_trie.BinaryTrie([*names, *map(str.encode, implied)])
     trie.save(str(folder / layout.TAGS))
 
     numbers = np.array([trie[name] for name in names], np.int64)
     numbers = numbers[pc.index_in(tags, distinct).to_numpy()]
     ends = np.bincount(numbers, minlength=len(trie)).cumsum()
     lists = np.split(phrases[numbers.argsort(kind="stable")].astype(np.uint32), ends[:-1])
-    lists[trie[layout.PRODUCT_TAG.encode()]] = products
+    for tag, members in implied.items():
+        number = trie[tag.encode()]
+        both = np.union1d(lists[number], members) if len(lists[number]) else members
+        lists[number] = both.astype(np.uint32)
     for number, members in enumerate(lists):
         if members.nbytes >= bitmaps.size_for(len(by_phrase)):
             lists[number] = bitmaps.of(members, len(by_phrase)).view(np.uint32)

@@ -24,12 +24,14 @@ PHRASES = pa.schema(
         ("weight", pa.float64()),
         *[(name, pa.string()) for name in ("kind", "source", "id", "url", "image")],
         ("tags", pa.list_(pa.string())),
+        ("categories", pa.list_(pa.string())),
         ("aliases", pa.list_(pa.string())),
         ("markets", pa.list_(pa.struct({"market": pa.string(), "weight": pa.float64()}))),
     ]
 )
 """Only text and weight are required. A tag is `name:value`. An alias is another text that finds the
-phrase. Its weight in a market is above its overall one."""
+phrase. Its weight in a market is above its overall one. Its categories are the main ones of its
+products, best first."""
 
 
 def compile_snapshot(

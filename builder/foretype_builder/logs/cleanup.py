@@ -6,7 +6,6 @@ import pyarrow as pa
 
 from foretype.text.folding import fold_all
 from foretype_builder import tags
-from foretype_builder.catalog.groups import LEAD_WORDS
 from foretype_builder.logs.misspellings import MOST_MISSING, RARITY, SHORTEST, is_fragment, is_slip
 from foretype_builder.spelling import SYLLABLE
 from foretype_builder.summary import Tally
@@ -18,6 +17,8 @@ STRAYS = r"' ''\/,.;?[]`'"
 """As an SQL string, the keys near Enter that end a query by accident."""
 PROOFS = 3
 """How many queries it takes to show that a word is a slip, or that it is none."""
+LEAD_WORDS = 4
+"""How far a title's first words settle a query's accents."""
 OWN_KEY = "[a-z0-9 ]+"
 """Folding leaves such an identity as it is."""
 MAY_FOLD = "[^bcfgmpqrvwyz0-9а-я]+"
@@ -28,13 +29,17 @@ _letters = re.compile(r"[^\W_]").findall
 
 
 def clean_up(work: Workspace, tally: Tally) -> None:
-    """Changes `logged` in place, and notes each change in `outcomes`."""
+    """Changes `logged` in place, and notes each change in `outcomes`. Makes `fruitful`, with the
+    queries that are known to find something."""
     work.progress("Cleaning up queries")
     if "no-results" not in work.settings.without:
         unfound = """SELECT shown, 'no-results' AS rule, 'found nothing' AS reason
                      FROM logged WHERE NOT found"""
         drop(work, unfound, tally)
-    work.db.execute("ALTER TABLE logged DROP COLUMN found")
+    work.db.execute(
+        """CREATE TABLE fruitful AS SELECT identity FROM logged WHERE found;
+           ALTER TABLE logged DROP COLUMN found"""
+    )
     for name, find_pairs, reason in (
         ("accents", _unaccented, "unaccented spellings"),
         ("misspellings", _misspelt, "misspellings"),
@@ -42,7 +47,7 @@ def clean_up(work: Workspace, tally: Tally) -> None:
         ("fragments", _unfinished, "half-typed fragments"),
     ):
         if name not in work.settings.without:
-            tally.merged[reason] += _join(work, find_pairs(work), name, reason)
+            tally.merged[reason] += join(work, find_pairs(work), name, reason)
 
 
 def drop(work: Workspace, refused: str, tally: Tally) -> None:
@@ -56,7 +61,7 @@ def drop(work: Workspace, refused: str, tally: Tally) -> None:
     tally.removed.update(dict(counts.fetchall()))
 
 
-def _join(work: Workspace, pairs: str, rule: str, reason: str) -> int:
+def join(work: Workspace, pairs: str, rule: str, reason: str) -> int:
     """Moves each `poor` identity into its spelling of most `merit`. Returns the input rows moved.
 
     `pairs` is SQL that gives those two columns, with each spelling's `shown` and `identity`.
@@ -106,7 +111,7 @@ def _unaccented(work: Workspace) -> str:
                  UNION ALL
                  SELECT DISTINCT shown, shown, 1 FROM (
                      SELECT array_to_string(words[:size], ' ') AS shown
-                     FROM titles, range(2, {LEAD_WORDS} + 1) AS sizes(size)
+                     FROM clauses, range(2, {LEAD_WORDS} + 1) AS sizes(size)
                  ) WHERE strlen(shown) > length(shown)
              ) WHERE outline(identity) IN (SELECT outline(identity) FROM logged);
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import pairwise
+from typing import NamedTuple
 
 from foretype.errors import ForetypeError
 from foretype.plurals import counted
@@ -17,6 +18,16 @@ LAST_DAY = (date.max - EPOCH).days
 DAILY = 7.0, 30
 MONTHLY = 90.0, 366
 """The default half-life and window, in days."""
+SMALL_LOG = 1_000_000
+SLOW_WINDOWS = 3
+"""Logs of fewer rows look back this many default windows, for queries that are still searched."""
+
+
+class Day(NamedTuple):
+    factor: float
+    """What a search counts."""
+    is_recent: bool = True
+    """Whether it is inside the window. A query needs a search on such a day."""
 
 
 @dataclass(frozen=True)
@@ -30,17 +41,23 @@ def decay(age: float, half_life: float) -> float:
     return float(0.5 ** (age / half_life))
 
 
-def day_factors(logs: Sequence[Log], settings: Settings, tally: Tally) -> list[dict[int, float]]:
-    """For each log, what a search counts on each of its days that lie inside the window."""
+def day_factors(logs: Sequence[Log], settings: Settings, tally: Tally) -> list[dict[int, Day]]:
+    """Returns, for each log, the days on which its searches count."""
     believed = [_believable_days(log.rows) for log in logs]
     newest = max((days[-1] for days in believed if days), default=0)
+    is_small = sum(log.rows.total() for log in logs) < SMALL_LOG
+    windows = SLOW_WINDOWS if is_small and not settings.window else 1
     factors = []
     for log, days in zip(logs, believed, strict=True):
         half_life, window = MONTHLY if _are_months(days) else DAILY
         half_life, window = settings.half_life or half_life, settings.window or window
-        inside = {day: decay(newest - day, half_life) for day in days if newest - day < window}
+        inside = {
+            day: Day(decay(newest - day, half_life), newest - day < window)
+            for day in days
+            if newest - day < windows * window
+        }
         as_new = log.rows.keys() - set(days)
-        if days and not inside and UNDATED not in as_new:
+        if days and newest - days[-1] >= window and UNDATED not in as_new:
             raise ForetypeError(
                 f"{log.name} ends on {date_of(days[-1])}, outside the {counted(window, 'day')} "
                 f"up to {date_of(newest)}, the newest day in the logs: leave it out, or widen "
@@ -55,7 +72,7 @@ def day_factors(logs: Sequence[Log], settings: Settings, tally: Tally) -> list[d
             rows = counted(strays, "row")
             tally.note(f"counted as new: {rows} dated far after {date_of(days[-1])}")
         tally.removed["older than the window"] += sum(log.rows[d] for d in days if d not in inside)
-        factors.append(inside | dict.fromkeys(as_new, 1.0))
+        factors.append(inside | dict.fromkeys(as_new, Day(1.0)))
     return factors
 
 

@@ -35,7 +35,15 @@ class Period(NamedTuple):
 Calendar = Counter[Period]
 """How many rows each has."""
 
-DAYS = pa.schema({"log": "uint16", "day": "int32", "factor": "double", "has_ids": "bool"})
+DAYS = pa.schema(
+    {"log": "uint16", "day": "int32", "factor": "double", "is_recent": "bool", "has_ids": "bool"}
+)
+CLICK, ORDER = 1, 4
+"""How many searches more one counts for if it led to a click, and to an order."""
+LIFT = " + ".join(
+    f"{worth} * least(greatest({column}, 0) / greatest(count, 1), 1)"
+    for worth, column in ((CLICK, "clicks"), (ORDER, "orders"))
+)
 BELOW_FLOOR = "below the floor"
 """In a tally, until `check_floor` can say what the floor counted."""
 
@@ -59,7 +67,7 @@ def create_log_tables(work: Workspace) -> None:
     work.db.execute(
         f"""CREATE TABLE searches (log USMALLINT, text VARCHAR, day INTEGER, count DOUBLE,
                                    client UBIGINT, has_id_column BOOLEAN, users DOUBLE,
-                                   found BOOLEAN {tags});
+                                   found BOOLEAN, lift FLOAT {tags});
             CREATE TABLE logged (shown VARCHAR, identity VARCHAR, weight DOUBLE, rows BIGINT,
                                  tags VARCHAR[], found BOOLEAN)"""
     )
@@ -71,7 +79,7 @@ def load_searches(work: Workspace, number: int, log: Input) -> None:
         map(with_tag_lists, log.read(work.progress)),
         f"""{number}, query, coalesce(timestamp, {UNDATED}), coalesce(count, 1),
             {CLIENT}, id_space IS NOT NULL, users,
-            results > 0 {", tags" * bool(work.settings.tags)}""",
+            results > 0, {LIFT} {", tags" * bool(work.settings.tags)}""",
     )
 
 
@@ -103,9 +111,9 @@ def weigh_days(
                 "--column client_id="
             )
     days = [
-        {"log": log, "day": day, "factor": factor, "has_ids": has_ids[log]}
+        {"log": log, "day": day, **worth._asdict(), "has_ids": has_ids[log]}
         for log, factors in enumerate(day_factors(logs, settings, tally))
-        for day, factor in factors.items()
+        for day, worth in factors.items()
     ]
     return pa.Table.from_pylist(days, DAYS)
 
@@ -117,10 +125,10 @@ def score_searches(work: Workspace, days: pa.Table, tally: Tally) -> int:
     work.db.execute(
         """CREATE TABLE slots AS
            SELECT *, (row_number() OVER ())::INT AS slot
-           FROM (SELECT DISTINCT day, factor, has_ids FROM days);
+           FROM (SELECT DISTINCT day, factor, is_recent, has_ids FROM days);
 
            CREATE VIEW recent AS FROM searches JOIN (
-               SELECT log, day, slot FROM days JOIN slots USING (day, factor, has_ids)
+               SELECT log, day, slot FROM days JOIN slots USING (day, factor, is_recent, has_ids)
            ) USING (log, day)"""
     )
     _find_common(work, tally)
@@ -189,17 +197,18 @@ def _weigh(work: Workspace) -> None:
     work.db.execute(
         """CREATE TABLE scores AS
            WITH kept AS NOT MATERIALIZED (FROM counted SEMI JOIN popular USING (query)), visits AS (
-               SELECT query, slot, 1::DOUBLE AS count, bool_or(found) AS found, false AS anonymous
+               SELECT query, slot, 1::DOUBLE + max(lift) AS count, bool_or(found) AS found,
+                      false AS anonymous
                FROM kept WHERE client IS NOT NULL GROUP BY query, slot, client
                UNION ALL
-               SELECT query, slot, count, found, has_ids AND users IS NULL
+               SELECT query, slot, count * (1::DOUBLE + lift), found, has_ids AND users IS NULL
                FROM kept WHERE client IS NULL
            ), sums AS (
                SELECT query, sum(factor * count) AS total,
                       sum(if(anonymous, 0, factor * count)) AS accounted,
                       -- Whether any search found something, on the last day that says.
                       max(2::BIGINT * day + found::INT) & 1 = 1 AS found
-               FROM visits JOIN slots USING (slot) GROUP BY query
+               FROM visits JOIN slots USING (slot) GROUP BY query HAVING bool_or(is_recent)
            )
            SELECT query, printf('%.10g', least(total, 2 * accounted))::DOUBLE AS weight, found
            FROM sums"""

@@ -53,6 +53,11 @@ _CONTACT = r"""
   | (微信|薇信|威信|电报|飞机|加v|카톡|텔레|텔레그램|텔그)\ ?[:@]\ ?[a-z0-9_]{4}
   | (加微信?|加v|加qq?)\ ?[a-z0-9_]{5}
 """
+_CAMPAIGN = r"""
+    ^(\S+_)?(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d_\S*[a-z]\S*$ | ^[a-z]\S*_20\d\d(0[1-9]|1[0-2])[0-3]\d$
+  | \b(utm_(source|medium|campaign|term|content)|gclid|fbclid|msclkid)=
+"""
+"""What a newsletter's or an advert's link puts in the box: `20110801_GOW3`."""
 _PITCH = r"""
     [【】〖〗《》⟪⟫←-⇿─-➿⬀-⯿\U0001f000-\U0001faff] | .\bvisit\b
   | \b(click\ here|order\ now|buy\ now|no\ prescription|without\ prescription|best\ price)\b
@@ -61,7 +66,9 @@ _PITCH = r"""
 """
 """Beside a domain, these make an advert."""
 
-_SPAM = re.compile("|".join([_SQL, _SHELLS_AND_FILES, _MARKUP, _LINK, _CONTACT]), re.VERBOSE)
+_SPAM = re.compile(
+    "|".join([_SQL, _SHELLS_AND_FILES, _MARKUP, _LINK, _CONTACT, _CAMPAIGN]), re.VERBOSE
+)
 _has_domain = re.compile(_DOMAIN, re.VERBOSE).search
 _has_pitch = re.compile(_PITCH, re.VERBOSE).search
 _may_be_spam = re.compile(r"[^\w\s]|_|加").search
@@ -69,7 +76,7 @@ _INVISIBLE = re.compile(f"[{INVISIBLES}]")
 
 
 def is_spam(text: str) -> bool:
-    """Whether a decoded query is a probe, markup, a link or an advert."""
+    """Whether a decoded query is a probe, markup, a link, an advert or a campaign's code."""
     if not _may_be_spam(text):
         return False
     text = normalize("NFKC", _INVISIBLE.sub("", text)).lower()

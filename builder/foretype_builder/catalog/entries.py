@@ -1,0 +1,171 @@
+"""What a catalogue offers as suggestions: phrases that stand for many products, and whole titles.
+
+products -> families -> titles -> clauses -> mined -+-> grouped
+         -> brands, categories and their pairs -----+
+"""
+
+from foretype_builder import tags
+from foretype_builder.catalog.mining import LONGEST, mine_phrases, parse_catalog
+from foretype_builder.catalog.titles import VARIANT
+from foretype_builder.languages import Language
+from foretype_builder.spelling import spell
+from foretype_builder.workspace import Workspace
+
+WORTH = "(0.5 + popularity)::DECIMAL(18, 4)"
+"""What a product adds to a phrase. Decimals add up to the same in any order."""
+HOUSE_SHARE = 0.8
+"""A brand with this share of the branded products is the shop's own, and tells none apart."""
+STEM_LETTERS = 4
+"""A brand competes with the words that start with as many of its letters."""
+
+
+def derive_entries(work: Workspace, language: Language) -> None:
+    """Makes `families`, with a row for each whole title, `grouped`, with one for each phrase, and
+    `aliases`, with the other texts that find either."""
+    work.progress("Finding phrases in the catalogue")
+    work.db.execute("CREATE TABLE aliases (identity VARCHAR, alias VARCHAR)")
+    _fold_variants(work)
+    work.db.execute(
+        f"""CREATE TABLE brands AS
+            SELECT lower(brand).regexp_replace('[®™©]', '', 'g') AS brand, count(*) AS products
+            FROM products WHERE brand IS NOT NULL GROUP BY ALL;
+
+            CREATE VIEW house_brands AS
+            FROM brands WHERE products >= {HOUSE_SHARE} * (SELECT sum(products) FROM brands)"""
+    )
+    parse_catalog(work, language)
+    mine_phrases(work, language)
+    _group(work, language)
+    _restrain_brands(work)
+
+
+def _fold_variants(work: Workspace) -> None:
+    """Makes `families`. Titles that differ only in colour or size are one, which shows what they
+    share and leads to the best seller in stock. Each of them is an alias."""
+    work.db.execute(
+        rf"""CREATE VIEW stemmed AS
+             SELECT *, hash(brand, categories, if(
+                 contains(stem, ' ') AND stem IS DISTINCT FROM brand, lower(stem), identity
+             )) AS family
+             FROM (SELECT *, regexp_replace(shown, '{VARIANT}', '') AS stem FROM products);
+
+             CREATE TABLE kin AS
+             SELECT product, family, hash(identity) AS name FROM stemmed;
+
+             CREATE TABLE folded AS
+             SELECT family FROM kin GROUP BY family HAVING min(name) < max(name);
+
+             CREATE TABLE variants AS
+             SELECT product, family FROM kin SEMI JOIN folded USING (family);
+
+             CREATE TABLE shared AS
+             SELECT family, unnest(arg_min(
+                        {{'text': regexp_replace(shown, '{VARIANT}', ''), 'fullest': shown,
+                          'brand': brand, 'categories': categories, 'source': source,
+                          'id': id, 'url': url, 'image': image}},
+                        (in_stock IS FALSE, -popularity, shown, id)
+                    )),
+                    max(popularity) AS popularity, sum({WORTH}) AS worth,
+                    {tags.UNION if work.settings.tags else "NULL::VARCHAR[]"} AS tags
+             FROM products JOIN variants USING (product) GROUP BY family;
+             DROP TABLE kin; DROP TABLE folded"""
+    )
+    spell(work, "shared")
+    work.db.execute(
+        f"""CREATE VIEW families AS
+            SELECT product AS family, shown, shown AS fullest, identity, brand, categories, source,
+                   id, url, image, popularity, {WORTH} AS worth, tags
+            FROM products ANTI JOIN variants USING (product)
+            UNION ALL BY NAME SELECT * EXCLUDE (text) FROM shared_spelled;
+
+            INSERT INTO aliases
+            SELECT DISTINCT shared_spelled.identity, products.shown
+            FROM products JOIN variants USING (product) JOIN shared_spelled USING (family)"""
+    )
+
+
+def _group(work: Workspace, language: Language) -> None:
+    """Makes `grouped`. A phrase that comes about in two ways counts its products once."""
+    parts = ["categories[-1]", "brand"] if language.head_first else ["brand", "categories[-1]"]
+    work.db.execute(
+        """CREATE VIEW members AS
+             SELECT brand AS text, 'brand' AS kind, popularity, source, tags FROM products
+             UNION ALL SELECT unnest(categories), 'category', popularity, source, tags FROM products
+             UNION ALL SELECT unnest(suggested), 'phrase', popularity, source, tags FROM products"""
+    )
+    work.db.execute(
+        rf"""CREATE TABLE groups AS
+             WITH pairs AS (
+                 SELECT brand, categories[-1:] AS categories, sum({WORTH}) / 2 AS worth,
+                        min(source) AS source, count(*) AS products,
+                        lower(brand).regexp_replace('[®™©]', '', 'g') AS plain,
+                        string_split(lower(categories[-1]), ' ') AS words
+                 FROM products WHERE brand IS NOT NULL AND len(categories) > 0 GROUP BY ALL
+             )
+             SELECT text, kind, sum({WORTH})::DOUBLE AS worth, min(source) AS source,
+                    NULL::VARCHAR AS brand
+             FROM members WHERE text IS NOT NULL GROUP BY text, kind
+             UNION ALL
+             SELECT regexp_replace({" || ' ' || ".join(parts)}, '[®™©]', '', 'g'), 'pair', worth,
+                    source, plain
+             FROM pairs
+             WHERE plain NOT IN (SELECT brand FROM house_brands)
+               AND length(brand) + length(categories[-1]) < {LONGEST}
+               -- `All Phones with Plans` is a menu's wording, and `Park Tool Tools` stutters.
+               AND len(words) <= {3 + language.head_first} AND NOT list_has_any(words, $small)
+               AND NOT list_has_any(
+                   [word[:{STEM_LETTERS}] FOR word IN words],
+                   [word[:{STEM_LETTERS}] FOR word IN string_split(plain, ' ')]
+               )
+             UNION ALL SELECT text, 'mined', worth, source, brand FROM mined""",
+        {"small": [*language.small_words - language.links, "all", "other"]},
+    )
+    spell(work, "groups")
+    work.db.execute(
+        """CREATE TABLE grouped AS
+           WITH kinds AS (
+               SELECT identity, kind, arg_min(shown, (-worth, shown)) AS shown, min(brand) AS brand,
+                      if(kind = 'mined', max(worth), sum(worth))::FLOAT AS worth,
+                      min(source) AS source
+               FROM groups_spelled GROUP BY identity, kind
+           )
+           SELECT identity, max(worth)::DOUBLE AS worth, unnest(arg_min(
+                      {'shown': shown, 'kind': kind, 'source': source, 'brand': brand},
+                      list_position(['brand', 'category', 'phrase', 'pair', 'mined'], kind)
+                  )), NULL::VARCHAR[] AS tags
+           FROM kinds GROUP BY identity"""
+    )
+    if work.settings.tags:
+        work.db.execute(
+            """UPDATE grouped SET tags = found FROM (
+                   SELECT identity, list_sort(list(tag)) AS found FROM (
+                       SELECT DISTINCT identity, tag
+                       FROM (SELECT DISTINCT text, unnest(tags) AS tag FROM members)
+                       JOIN groups_spelled USING (text)
+                   ) GROUP BY identity
+               ) tagged WHERE grouped.identity = tagged.identity"""
+        )
+
+
+def _restrain_brands(work: Workspace) -> None:
+    """Whoever types `case` seldom wants Case-Mate. Where other titles start a word as a brand does,
+    the phrases that it leads keep only the square of the brand's share of those titles."""
+    work.db.execute(
+        f"""WITH starts AS (
+                SELECT DISTINCT title, word[:{STEM_LETTERS}] AS start
+                FROM (SELECT title, unnest(words) AS word FROM clauses)
+                UNION SELECT title, brand[:{STEM_LETTERS}] FROM titles
+            ), rivals AS (
+                SELECT start, count(*) AS titles FROM starts GROUP BY start
+            ), mentions AS (
+                SELECT title, brand FROM titles
+                UNION SELECT title, word FROM (SELECT title, unnest(words) AS word FROM clauses)
+                WHERE word IN (SELECT brand FROM brands)
+            ), shares AS (
+                SELECT brand, least(1, 2 * count(*) / any_value(titles)) AS share
+                FROM mentions JOIN rivals ON start = brand[:{STEM_LETTERS}] GROUP BY brand
+            )
+            UPDATE grouped SET worth = worth * share * share FROM shares
+            WHERE share < 1 AND kind IN ('pair', 'mined')
+              AND shares.brand = coalesce(grouped.brand, split_part(identity, ' ', 1))"""
+    )
