@@ -6,7 +6,8 @@ from typing import TextIO
 import click
 from wordfreq import top_n_list
 
-from foretype_builder.logs.offensive import WordList, word_list
+from foretype.text.word_list import WordList
+from foretype_builder.logs.offensive import word_list
 
 CODES = {
     "arabic": "ar", "chinese": "zh", "czech": "cs", "danish": "da", "dutch": "nl",

@@ -17,6 +17,7 @@ from foretype.text.characters import ACCENTS, STROKE, UNSPACED, VOWEL_POINTS
 from foretype.text.disguises import Spacings, readings, spacings_of, suspects
 from foretype.text.folding import ACCENT, fold_each
 from foretype.text.keys import WORD, is_unspaced, ways_of
+from foretype.text.word_list import openings_of
 
 _VOWEL_POINTS = re.compile(f"[{VOWEL_POINTS}]")
 
@@ -118,6 +119,10 @@ class Blocklist:
                         ):
                             return True
         return False
+
+    @cached_property
+    def openings(self) -> frozenset[str]:
+        return openings_of(self._variants)
 
     @cached_property
     def _variants(self) -> dict[str, tuple[tuple[str, bool], ...]]:

@@ -10,6 +10,7 @@ from foretype.blocklist import Blocklist
 from foretype.errors import ForetypeError
 from foretype.overlay import CatalogChanges, Trends
 from foretype.rules import Rules
+from foretype.search.completions import Completer
 from foretype.search.coordinator import Coordinator, Replies
 from foretype.search.hiding import Hiding
 from foretype.search.invalidation import MayDiffer, changes_between
@@ -60,7 +61,13 @@ class Index:
             hiding = Hiding(shard, self.blocklist, self.changes, old.hiding if old else None)
             self._searchers[number] = ShardSearcher(shard, hiding, self.rules, old)
         by_number = [*map(self._searchers.get, range(len(manifest.shards)))]
-        self._coordinator = Coordinator(by_number, self.layers, self.tags, manifest)
+        earlier = previous._completer if previous and previous.snapshot is snapshot else None
+        self._completer: Completer | None = None
+        if manifest.completions:
+            self._completer = Completer(snapshot, self.layers, earlier)
+        self._coordinator = Coordinator(
+            by_number, self.layers, self.tags, manifest, self._completer
+        )
 
     @staticmethod
     def open(store: str | PathLike[str]) -> "Index":

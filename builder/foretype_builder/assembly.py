@@ -19,11 +19,13 @@ from foretype_builder.catalog.answers import find_answers, sink_unanswered
 from foretype_builder.catalog.entries import derive_entries
 from foretype_builder.catalog.products import read_products
 from foretype_builder.catalog.scale import weigh_phrases, weigh_titles
+from foretype_builder.completions import write_runs
 from foretype_builder.curated import read_curated, weigh_curated
 from foretype_builder.duplicates import merge_duplicates
 from foretype_builder.exclusions import Exclusions
 from foretype_builder.languages import Language
 from foretype_builder.logs.cleanup import clean_up, drop
+from foretype_builder.logs.markets import add_markets
 from foretype_builder.logs.screening import BLOCKED, Screen
 from foretype_builder.logs.unpublished import UnpublishedNames
 from foretype_builder.merging import write_ranked
@@ -32,6 +34,8 @@ from foretype_builder.reading.roles import CATALOG, PHRASES, QUERIES
 from foretype_builder.report import create_outcomes, read_outcomes
 from foretype_builder.summary import Account, Tally
 from foretype_builder.workspace import Workspace
+
+_ALL_QUERIES = "(SELECT identity FROM logged UNION SELECT identity FROM rare)"
 
 
 @dataclass(frozen=True)
@@ -82,16 +86,19 @@ def assemble(
     weigh_titles(work)
     path = work.scratch / "ranked.arrow"
     write_ranked(work, exclusions, path, account)
+    if work.settings.market:
+        account.for_nodes["markets"] = add_markets(work, path)
+    whole = write_runs(work, screen, language, path, account)
     # A site that learns from its visitors may start with nothing.
-    if not account.phrases and not work.settings.history:
+    if not (account.phrases or account.runs or work.settings.history):
         raise ForetypeError("\n  ".join(["nothing is left to suggest", *account.lines()]))
     work.db.close()  # its memory goes to the compiler
-    return Assembled(path, {})
+    return Assembled(path, whole)
 
 
 def _language_of(work: Workspace) -> Language:
     """Goes by a sample of the titles, or of the log where there are none."""
-    table = "products" if work.value("SELECT count(*) FROM products") else "logged"
+    table = "products" if work.value("SELECT count(*) FROM products") else _ALL_QUERIES
     sample = _column(work, f"SELECT identity FROM {table} ORDER BY hash(identity) LIMIT 2000")
     return Language.of(work.settings.languages, sample)
 

@@ -60,7 +60,7 @@ def build(
                     top=settings.top,
                     notes=account.notes(settings),
                     whole=ranked.whole,
-                    markets=account.markets,
+                    fields=account.for_nodes,
                     pool=work.pool if account.phrases > BATCH_ROWS else None,
                     progress=progress,
                 )

@@ -21,6 +21,7 @@ OPTIONAL_RULES = (
     "spam",
     "leads",
     "duplicates",
+    "completions",
 )
 SAFEGUARDS = ("policy", "floor", "language")
 """What a build must repeat from the live version, unless it is told to give that up."""
@@ -38,6 +39,8 @@ class Settings:
     """Each `ROLE=COLUMN`. `ROLE=` leaves the role without a column."""
     tags: Sequence[str] = ()
     """Each `COLUMN` or `NAME=COLUMN`."""
+    market: str | None = None
+    """The column of a log that says in which market a search was made."""
     suggest_columns: Sequence[str] = ()
     live_statuses: Sequence[str] = ()
     encoding: str = "utf-8"

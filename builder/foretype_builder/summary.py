@@ -73,8 +73,10 @@ class Account:
     """The hashed names of the products that are not on sale."""
     hidden_products: bytes = b""
     """Their hashed ids, each with the cause."""
-    markets: dict[str, float] = field(default_factory=dict)
-    """As the manifest has them."""
+    runs: int = 0
+    """Of words, for completions."""
+    for_nodes: dict[str, Any] = field(default_factory=dict)
+    """The manifest's `markets` and `completions`."""
     outcomes: list[Outcome] = field(default_factory=list)
     """For the report, if one is wanted."""
 
@@ -102,6 +104,11 @@ class Account:
             ("skipped", self.blocked, "on the store's blocklist"),
             ("skipped", self.withdrawn, "withdrawn by a catalogue change"),
         )
+        if self.runs:
+            lines.append(f"completions: {counted(self.runs, 'run')} of words")
+        if (markets := self.for_nodes.get("markets")) is not None:
+            largest = ", ".join(sorted(markets, key=markets.get, reverse=True)[:5])
+            lines.append(f"markets: {len(markets):,}" + f", led by {largest}" * bool(markets))
         return lines + [f"{verb} {count:,}: {reason}" for verb, count, reason in counts if count]
 
 

@@ -73,6 +73,7 @@ OPTIONS = [
         "--column", "columns", "ROLE=COLUMN", "Which column plays a role, as in count=Visits."
     ),
     _repeatable("--tag", "tags", "[NAME=]COLUMN", "A column that suggestions can be filtered by."),
+    option("--market", metavar="COLUMN", help="A log's column, such as country, to rank apart by."),
     _repeatable(
         "--suggest-column", "suggest_columns", "COLUMN", "Another catalogue column to suggest."
     ),

@@ -10,6 +10,7 @@ from typing import final
 from foretype.engine.corrections import allowed_edits
 from foretype.errors import ForetypeError
 from foretype.ranking import FACTORS, HIDDEN, PINNED, START
+from foretype.search.completions import Completer
 from foretype.search.filters import checked
 from foretype.search.layers import Layers
 from foretype.search.request import Hit, Lookup, Request, Result, ShardQuery
@@ -44,9 +45,11 @@ class Coordinator:
         layers: Layers,
         tags: tuple[str, ...],
         manifest: Manifest,
+        completer: Completer | None,
     ) -> None:
         self._shards: list[ShardSearcher | None] = shards
         self._layers: Layers = layers
+        self._completer: Completer | None = completer
         self._tags: tuple[str, ...] = tags
         self._top: int = manifest.top
         self._market_scales: dict[str, float] = manifest.markets
@@ -76,6 +79,9 @@ class Coordinator:
             if len(hits) < min(self._layers.typos_below, query.limit):
                 result.tried_typos = True
                 hits = self._with_typos(hits, query, result, heard)
+            if self._completer is not None and PRODUCT_TAG not in query.filters:
+                found, hits = hits, self._completer.added_to(hits, query)
+                result.has_completions = hits is not found
             pins = editorial.pinned(query.keys)
         else:
             is_empty = len(query.text) <= MAX_LENGTH and not typed_length(query.text.strip())

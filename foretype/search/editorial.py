@@ -13,7 +13,6 @@ _MOST_REWRITES = 8
 class Editorial:
     def __init__(self, rules: Rules, blocklist: Blocklist) -> None:
         self.empty: list[str] = _unblocked(rules.empty, blocklist)
-        self.acts_on_typing: bool = bool(rules.pins or rules.synonyms)
         self._pins: dict[str, dict[str, str]] = {}
         """By prefix, its texts. Each has all of its keys in one string, to search."""
         for prefix, texts in _by_key(rules.pins).items():

@@ -11,10 +11,8 @@ from foretype.overlay import CatalogChanges, Trends
 from foretype.rules import Rules
 from foretype.search.editorial import Editorial
 from foretype.search.hiding import Hiding
-from foretype.search.request import Lookup, ShardQuery
 from foretype.search.searcher import ShardSearcher
 from foretype.snapshot.reader import Snapshot
-from foretype.text.keys import query_keys
 
 
 @final
@@ -62,23 +60,6 @@ class Layers:
         # Comparing two long lists takes milliseconds, and they are mostly one object.
         same_list = self.blocklist is other.blocklist or self.blocklist == other.blocklist
         return same_list and self.rules == other.rules
-
-    def unaltered_length(self, text: str, start: int, market: str) -> int:
-        """How far the typing of a text can go on from `start` before a pin or a synonym acts.
-
-        It is less than `start` if one already does, or if a trend matches there.
-        """
-        if self.trending is not None:
-            typed, keys = text[:start], query_keys(text[:start])
-            if self.trending.ask(ShardQuery(Lookup.MATCHES, typed, keys, 1, (), False, market)):
-                return start - 1
-        editorial = self.editorial(market)
-        if editorial.acts_on_typing:
-            for length in range(start, len(text) + 1):
-                keys = query_keys(text[:length])
-                if editorial.pinned(keys) or editorial.rewrites(keys):
-                    return length - 1
-        return len(text)
 
     def _searcher_of(self, overlay: Snapshot, changes: CatalogChanges) -> ShardSearcher:
         """An overlay is under the same blocklist and rules as the live version."""

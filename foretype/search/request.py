@@ -5,7 +5,7 @@ from enum import Enum
 from typing import Any, final
 
 from foretype.engine.highlights import Range, highlights
-from foretype.ranking import ANY_ORDER, BURIED, NAMES, PENDING, PINNED, TYPO
+from foretype.ranking import ANY_ORDER, BURIED, COMPLETION, NAMES, PENDING, PINNED, TYPO
 from foretype.snapshot.shard import Details
 from foretype.text.keys import Key, without_pending_letters
 from foretype.text.spelling import identity_of
@@ -50,6 +50,8 @@ class Hit:
         self.key: str = key
         """The folded text that it matched: what was typed, a synonym or a correction."""
         self.details: Details | None = None
+        self.is_title: bool = False
+        """Whether it is a product's whole name, which a completion may pass."""
 
     def is_before(self, other: "Hit") -> bool:
         """Whether it comes first in an answer, whichever shards the two are from."""
@@ -79,13 +81,15 @@ class Hit:
         return highlights(self.text, key, True)  # also for a phrase that was found by an alias
 
     def to_wire(self) -> tuple[Any, ...]:
-        return self.tier, self.way, self.score, self.text, self.key, self.weight, self.details
+        rank = self.tier, self.way, self.score, self.weight
+        return *rank, self.text, self.key, self.details, self.is_title
 
 
 def hit_from_wire(fields: Sequence[Any]) -> Hit:
-    tier, way, score, text, key, weight, details = fields
+    tier, way, score, weight, text, key, details, is_title = fields
     hit = Hit(tier, way, score, text, key)
     hit.weight, hit.details = weight, details and Details(*details)
+    hit.is_title = is_title
     return hit
 
 
@@ -97,14 +101,21 @@ class Result:
         self.suggestions: list[Hit] = []
         self.products: list[Hit] = []
         self.tried_typos: bool = False
+        self.has_completions: bool = False
 
     def texts(self) -> list[str]:
         return [hit.text for hit in self.suggestions]
+
+    def searched_widely(self) -> bool:
+        """Whether a phrase that does not match the typed text may bear on it."""
+        return self.tried_typos or self.has_completions
 
     def match_of(self, hit: Hit) -> str:
         """The way in which a hit matched, by its name in the API."""
         if hit.tier == PINNED:
             return "pinned"
+        if hit.way == COMPLETION:
+            return NAMES[COMPLETION]
         if hit.tier % BURIED >= TYPO:
             return "typo"
         if not self.was_typed(hit.key):

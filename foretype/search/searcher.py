@@ -106,6 +106,7 @@ class ShardSearcher:
     def _described(self, hit: Hit, phrase: int, detail: bool) -> Hit:
         segment = self.shard.segment
         hit.text, hit.weight = segment.text(phrase), segment.weight(phrase)
+        hit.is_title = self.shard.is_title(phrase)
         if detail:
             hit.details = self.shard.details(phrase)
         return hit

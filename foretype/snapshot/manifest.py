@@ -64,6 +64,8 @@ class Manifest:
     """The shards of the indexes beside the phrases. Every node holds one that has a lone shard."""
     markets: dict[str, float] = field(default_factory=dict)
     """By market, how many times more its phrases weigh there than overall, all taken together."""
+    completions: dict[str, Any] = field(default_factory=dict)
+    """If it has that index: their `top_score`, and what they must not spell out."""
     format: int = FORMAT_VERSION
     folding: int = FOLDING_VERSION
 

@@ -71,6 +71,8 @@ class Shard:
         """By script, the letters that the prefix filter holds."""
         self._origins: list[Details] = [Details(*origin) for origin in contents["origins"]]
         self._origin_of: Any = arrays["origins"].data if len(arrays["origins"]) else None
+        self._kinds: list[str] = [origin.kind for origin in self._origins]
+        self._has_titles: bool = "product" in self._kinds
         self._products: Numbers = Numbers(arrays["products"])
         self._product_starts: Any = arrays["product_starts"].data
         self._product_rows: Blob = files[layout.PRODUCTS]
@@ -81,6 +83,12 @@ class Shard:
 
     def weight(self, phrase: int) -> float:
         return self.segment.weight(phrase)
+
+    def is_title(self, phrase: int) -> bool:
+        if not self._has_titles or self._origin_of is None:
+            return self._has_titles
+        kind: str = self._kinds[self._origin_of[phrase]]
+        return kind == "product"
 
     def details(self, phrase: int) -> Details:
         origin = self._origins[0 if self._origin_of is None else self._origin_of[phrase]]

@@ -13,7 +13,6 @@ from xxhash import xxh3_64_hexdigest
 
 from foretype.index import Index
 from foretype.search.coordinator import ShardsNeeded
-from foretype.search.layers import Layers
 from foretype.search.request import Request, Result
 from foretype_node.bodies import body_for
 from foretype_node.cache import Cache
@@ -49,7 +48,6 @@ class Answers:
         # Not `self`: in a cycle, the old version would stay mapped until a collection.
         self.token: object = object()
         self.cache.owner = self.token
-        self._layers: Layers = index.layers
         self.tally: Tally = tally
         self._durations: Any = tally.durations
         self._max_age: int = settings.max_age
@@ -80,9 +78,9 @@ class Answers:
         """Makes and caches a reply. It raises ShardsNeeded if that takes another node."""
         request = parse(query_string)
         result: Result = self.index.search(request)
-        reply = _with_etag(body_for(request, result, self._layers), self._version)
+        reply = _with_etag(body_for(request, result), self._version)
         if self.cache.capacity:
-            self.cache.put(query_string, reply, result.tried_typos, self.token)
+            self.cache.put(query_string, reply, result.searched_widely(), self.token)
         return reply
 
     async def find(self, request: Request) -> Found:
@@ -119,7 +117,7 @@ class Answers:
     async def _forward(self, query_string: bytes) -> bytes:
         request = parse(query_string)
         found = await self.find(request)
-        body = body_for(request, found.result, self._layers, bool(found.missing))
+        body = body_for(request, found.result, bool(found.missing))
         headers = self.headers_for(found) + _CONTENT
         if found.missing:
             return b"%bcontent-length: %d\r\n\r\n%b" % (headers, len(body), body)

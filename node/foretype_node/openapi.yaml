@@ -33,6 +33,10 @@ paths:
           in: query
           description: Adds a separate list of up to this many products.
           schema: {type: integer}
+        - name: market
+          in: query
+          description: Ranks by this market's own searches. An unknown one gets the overall ranking.
+          schema: {type: string}
         - name: If-None-Match
           in: header
           schema: {type: string}
@@ -227,11 +231,6 @@ components:
       properties:
         query: {type: string, description: The `q` that was sent.}
         degraded: {const: true, description: Only when a shard did not answer.}
-        holds_for:
-          type: string
-          description: >-
-            Sometimes, with `detail=true`. The same rows answer every ASCII text that starts with
-            `q` and, in lower case, is a beginning of this one.
         suggestions:
           type: array
           description: Strings, or objects with `detail=true`.
@@ -249,7 +248,7 @@ components:
       properties:
         text: {type: string}
         kind: {enum: [query, phrase, product, brand, category]}
-        match: {enum: [start, word, any-order, typo, synonym, pinned]}
+        match: {enum: [start, word, any-order, completion, typo, synonym, pinned]}
         highlights:
           type: array
           description: Ranges [start, end) of `text`, in Unicode code points.

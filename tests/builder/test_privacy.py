@@ -54,14 +54,14 @@ def test_few_numbers_of_a_usual_shape_pass_for_sizes(shape):
 
 
 def test_nothing_dropped_and_no_client_id_reaches_the_store(built, write):
-    rows = [(query, f"visitor-{n}") for n in range(5) for query in ("lamp", "zed@example.org")]
+    rows = [(query, f"visitor-{n}") for n in range(5) for query in ("lamp", "zedekiah@example.org")]
     rows += [("planted", "visitor-0")] * 1000 + [("planted", "")] * 9
     rows += [("seldom", f"visitor-{n}") for n in range(4)]
     result = built(queries=write([("query", "client_id"), *rows]))
     assert result.weights == {"lamp": 5}
     stored = b"".join(path.read_bytes() for path in result.store.rglob("*") if path.is_file())
     assert b"lamp" in stored
-    for secret in (b"visitor", b"zed", b"planted", b"seldom"):
+    for secret in (b"visitor", b"zedekiah", b"planted", b"seldom"):
         assert secret not in stored
 
 
@@ -139,7 +139,7 @@ def test_a_policy_sees_only_what_would_be_published(built, log):
 
     queries = log({"lamp": 9, "rival lamp": 9, "rare": 1, "0912345678": 9})
     assert built(queries=queries, policy=policy).texts == ["lamp"]
-    assert sorted(seen) == ["lamp", "rival lamp"]
+    assert {*seen} == {"lamp", "rival lamp"}
 
 
 @pytest.mark.parametrize("answer", [["toxic"], [0.97], None])

@@ -115,7 +115,7 @@ def test_totals_with_no_dates_are_shared_out_search_by_search(tmp_path):
     later = {query: weight for query, weight, _ in trial.searches}
     assert later == pytest.approx({"red shoes": 1800, "blue hat": 200}, rel=0.2)
     assert trial.index.weight_of("blue hat") + later["blue hat"] == pytest.approx(1000, abs=0.1)
-    assert trial.index.suggest("gree") == ["Green scarf"]
+    assert "Green scarf" in trial.index.suggest("gree")
 
 
 def test_a_sample_keeps_the_frequent_queries_and_the_total(tmp_path):

@@ -43,13 +43,14 @@ def compile_snapshot(
     top: int = 10,
     notes: dict[str, Any] | None = None,
     whole: Mapping[str, Path] = {},
-    markets: Mapping[str, float] = {},
+    fields: Mapping[str, Any] = {},
     pool: Executor | None = None,
     progress: Callable[[str], None] = lambda step: None,
 ) -> Manifest:
     """`ranked` is an Arrow file of tidied, merged phrases: heaviest first, then by text.
 
     `whole` has such a file for each further index, which every node will hold in one piece.
+    `fields` go into the manifest.
     """
     each = pool.map if pool else map
     batches = range(_open(ranked).num_record_batches or 1)
@@ -74,7 +75,7 @@ def compile_snapshot(
                 infos.append(info)
                 progress(f"Compiling shards: {len(infos)} of {shards}")
     indexes = compile_whole(whole, directory, top, pool)
-    manifest = manifest_of(version, top, census, infos, notes, indexes, markets)
+    manifest = manifest_of(version, top, census, infos, notes, indexes, fields)
     (directory / MANIFEST_NAME).write_bytes(manifest.to_bytes())
     return manifest
 
@@ -113,13 +114,13 @@ def manifest_of(
     shards: list[ShardInfo],
     notes: dict[str, Any] | None,
     indexes: dict[str, list[ShardInfo]],
-    markets: Mapping[str, float],
+    fields: Mapping[str, Any],
 ) -> Manifest:
     phrases, sources, tags = census.sources.total(), dict(census.sources), sorted(census.tags)
     # Nodes admit each other by the manifest's hash, so nobody must be able to guess it.
     notes = {**(notes or {}), "nonce": secrets.token_hex(16)}
     return Manifest(
-        version, time.time(), top, phrases, sources, shards, tags, notes, indexes, {**markets}
+        version, time.time(), top, phrases, sources, shards, tags, notes, indexes, **fields
     )
 
 

@@ -1,67 +1,17 @@
-"""Finds offensive words, by the lists of the glin-profanity package and `offensive.toml`."""
+"""Lists offensive words, from the glin-profanity package and `offensive.toml`."""
 
 import re
 import tomllib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
 from typing import Any, get_args
 
 from foretype.errors import ForetypeError
-from foretype.text.characters import UNSPACED
-from foretype.text.disguises import readings, spacings_of, suspects
-from foretype.text.folding import fold_each
+from foretype.text.word_list import WordList, fold_words, is_all_unspaced
 
 _is_latin = re.compile(r"[a-z0-9]").search
-_is_unspaced = re.compile(f"[{UNSPACED}]+").fullmatch
-_has_han = re.compile("[\u3400-\u9fff]").search
 _is_word = re.compile(r"[\w\s'\u0300-\u036f\u0e00-\u0e7f-]+").fullmatch
-
-
-class WordList:
-    """Matches whole words with their accents, so that English `cum` spares Vietnamese `cúm`."""
-
-    def __init__(self, terms: Iterable[str], innocent: Mapping[str, Sequence[str]]) -> None:
-        """`innocent` gives the phrases in which a term does not count. All texts are folded."""
-        self.terms = set(terms)
-        self._innocent = innocent
-        self._spacings = spacings_of(self.terms)
-        self._first_words = {term.split()[0] for term in self.terms}
-        self._longest = max((term.count(" ") + 1 for term in self.terms), default=0)
-        # Where there are no spaces, a short term is mostly a part of some innocent word.
-        inner = [t for t in self.terms if _is_unspaced(t) and len(t) >= (2 if _has_han(t) else 4)]
-        self._inside = re.compile("|".join(sorted(inner, key=len, reverse=True)) or "(?!)")
-
-    def find_all(self, texts: Sequence[str]) -> list[list[str]]:
-        """Returns the terms that each text holds, as written or in disguise."""
-        found = [*map(self._find, _fold(texts))]
-        for terms, text, is_suspect in zip(found, texts, suspects(texts), strict=True):
-            if is_suspect:
-                unmasked = _fold(readings(text, self._spacings))
-                terms[:] = {term for reading in unmasked for term in self._find(reading)}
-        return found
-
-    def used_by(self, texts: Sequence[str]) -> set[str]:
-        """Returns the terms that these texts use at all, even in an innocent phrase."""
-        return {term for folded in _fold(texts) for term in self._terms_in(folded)}
-
-    def _find(self, folded: str) -> list[str]:
-        found = self._terms_in(folded)
-        if phrases := [phrase for term in found for phrase in self._innocent.get(term, ())]:
-            return self._terms_in(_without(phrases, folded))
-        return found
-
-    def _terms_in(self, folded: str) -> list[str]:
-        found = [] if folded.isascii() else self._inside.findall(folded)
-        words = folded.split()
-        if not self._first_words.isdisjoint(words):
-            runs = (
-                " ".join(words[start : start + length])
-                for start in range(len(words))
-                for length in range(1, self._longest + 1)
-            )
-            found += self.terms.intersection(runs)
-        return found
 
 
 @cache
@@ -98,13 +48,13 @@ def _packaged(language: Any, only: str | None) -> set[str]:
     if only:
         words = filter(re.compile(only.replace("\n", "")).fullmatch, words)
     # Folding drops symbols, and would leave `a` of `a$$`.
-    return set(_fold([word for word in words if _is_word(word)]))
+    return set(fold_words([word for word in words if _is_word(word)]))
 
 
 def _innocent_phrases(neighbours: Mapping[str, Mapping[str, str]]) -> dict[str, list[str]]:
     phrases = {}
-    for term, sides in zip(_fold([*neighbours]), neighbours.values(), strict=True):
-        gap = "" if _is_unspaced(term) else " "
+    for term, sides in zip(fold_words([*neighbours]), neighbours.values(), strict=True):
+        gap = "" if is_all_unspaced(term) else " "
         phrases[term] = [
             *(word + gap + term for word in _listed(sides.get("before", ""))),
             *(term + gap + word for word in _listed(sides.get("after", ""))),
@@ -112,16 +62,5 @@ def _innocent_phrases(neighbours: Mapping[str, Mapping[str, str]]) -> dict[str, 
     return phrases
 
 
-def _without(phrases: Iterable[str], folded: str) -> str:
-    folded = f" {folded} "
-    for phrase in sorted(phrases):
-        folded = folded.replace(phrase if _is_unspaced(phrase) else f" {phrase} ", " \0 ")
-    return folded
-
-
 def _listed(words: str) -> set[str]:
-    return set(_fold([word.strip() for word in words.split(",")])) - {""}
-
-
-def _fold(texts: Sequence[str]) -> list[str]:
-    return [folded.replace("-", " ").replace("'", " ") for folded in fold_each(texts)]
+    return set(fold_words([word.strip() for word in words.split(",")])) - {""}

@@ -5,12 +5,13 @@ parts of a log. The steps before and after it see a whole log's days, and no sea
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import pyarrow as pa
 
 from foretype.errors import ForetypeError
+from foretype_builder.logs import markets, rare
 from foretype_builder.logs.floor import CLIENT, PEOPLE_AT_LEAST, find_above_floor
 from foretype_builder.logs.recency import UNDATED, Log, day_factors
 from foretype_builder.reading.loader import Input
@@ -44,6 +45,7 @@ LIFT = " + ".join(
     f"{worth} * least(greatest({column}, 0) / greatest(count, 1), 1)"
     for worth, column in ((CLICK, "clicks"), (ORDER, "orders"))
 )
+SCORED = "logged", "market_weights", "rare"
 BELOW_FLOOR = "below the floor"
 """In a tally, until `check_floor` can say what the floor counted."""
 
@@ -64,22 +66,26 @@ def score_logs(work: Workspace, inputs: Sequence[Input]) -> None:
 def create_log_tables(work: Workspace) -> None:
     """`logged` has one row for each query, whose `rows` is how many input rows it stands for."""
     tags = ", tags VARCHAR[]" * bool(work.settings.tags)
+    market = ", market VARCHAR" * bool(work.settings.market)
     work.db.execute(
         f"""CREATE TABLE searches (log USMALLINT, text VARCHAR, day INTEGER, count DOUBLE,
                                    client UBIGINT, has_id_column BOOLEAN, users DOUBLE,
-                                   found BOOLEAN, lift FLOAT {tags});
+                                   found BOOLEAN, lift FLOAT {tags} {market});
+            {rare.TABLE}; {markets.TABLE};
             CREATE TABLE logged (shown VARCHAR, identity VARCHAR, weight DOUBLE, rows BIGINT,
                                  tags VARCHAR[], found BOOLEAN)"""
     )
 
 
 def load_searches(work: Workspace, number: int, log: Input) -> None:
+    rows: Iterator[pa.RecordBatch] = map(with_tag_lists, log.read(work.progress))
     work.load(
         "searches",
-        map(with_tag_lists, log.read(work.progress)),
+        map(markets.with_market_names, rows) if work.settings.market else rows,
         f"""{number}, query, coalesce(timestamp, {UNDATED}), coalesce(count, 1),
             {CLIENT}, id_space IS NOT NULL, users,
-            results > 0, {LIFT} {", tags" * bool(work.settings.tags)}""",
+            results > 0, {LIFT} {", tags" * bool(work.settings.tags)}
+            {", market" * bool(work.settings.market)}""",
     )
 
 
@@ -118,8 +124,11 @@ def weigh_days(
     return pa.Table.from_pylist(days, DAYS)
 
 
-def score_searches(work: Workspace, days: pa.Table, tally: Tally) -> int:
-    """Turns `searches` into `logged`. Returns how many queries passed the privacy floor."""
+def score_searches(work: Workspace, days: pa.Table, tally: Tally, parts: int = 1) -> int:
+    """Turns `searches`, one of so many `parts` of a log, into the tables of SCORED.
+
+    Returns how many queries passed the privacy floor.
+    """
     work.create("days", days)
     # A slot is a day of any log that weighs it alike: one narrow key where there would be three.
     work.db.execute(
@@ -134,6 +143,10 @@ def score_searches(work: Workspace, days: pa.Table, tally: Tally) -> int:
     _find_common(work, tally)
     _weigh(work)
     _find_public(work)
+    if work.settings.market:
+        markets.weigh_markets(work)
+    if "completions" not in work.settings.without:
+        rare.keep_rare(work, parts)
     queries, rows = work.db.execute("SELECT count(*), sum(rows) FROM public").fetchall()[0]
     spelled = work.value("SELECT coalesce(sum(rows), 0) FROM typed_spelled")
     tally.removed[BELOW_FLOOR] += spelled - (rows or 0)
@@ -149,19 +162,18 @@ def check_floor(public: int, calendar: Calendar, settings: Settings, tally: Tall
     knows_people = settings.history or any(each.has_id or each.has_users for each in calendar)
     floor = f"{settings.min_searches} {'different clients' if knows_people else 'searches'}"
     tally.removed[f"fewer than {floor} (--min-searches)"] = tally.removed.pop(BELOW_FLOOR, 0)
-    if not public and not (settings.catalog or settings.phrases or settings.history):
+    has_others = settings.catalog or settings.phrases or settings.history
+    if not (public or has_others) and any('" the count? ' in note for note in tally.notes):
         cause = (
-            f"no query has {floor}, the privacy floor, so nothing is left. Lower "
-            "it with --min-searches, or give a list that is safe to show as it is with --phrases"
+            f"no query has {floor}, the privacy floor. Each row counts as one search unless a "
+            "column is known to be the count: name it with --column count=COLUMN"
         )
-        if any('" the count? ' in note for note in tally.notes):
-            cause = (
-                f"no query has {floor}, the privacy floor. Each row counts as one search unless a "
-                "column is known to be the count: name it with --column count=COLUMN"
-            )
         raise ForetypeError("\n  ".join([cause, *tally.notes]))
     if not public:
-        tally.note("the privacy floor left no query: see --min-searches")
+        tally.note(
+            f"no query has {floor}, the privacy floor. Lower it with --min-searches, or give a "
+            "list that is safe to show as it is with --phrases"
+        )
 
 
 def _find_common(work: Workspace, tally: Tally) -> None:

@@ -76,6 +76,12 @@ class Screen:
                 refused |= dict.fromkeys(self._refused_by(rule, left), rule)
         return refused
 
+    def refused_by_policy(self, texts: list[str]) -> list[str]:
+        return self._refused_by(POLICY, texts)
+
+    def unpublished_among(self, texts: list[str]) -> list[str]:
+        return self._refused_by(UNPUBLISHED, texts)
+
     def _refused_by(self, rule: Rule, texts: list[str]) -> list[str]:
         suspects: dict[str, Collection[str]] = {}
         for start in range(0, len(texts), BATCH_ROWS):
@@ -154,6 +160,8 @@ def _policy(screen: Screen, texts: list[str]) -> Findings:
 
 PERSONAL = Rule("personal", "personal data", _personal, _own_numbers)
 BLOCKED = Rule("blocklist", "on the store's blocklist", _blocked, hides_published=True)
+UNPUBLISHED = Rule("unpublished", "the name of an unpublished product", _unpublished, _own_names)
+POLICY = Rule("policy", "refused by --policy", _policy)
 
 RULES = (
     PERSONAL,  # first, so that no personal query is reported under another rule
@@ -162,6 +170,6 @@ RULES = (
     Rule("offensive", "offensive", _offensive, _own_terms),
     BLOCKED,
     Rule("withdrawn", "withdrawn by a catalogue change", _withdrawn, hides_published=True),
-    Rule("unpublished", "the name of an unpublished product", _unpublished, _own_names),
-    Rule("policy", "refused by --policy", _policy),  # last: it sees only what would be published
+    UNPUBLISHED,
+    POLICY,  # last: it sees only what would be published
 )

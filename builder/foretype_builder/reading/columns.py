@@ -18,6 +18,7 @@ from foretype_builder.reading.roles import (
     KINDS,
     PASSING_IDS,
     PHRASES,
+    QUERIES,
     Kind,
     Role,
     plain,
@@ -66,7 +67,7 @@ class Chooser:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.named: dict[str, list[str]] = {}
-        roles = [role.name for kind in KINDS for role in kind.roles]
+        roles = [role.name for kind in KINDS for role in kind.roles if role.name != "market"]
         for option in settings.columns:
             role, equals, column = option.partition("=")
             if not equals or role not in roles:
@@ -74,6 +75,9 @@ class Chooser:
                     f"--column {option}: expected ROLE=COLUMN, with one of {', '.join(roles)}"
                 )
             self.named.setdefault(role, []).append(column)
+        if settings.market and is_client_id(QUERIES, settings.market):
+            raise ForetypeError(f"--market {settings.market}: client ids are never published")
+        self.named["market"] = [settings.market or ""]
         self.matches = Matches()
 
     def count_known(self, kind: Kind, cells: Sequence[str]) -> int:
@@ -126,6 +130,7 @@ class Chooser:
         settings, matches = self.settings, [self.matches, *elsewhere]
         for option in (
             *(f"--column {option}" for option in settings.columns if not option.endswith("=")),
+            *([f"--market {settings.market}"] if settings.market else ()),
             *(f"--tag {option}" for option in settings.tags),
             *(f"--suggest-column {option}" for option in settings.suggest_columns),
         ):
@@ -137,7 +142,8 @@ class Chooser:
 
     def _named(self, role: Role, table: Table) -> list[str]:
         names = filter(None, self.named.get(role.name, []))
-        found = [self._match(f"--column {role.name}={name}", name, table) for name in names]
+        option = "--market " if role.name == "market" else f"--column {role.name}="
+        found = [self._match(option + name, name, table) for name in names]
         return [column for column in found if column][: None if role.cells == "flags" else 1]
 
     def _tags(self, kind: Kind, table: Table, roles: dict[str, list[str]]) -> dict[str, str]:
@@ -172,7 +178,7 @@ def describe(kind: Kind, table: Table, choice: Choice) -> list[str]:
         lines.append(f"unused: {_listed(unused)}")
     for role in () if table.format else kind.roles:
         for column in unused:
-            if _may_play(role, column, is_taken=role.name in choice.roles):
+            if role.name != "market" and _may_play(role, column, role.name in choice.roles):
                 lines.append(hint(role.name, column))
     return lines
 

@@ -123,6 +123,7 @@ QUERIES = Kind(
             "order count, purchases, ecommerce purchases, transactions > conversions, converted",
             is_optional=True,
         ),
+        Role("market", "text", "market"),  # read only with --market
     ),
     broken_share=0.02,
 )

@@ -111,8 +111,8 @@ def build_on_spark(
     census = Census()
     for found in folded:
         census.add(found)
-    notes, markets = account.notes(settings), account.markets
-    manifest = manifest_of(tasks.version, settings.top, census, infos, notes, indexes, markets)
+    notes, fields = account.notes(settings), account.for_nodes
+    manifest = manifest_of(tasks.version, settings.top, census, infos, notes, indexes, fields)
     progress("Checking")
     try:
         finish_version(target, manifest, blocklist, force=force, publish=publish, give_up=give_up)

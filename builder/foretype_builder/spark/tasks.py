@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -81,9 +83,9 @@ class Tasks:
         with self._workspace() as work:
             tally = Tally()
             work.load("searches", map(_unpack, searches))
-            public = scoring.score_searches(work, days, tally)
-            for batch in work.batches("FROM logged"):
-                yield 0, _pack(batch)
+            public = scoring.score_searches(work, days, tally, self.width)
+            for table in scoring.SCORED:
+                yield from ((0, (table, _pack(batch))) for batch in work.batches(f"FROM {table}"))
             return public, tally
 
     def rank(
@@ -92,15 +94,16 @@ class Tasks:
         account: Account,
         matches: list[Matches],
         number: int,
-        logged: Iterator[bytes],
+        scored: Iterator[tuple[str, bytes]],
     ) -> Sending[tuple[Account, dict[str, list[ShardInfo]]]]:
-        """The one task that sees every phrase: only queries above the privacy floor come here."""
+        """The one task that sees every phrase, but of rare queries only a bounded number."""
         chooser = Chooser(self.settings)
         with self._workspace() as work:
             others = [source for source in self.sources if source.kind != QUERIES]
             inputs = [Input(source, chooser, work.scratch, account) for source in others]
             chooser.check_all_matched(*matches)
-            work.load("logged", map(_unpack, logged))
+            for table, batches in groupby(scored, itemgetter(0)):
+                work.load(table, (_unpack(batch) for _, batch in batches))
             assembled = assemble(work, inputs, exclusions, account)
             with pa.ipc.open_file(assembled.phrases) as ranked:
                 for place in range(ranked.num_record_batches):

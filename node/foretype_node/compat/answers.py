@@ -88,7 +88,7 @@ def look_up(answers: Answers, key: bytes) -> bytes:
     results: list[Result] = [answers.index.search(request) for request in call.requests]
     reply = _reply(call, results, answers.index.version, set())
     if answers.cache.capacity:
-        tried_typos = True in [result.tried_typos for result in results]
+        tried_typos = True in [result.searched_widely() for result in results]
         answers.cache.put(key, reply, tried_typos, answers.token)
     return reply
 

@@ -1,0 +1,207 @@
+"""Counts the runs of words in queries and titles, from which nodes finish what is typed.
+
+Takes `logged`, `rare`, `products`, `unpublished` and `outcomes`, and writes a ranked file of runs.
+A run is stored only if it reaches the privacy floor or is in the catalogue, and passes every rule.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from foretype.search.completions import INDEX, LONGEST_RUN
+from foretype.search.vetting import Refusals
+from foretype_builder.compiler import PHRASES
+from foretype_builder.languages import Language
+from foretype_builder.logs.floor import find_above_floor
+from foretype_builder.logs.offensive import word_list
+from foretype_builder.logs.rare import keep_most_searched
+from foretype_builder.logs.screening import Screen
+from foretype_builder.spelling import SYLLABLE
+from foretype_builder.summary import Account
+from foretype_builder.workspace import Workspace
+
+MOST_TITLES = 200_000
+MOST_RUNS = 1_000_000
+MOST_WORDS = 30
+"""Of a title or a query. The rest teaches nothing."""
+INNER = 0.2
+"""How much a run counts where the text goes on after it, against 1 where it ends."""
+
+_CLAUSE_END = r"""[,;:](?:\s|$)|[|()\[\]{}"“”!?*<>=~^\\【】（）、，。–—]|\s[-/+.•]+\s|\.(?:\s|$)"""
+_WORD = r"[\pL\pN][\pL\pN\pM''’.,&+#/%-]{0,29}|&"
+
+
+def write_runs(
+    work: Workspace, screen: Screen, language: Language, phrases: Path, account: Account
+) -> dict[str, Path]:
+    """Returns the ranked file of runs under its index's name, or nothing if there is no run."""
+    settings = work.settings
+    if "completions" in settings.without or not (
+        settings.queries or settings.history or settings.catalog
+    ):
+        return {}
+    work.progress("Counting runs of words")
+    _forget_refused_queries(work, screen)
+    _count_runs(work, language)
+    _weigh_runs(work)
+    refused = _drop_refused_runs(work, screen)
+    account.runs = work.value("SELECT count(*) FROM runs")
+    if not account.runs:
+        return {}
+    fields = _refusals(work, screen, refused).to_fields()
+    account.for_nodes["completions"] = fields | {"top_score": _top_score(phrases)}
+    path = work.scratch / "runs.arrow"
+    schema = pa.schema([PHRASES.field(name) for name in ("text", "weight", "source")])
+    with pa.ipc.new_file(path, schema) as file:
+        for batch in work.batches("FROM runs ORDER BY weight DESC, text"):
+            file.write_batch(batch.cast(schema))
+    return {INDEX: path}
+
+
+def _top_score(phrases: Path) -> float:
+    """The likeliest completion counts as much as a middling phrase that is no whole title."""
+    ranked = pa.ipc.open_file(pa.memory_map(str(phrases))).read_all()
+    weights = ranked["weight"].filter(pc.not_equal(ranked["kind"], "product"))
+    return float(pc.quantile(weights, 0.5)[0].as_py() or pc.max(ranked["weight"]).as_py() or 1)
+
+
+class _NoSite:
+    """Excuses nothing, so that a worker process needs no catalogue."""
+
+    def search(self, findings: set[str], among: Callable[[list[str]], set[str]]) -> set[str]:
+        return set()
+
+
+def _suspects(work: Workspace, screen: Screen, texts: str) -> list[str]:
+    """Those of the texts that a rule other than the policy may refuse, found on every core."""
+    portable = replace(screen, settings=replace(screen.settings, policy=None), site=_NoSite())
+    found = work.map(partial(_refused_in, portable), work.batches(texts))
+    return [text for some in found for text in some]
+
+
+def _refused_in(screen: Screen, batch: pa.RecordBatch) -> list[str]:
+    return [*screen.verdicts(batch.column(0).to_pylist())]
+
+
+def _refused(work: Workspace, screen: Screen, texts: str) -> list[str]:
+    without_policy = replace(screen, settings=replace(screen.settings, policy=None))
+    return [*without_policy.verdicts(_suspects(work, screen, texts))]
+
+
+def _delete(work: Workspace, table: str, column: str, texts: Sequence[str]) -> None:
+    work.db.execute(f"DELETE FROM {table} WHERE {column} IN (SELECT unnest(?::VARCHAR[]))", [texts])
+
+
+def _forget_refused_queries(work: Workspace, screen: Screen) -> None:
+    """The policy is not asked: it may be another company's service, and these are private."""
+    keep_most_searched(work)
+    _delete(work, "rare", "shown", _refused(work, screen, "SELECT DISTINCT shown FROM rare"))
+
+
+def _count_runs(work: Workspace, language: Language) -> None:
+    """Makes `counts`: each run that may be stored, with its weight in all and as an ending."""
+    small = sorted(language.small_words)
+    work.db.execute(
+        f"""CREATE TABLE uses AS
+            WITH texts AS (
+                SELECT identity, 'logged' AS origin, sqrt(weight) AS weight FROM logged
+                UNION ALL SELECT DISTINCT identity, 'rare', 0 FROM rare
+                UNION ALL (
+                    SELECT identity, 'catalog', 1 FROM products GROUP BY identity
+                    ORDER BY max(popularity) DESC, hash(identity) LIMIT {MOST_TITLES}
+                )
+            ), clauses AS (
+                SELECT *, string_split(trim(clause), ' ')[:{MOST_WORDS}] AS words
+                FROM (SELECT *, unnest(regexp_split_to_array(identity, $end)) AS clause FROM texts)
+            ), spans AS (
+                SELECT *, words[first:first + size - 1] AS run, words[first + size] AS next
+                FROM (SELECT *, unnest(range(1, len(words) + 1)) AS first FROM clauses),
+                     range(1, {LONGEST_RUN} + 1) AS sizes(size)
+                WHERE first + size - 1 <= len(words)
+            )
+            -- A text counts once for a run, however often it repeats it.
+            SELECT array_to_string(run, ' ') AS text, hash(identity) AS used_by, origin, weight,
+                   bool_or(next IS NULL OR next IN (SELECT unnest($small))) AS ends
+            FROM spans GROUP BY ALL""",
+        {"end": _CLAUSE_END, "small": small},
+    )
+    work.db.execute(
+        """CREATE VIEW rare_uses AS
+           SELECT text, ends, rare.weight, client, has_ids, users, count
+           FROM uses JOIN rare ON used_by = hash(identity) WHERE origin = 'rare'"""
+    )
+    find_above_floor(work, "shared_runs", "rare_uses", "text")
+    work.db.execute(
+        f"""CREATE TABLE counts AS
+            WITH weighed AS (
+                SELECT text, origin, weight, weight * ends::INT AS ending FROM uses
+                WHERE origin != 'rare'
+                UNION ALL
+                -- One client counts once for a run, in however many queries.
+                SELECT text, 'rare', if(client IS NULL, sum(weight), max(weight)),
+                       if(client IS NULL, sum(weight * ends::INT), max(weight * ends::INT))
+                FROM rare_uses SEMI JOIN shared_runs USING (text) GROUP BY text, client
+            )
+            SELECT text, round(sum(weight), 6) AS weight, round(sum(ending), 6) AS ending,
+                   if(bool_or(origin = 'catalog'), 'catalog', 'queries') AS source
+            FROM weighed GROUP BY text
+            HAVING (count(*) > 1 OR min(origin) != 'catalog' OR text NOT LIKE '% %')
+               AND regexp_full_match(text, '({_WORD})( ({_WORD}))*')
+            ORDER BY weight DESC, text LIMIT {MOST_RUNS};
+
+            DROP VIEW rare_uses; DROP TABLE uses"""
+    )
+    work.create("small_words", pa.table({"word": pa.array(small, pa.string())}))
+
+
+def _weigh_runs(work: Workspace) -> None:
+    """Makes `runs`. One that always goes on in the same way, or with a small word last, is none."""
+    work.db.execute(
+        f"""CREATE TABLE runs AS
+            WITH longer AS (
+                SELECT regexp_replace(text, ' \\S+$', '') AS text, max(weight) AS commonest
+                FROM counts WHERE text LIKE '% %'
+                    AND string_split(text, ' ')[-1] NOT IN (FROM small_words)
+                GROUP BY 1
+            ), weighed AS (
+                SELECT text, source, strip_accents(text).replace('đ', 'd') AS plain,
+                       ending + {INNER} * greatest(weight - ending - coalesce(commonest, 0), 0)
+                           AS weight
+                FROM counts LEFT JOIN longer USING (text)
+                WHERE string_split(text, ' ')[-1] NOT IN (FROM small_words) AND text NOT LIKE '%&'
+            )
+            SELECT text, round(weight, 6) AS weight, source FROM weighed WHERE round(weight, 6) > 0
+            -- Most people type Vietnamese with no accents, and mean the run that has them.
+            QUALIFY text != plain
+                 OR NOT bool_or(regexp_matches(text, '{SYLLABLE}')) OVER (PARTITION BY plain)"""
+    )
+
+
+def _drop_refused_runs(work: Workspace, screen: Screen) -> list[str]:
+    """Returns those that the policy refused."""
+    _delete(work, "runs", "text", _refused(work, screen, "SELECT text FROM runs"))
+    refused: list[str] = []
+    if screen.settings.policy:
+        for batch in work.batches("SELECT text FROM runs ORDER BY text"):
+            refused += screen.refused_by_policy(batch.column(0).to_pylist())
+        _delete(work, "runs", "text", refused)
+    return refused
+
+
+def _refusals(work: Workspace, screen: Screen, runs: list[str]) -> Refusals:
+    def texts(query: str) -> list[str]:
+        return [text for (text,) in work.db.sql(query).fetchall()]
+
+    hidden = screen.unpublished_among(texts("SELECT DISTINCT identity FROM unpublished"))
+    dropped = "SELECT query FROM outcomes WHERE action = 'dropped' AND rule"
+    words = word_list(tuple(work.settings.languages))
+    if "offensive" in work.settings.without:
+        words = words.without(words.terms)
+    else:
+        words = words.without(screen.site.search(words.terms, words.used_by))
+    held = [*runs, *hidden, *texts(f"{dropped} = 'policy'")]
+    return Refusals.of(words, held, texts(f"{dropped} NOT IN ('policy', 'personal')"))

@@ -1,0 +1,134 @@
+"""Judges a completion as a whole, since its typed words have passed no rule.
+
+It runs at every keystroke. So a quick test clears most texts, and only the rest are read in full.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self, final
+
+import numpy as np
+from xxhash import xxh3_64_intdigest
+
+from foretype.blocklist import Blocklist
+from foretype.overlay import CatalogChanges
+from foretype.rules import Rules
+from foretype.snapshot.segment import Numbers
+from foretype.text.disguises import suspects
+from foretype.text.folding import fold, fold_all, is_plain
+from foretype.text.keys import WORD, keys_of
+from foretype.text.word_list import WordList
+
+_HELD = 0
+_WHOLE = 1
+
+
+@dataclass(frozen=True)
+class Refusals:
+    """What the build refused, as a version keeps it. Of queries and names it has only hashes."""
+
+    offensive: WordList
+    hashes: bytes
+
+    @classmethod
+    def of(cls, offensive: WordList, held: Sequence[str], whole: Sequence[str]) -> Self:
+        """A completion may not hold any of `held`, or be any of `whole`."""
+        hashes = [
+            _hash_of("".join(key.split()), seed)
+            for seed, texts in ((_HELD, held), (_WHOLE, whole))
+            for key in fold_all(texts)
+        ]
+        return cls(offensive, np.unique(np.array(hashes, "<u8")).tobytes())
+
+    @classmethod
+    def from_fields(cls, fields: Mapping[str, Any]) -> Self:
+        return cls(WordList(fields["offensive"], fields["innocent"]), fields["refused"])
+
+    def to_fields(self) -> dict[str, Any]:
+        words = self.offensive
+        return {
+            "offensive": sorted(words.terms),
+            "innocent": words.innocent,
+            "refused": self.hashes,
+        }
+
+
+@final
+class Vetting:
+    def __init__(
+        self, refusals: Refusals, blocklist: Blocklist, rules: Rules, changes: CatalogChanges
+    ) -> None:
+        self._offensive: WordList = refusals.offensive
+        self._blocklist: Blocklist = blocklist
+        self._offensive_openings: frozenset[str] = refusals.offensive.openings
+        self._blocked_openings: frozenset[str] = blocklist.openings
+        self._hashes: Numbers = Numbers(np.frombuffer(refusals.hashes, "<u8"))
+        self._recalled: set[str] = changes.removed_names.spellings
+        lowered = [t for own in rules.factors_by_market().values() for t in own if own[t] < 1]
+        self._lowered: set[str] = {*fold_all(lowered)}
+        """A completion must not bring back to the top what an editor has moved down."""
+
+    def allows(self, text: str) -> bool:
+        if is_plain(text):
+            words: list[str] = text.split(" ")
+            is_doubtful = self._may_hold_a_term(words) or _has_lone_letters(words)
+        else:
+            ways: list[list[str]] = [WORD.findall(key.text) for key in keys_of(text)]
+            is_doubtful = suspects([text])[0]
+            for words in ways:
+                is_doubtful = is_doubtful or self._may_hold_a_term(words)
+            words = WORD.findall(fold(text)) if len(ways) > 1 else ways[0]
+        if is_doubtful and (
+            self._offensive.find_all([text])[0] or self._blocklist.hides_all([text])[0]
+        ):
+            return False
+        return not (self._lowered or self._recalled or self._hashes.count) or self._is_new(words)
+
+    def _may_hold_a_term(self, words: list[str]) -> bool:
+        before: str = ""
+        for word in words:
+            pair = f"{before} {word}"
+            if word in self._offensive_openings or pair in self._offensive_openings:
+                return True
+            if word in self._blocked_openings or pair in self._blocked_openings:
+                return True
+            before = word
+        return False
+
+    def _is_new(self, words: list[str]) -> bool:
+        """Whether it spells out nothing that was refused, recalled or moved down."""
+        whole = " ".join(words)
+        if whole in self._lowered or whole in self._recalled or self._has("".join(words), _WHOLE):
+            return False
+        for first in range(len(words)):
+            joined: str = ""
+            for last in range(first, len(words)):
+                joined += words[last]
+                if self._has(joined, _HELD):
+                    return False
+                # A name of one word, such as Helmet, is also a word for other things.
+                may_be_name = last > first and len(self._recalled) > 0
+                if may_be_name and " ".join(words[first : last + 1]) in self._recalled:
+                    return False
+        return True
+
+    def _has(self, letters: str, seed: int) -> bool:
+        hashes = self._hashes
+        if not hashes.count:
+            return False
+        wanted: int = _hash_of(letters, seed)
+        place = hashes.first_at_least(wanted, 0, hashes.count)
+        return place < hashes.count and hashes.at(place) == wanted
+
+
+def _hash_of(letters: str, seed: int) -> int:
+    """63 bits, to fit a compiled whole number."""
+    return xxh3_64_intdigest(letters.encode(), seed) >> 1
+
+
+def _has_lone_letters(words: list[str]) -> bool:
+    """Whether it may spell a word out letter by letter."""
+    lone: int = 0
+    for word in words:
+        lone += len(word) == 1 or not word.isalpha()
+    return lone > 2

@@ -1,0 +1,179 @@
+"""Completions and markets, from a log to the answer."""
+
+import random
+from collections import defaultdict
+
+import pytest
+
+from foretype import ForetypeError, Index
+from foretype.blocklist import Blocklist, Term
+from foretype.overlay import CatalogChanges
+from foretype.rules import Rules
+from foretype.store import open_store
+from foretype_builder.build import build
+from foretype_builder.settings import Settings
+
+SOCKS = "query,count\nred wool socks,90\nblue wool socks,60\ngreen scarf,40\nwalnut chair,9\n"
+
+
+@pytest.fixture
+def built(tmp_path):
+    """Builds from the texts of files, given by the kind of input."""
+    stores = (tmp_path / f"store-{number}" for number in range(99))
+
+    def build_from(shards=1, **options):
+        for kind in {"queries", "catalog", "phrases"} & options.keys():
+            (tmp_path / f"{kind}.csv").write_text(options[kind])
+            options[kind] = [tmp_path / f"{kind}.csv"]
+        build(Settings(**options), store := next(stores), shards=shards)
+        return Index(open_store(store).served_snapshot())
+
+    return build_from
+
+
+def completions(index, typed, **options):
+    return [each.text for each in index.explain(typed, **options) if each.match == "completion"]
+
+
+def runs_of(index):
+    shard = index.snapshot.indexes["completions"][0]
+    return {*shard.texts(range(shard.phrases))}
+
+
+def test_typed_words_are_finished_from_other_queries(built):
+    index = built(queries=SOCKS + "oak table,9\n")
+    [found] = index.explain("Green  wool so")
+    assert (found.text, found.match, found.highlights) == (
+        "green wool socks",
+        "completion",
+        [(0, 13)],
+    )
+    assert index.suggest("green wool ")[0] == "green wool socks"
+    assert index.suggest("red wo")[0] == "red wool socks"
+    assert "red wool" not in index.suggest("red wo"), "it always goes on in the same way"
+    assert index.suggest("wlanut ta") == ["walnut table"]
+    assert index.suggest("maria sc") == ["maria scarf"]
+    assert index.suggest("maria wo") == index.suggest("maria ") == []
+
+
+@pytest.mark.parametrize(
+    "options", [{"phrases": SOCKS}, {"queries": SOCKS, "without": ["completions"]}]
+)
+def test_lists_make_none_and_they_can_be_turned_off(built, options):
+    assert completions(built(**options), "green wool so") == []
+
+
+def test_a_build_with_nothing_but_completions_succeeds(built):
+    index = built(
+        queries="query\n" + "".join(f"{c} kettle\n" for c in ["red", "blue", "tin", "old", "big"])
+    )
+    assert (index.snapshot.manifest.phrases, index.suggest("my ket")) == (0, ["my kettle"])
+
+
+def test_a_stored_run_has_five_people_behind_it(built):
+    chance = random.Random(1)
+    words = ["".join(chance.choices("bcdfghklm", k=5)) for _ in range(60)]
+    searches = [
+        (" ".join(chance.choices(words, range(60), k=chance.randint(1, 4))), chance.randrange(12))
+        for _ in range(400)
+    ]
+    searches += [(f"secret plan {word}", 1) for word in words] + [("echo " * 9, 2)] * 9
+    people = defaultdict(set)
+    for query, client in searches:
+        typed = query.split()
+        for first in range(len(typed)):
+            for last in range(first, len(typed)):
+                people[" ".join(typed[first : last + 1])].add(client)
+    log = "query,client_id\n" + "".join(f"{query},c{client}\n" for query, client in searches)
+    stored = runs_of(built(queries=log, without=["misspellings", "fragments"]))
+    allowed = {run for run, clients in people.items() if len(clients) >= 5}
+    assert stored <= allowed
+    assert len(stored) > 0.8 * len(allowed) > 30
+
+
+@pytest.mark.parametrize("taint", ["ann@example.org", "fuck", "<script>", "0912345678"])
+def test_a_refused_query_teaches_nothing(built, taint):
+    log = SOCKS + "".join(f"{word} zorblatt {taint},1\n" for word in "abcdefg")
+    assert not any("zorblatt" in run for run in runs_of(built(queries=log)))
+
+
+def test_what_is_hidden_is_hidden_with_the_typed_words(built):
+    snapshot = built(queries=SOCKS).snapshot
+    terms = [Term("scam"), Term("pink wool socks"), Term("scarf"), Term("cá độ")]
+    recalled = CatalogChanges(removed_texts=frozenset(["Acme Wool Socks"]))
+    index = Index(snapshot, Blocklist(terms), Rules.parse("bury: Old Socks"), changes=recalled)
+    for typed in (
+        *("scam so", "SCAM! so", "s c a m so", "sсam so", "cá độ so", "pink wool so", "red sc"),
+        *("fuck so", "f u c k so", "acme wool so", "my acme-wool so", "old so"),
+    ):
+        assert completions(index, typed) == [], typed
+    assert completions(index, "pink so") == ["pink socks"]
+    assert completions(index, "cá đỏ so") == ["cá đỏ socks"]
+
+
+def test_the_policy_judges_runs_and_never_sees_a_rare_query(built):
+    asked = []
+
+    def policy(queries):
+        asked.extend(queries)
+        return [query not in ("green socks", "chair") for query in queries]
+
+    index = built(queries=SOCKS + "green socks,7\nprivate socks,1\n", policy=policy)
+    assert {*asked} >= runs_of(index)
+    assert "private socks" not in asked
+    assert completions(index, "green so") == completions(index, "big green so") == []
+    assert completions(index, "red ch") == completions(index, "chair so") == []
+
+
+def test_a_hidden_product_is_never_spelled_out(built):
+    catalog = "name,status\nNova Kettle,draft\nSteel Kettle,active\nNova Toaster,active\n"
+    index = built(catalog=catalog)
+    assert completions(index, "nova ke") == []
+    assert completions(index, "steel to") == ["steel toaster"]
+
+
+def test_those_that_find_a_product_come_first_and_pass_filters(built):
+    rows = [f"Blue Cable {n} m,cables" for n in range(9)] + ["Black Leather Case,cases"]
+    index = built(
+        catalog="\n".join(["name,category", *rows, "Red Cable,cables"]), tags=["category"]
+    )
+    assert completions(index, "black ca")[:2] == ["black case", "black cable"]
+    assert completions(index, "black ca", filters=["category:cases"]) == ["black case"]
+    assert completions(index, "black ca", filters=["category:cables"]) == []
+
+
+MARKETS = """query,count,Country
+football boots,1000,UK
+football boots,5,US
+football helmet,500, us
+Football Helmets',1,US
+football helmet,5,UK
+football secret,900,UK
+football secret,1,US
+football secret,4,Tuvalu
+"""
+
+
+@pytest.mark.parametrize("shards", [1, 8])
+def test_each_market_has_its_own_order(built, shards):
+    index = built(queries=MARKETS, market="country", shards=shards)
+    overall = ["football boots", "football secret", "football helmet"]
+    assert index.snapshot.manifest.markets.keys() == {"uk", "us"}
+    assert index.suggest("foot", 3) == index.suggest("foot", 3, market="Tuvalu") == overall
+    assert index.suggest("foot", 3, market="US") == [overall[2], *overall[:2]]
+    blocked = Index(index.snapshot, Blocklist([Term("helmet")]))
+    assert blocked.suggest("foot", 2, market="us") == overall[:2]
+
+
+@pytest.mark.parametrize(
+    ("column", "message"), [("land", "--market land: no input"), ("user_id", "never published")]
+)
+def test_a_wrong_market_column_is_named(built, column, message):
+    with pytest.raises(ForetypeError, match=message):
+        built(queries=MARKETS, market=column)
+
+
+def test_a_new_block_reaches_the_completions_of_the_next_index(built):
+    before = built(queries=SOCKS)
+    after = Index(before.snapshot, Blocklist([Term("socks")]), previous=before)
+    assert (before.suggest("old so"), after.suggest("old so")) == (["old socks"], [])
