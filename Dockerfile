@@ -1,7 +1,7 @@
-FROM python:3.13-slim AS build
+FROM python:3.15-slim AS build
 # Such as `--build-arg EXTRAS="--extra kafka --extra postgres"`.
 ARG EXTRAS=""
-RUN python3 -m venv /opt/uv && /opt/uv/bin/pip install --no-cache-dir uv==0.14.0
+RUN python3 -m venv /opt/uv && /opt/uv/bin/pip install --no-cache-dir uv==0.14.1
 ENV UV_PROJECT_ENVIRONMENT=/opt/foretype UV_COMPILE_BYTECODE=1 UV_LINK_MODE=copy UV_PYTHON=python3
 WORKDIR /opt/source
 # The dependencies first, so that a change to the code does not fetch them again.
@@ -11,7 +11,7 @@ COPY . ./
 # The image has no C compiler, so this takes one from the package index.
 RUN /opt/uv/bin/uv sync --locked --no-default-groups --no-editable $EXTRAS && mkdir -p /var/foretype
 
-FROM python:3.13-slim
+FROM python:3.15-slim
 COPY --from=build /opt/foretype /opt/foretype
 COPY --from=build --chown=10001:10001 /var/foretype /var/foretype
 ENV PATH=/opt/foretype/bin:$PATH FORETYPE_HOST=0.0.0.0 FORETYPE_PORT=8000 FORETYPE_CACHE_DIR=/var/foretype/cache

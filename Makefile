@@ -1,7 +1,7 @@
-# Needs only Python 3.11 or newer: uv goes into .tools, and all else from uv.lock into .venv.
+# Needs only Python 3.15 or newer: uv goes into .tools, and all else from uv.lock into .venv.
 # Each target installs only what it uses. Tests of an extra or of an outside program skip without it.
 PYTHON ?= python3
-UV_VERSION = 0.14.0
+UV_VERSION = 0.14.1
 TOOLS = .tools/uv-$(UV_VERSION)
 UV = $(TOOLS)/bin/uv
 RUN = $(UV) run --locked --python $(PYTHON) --no-default-groups

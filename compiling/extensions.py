@@ -34,6 +34,8 @@ DIRECTIVES = {
 ZIG = "ziglang; sys_platform in 'linux darwin' and platform_machine in 'x86_64 aarch64 arm64'"
 _DECLARED = re.compile(rf"^from {NATIVE} import (\([^)]*\)|.*)|^@final$", re.MULTILINE)
 """What the declarations say already, and Cython refuses to be told twice."""
+_BARE_EXCEPT = re.compile(r"(?<= except )[\w.]+(, [\w.]+)+(?=:)")
+"""Cython reads `except A, B:` as Python 2 did, and would catch only A."""
 
 _PROJECT = tomllib.loads(Path("pyproject.toml").read_text(encoding="utf-8"))["tool"]
 _FOLDERS = _PROJECT["foretype"]["packages"]
@@ -109,7 +111,7 @@ class Compile(build_ext):
             name = extension.name
             _write(name, ".pxd", declarations.of(name))
             source = _DECLARED.sub(_blank, SOURCES[name].read_text(encoding="utf-8"))
-            extension.sources = [_write(name, ".py", source)]
+            extension.sources = [_write(name, ".py", _BARE_EXCEPT.sub(r"(\g<0>)", source))]
         self.extensions[0].sources = [str(WORK.joinpath(*SHARED.split(".")).with_suffix(".c"))]
         translated = cythonize(
             self.extensions,

@@ -84,7 +84,7 @@ class Blocklist:
             to_read |= hidden & bitmaps.of(shard.phrases_of(entries), shard.phrases)
         return (hidden & ~to_read) | self._hidden_among(shard, bitmaps.members(to_read))
 
-    def hidden_since(self, before: "Blocklist", hidden: Bits, shard: Shard) -> Bits:
+    def hidden_since(self, before: Blocklist, hidden: Bits, shard: Shard) -> Bits:
         """`hidden_in`, given what `before` hid. Only the terms that differ are searched for."""
         changed = self.terms ^ before.terms
         if self.allowed != before.allowed or len(changed) >= len(self.terms):

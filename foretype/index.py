@@ -39,7 +39,7 @@ class Index:
         rules: Rules | None = None,
         trends: Trends | None = None,
         changes: CatalogChanges | None = None,
-        previous: "Index | None" = None,
+        previous: Index | None = None,
     ) -> None:
         """With the `previous` index at hand, only what differs from it is worked out again."""
         manifest = snapshot.manifest
@@ -70,7 +70,7 @@ class Index:
         )
 
     @staticmethod
-    def open(store: str | PathLike[str]) -> "Index":
+    def open(store: str | PathLike[str]) -> Index:
         """The store's live version, with its blocklist, rules and overlays as they are now."""
         opened = open_store(store)
         index = Index(opened.served_snapshot(), **opened.documents())
@@ -80,7 +80,7 @@ class Index:
     @staticmethod
     def follow(
         store: str | PathLike[str], *, cache_dir: str | PathLike[str] | None = None
-    ) -> "FollowingIndex":
+    ) -> FollowingIndex:
         """Like `open`, but what it returns keeps up with the store, also after a fork."""
         from foretype.following.following_index import FollowingIndex  # which imports this module
 
@@ -132,11 +132,11 @@ class Index:
             weights.update(zip(shard.texts(phrases), map(shard.weight, phrases), strict=True))
         return len(weights), sorted(weights, key=lambda text: (-weights[text], text))[:limit]
 
-    def is_edited_like(self, other: "Index") -> bool:
+    def is_edited_like(self, other: Index) -> bool:
         """Whether both have the same blocklist and rules."""
         return self.layers.is_edited_like(other.layers)
 
-    def changes_since(self, old: "Index") -> MayDiffer | None:
+    def changes_since(self, old: Index) -> MayDiffer | None:
         """If only overlays changed, a test of whether an answer of `old` may now be different."""
         if self.snapshot is not old.snapshot or self.tags != old.tags:
             return None

@@ -6,7 +6,6 @@ their annotations give. There, these names stand for C arrays and single instruc
 
 from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
-from typing import TypeAlias
 
 IS_COMPILED = Path(__file__).with_name(f"_cython{EXTENSION_SUFFIXES[0]}").exists()
 UNCOMPILED = (
@@ -14,15 +13,15 @@ UNCOMPILED = (
     "Python's headers"
 )
 
-UInt64: TypeAlias = int
+type UInt64 = int
 """Any other `int` of compiled code has a sign, and so 63 bits."""
-Bytes: TypeAlias = memoryview
-UInt32s: TypeAlias = memoryview
-UInt64s: TypeAlias = memoryview
-Int64s: TypeAlias = memoryview
-Floats: TypeAlias = "memoryview[float]"
-ByteBuffer: TypeAlias = memoryview
-Int64Buffer: TypeAlias = memoryview
+type Bytes = memoryview
+type UInt32s = memoryview
+type UInt64s = memoryview
+type Int64s = memoryview
+type Floats = memoryview[float]
+type ByteBuffer = memoryview
+type Int64Buffer = memoryview
 """Only the two buffers can be written to."""
 
 

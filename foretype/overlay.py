@@ -49,11 +49,11 @@ class CatalogChanges:
     """Hides these products of the live version, unless `added` has them by the same name."""
     removed_texts: frozenset[str] = frozenset()
     """Hides trends, pins and phrases so named, but no brand, category or product with an id."""
-    earlier: "CatalogChanges | None" = None
+    earlier: CatalogChanges | None = None
     """The same with the changes that a build has absorbed, which `earlier_versions` lack."""
     earlier_versions: frozenset[str] = frozenset()
 
-    def for_version(self, version: str) -> "CatalogChanges":
+    def for_version(self, version: str) -> CatalogChanges:
         return self.earlier if self.earlier and version in self.earlier_versions else self
 
     @cached_property

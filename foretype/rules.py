@@ -31,17 +31,17 @@ class Rules:
     """What an empty box shows."""
     typos_below: int = 1
     """Typos are corrected when there are fewer exact matches than this."""
-    markets: dict[str, "Rules"] = field(default_factory=dict)
+    markets: dict[str, Rules] = field(default_factory=dict)
     """By market, what holds there on top of these."""
 
-    def by_market(self) -> dict[str, "Rules"]:
+    def by_market(self) -> dict[str, Rules]:
         """All that holds in each market that is named, and under "" in any other."""
         return {"": self} | {market: own._over(self) for market, own in self.markets.items()}
 
     def factors_by_market(self) -> dict[str, dict[str, float]]:
         return {market: rules.factors for market, rules in self.by_market().items()}
 
-    def _over(self, general: "Rules") -> "Rules":
+    def _over(self, general: Rules) -> Rules:
         """A market's pins come first, and its factors and its empty box replace the others."""
         own = {*identity_all([*self.factors])}
         kept = {text: f for text, f in general.factors.items() if identity_of(text) not in own}
@@ -54,7 +54,7 @@ class Rules:
         )
 
     @classmethod
-    def parse(cls, text: str) -> "Rules":
+    def parse(cls, text: str) -> Rules:
         if len(text) > MAX_CHARACTERS:
             raise ForetypeError(f"rules: {len(text):,} characters; the most is {MAX_CHARACTERS:,}")
         try:
@@ -69,7 +69,7 @@ class Rules:
 
 
 class _Reader:
-    def __init__(self, outer: "_Reader | None" = None) -> None:
+    def __init__(self, outer: _Reader | None = None) -> None:
         """A market's rules have an `outer` reader, which counts their texts too."""
         self.pins: dict[str, list[str]] = {}
         self.factors: dict[str, float] = {}
@@ -100,7 +100,7 @@ class _Reader:
         for phrase, factor in self.pairs(node):
             try:
                 number = float(factor.value)
-            except (TypeError, ValueError):
+            except TypeError, ValueError:
                 number = math.nan
             if not 0 < number < math.inf:
                 _refuse(factor, "a boost is a number above 0, such as 2 or 0.5")

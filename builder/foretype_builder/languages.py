@@ -84,7 +84,7 @@ class Language:
         self._stemmed = [name for name in self.names if name in Stemmer.algorithms()]
 
     @classmethod
-    def of(cls, named: Sequence[str], texts: Sequence[str]) -> "Language":
+    def of(cls, named: Sequence[str], texts: Sequence[str]) -> Language:
         """Returns the languages that were named, or else the one that most of `texts` show."""
         if named:
             return cls(named)

@@ -12,7 +12,7 @@ from foretype.native import ByteBuffer, Int64Buffer
 from foretype.ranking import FACTORS
 from foretype.snapshot.segment import Segment
 
-_idle: list["Collector"] = []
+_idle: list[Collector] = []
 
 
 @final
@@ -25,7 +25,7 @@ class Match:
         """Its number in the shard."""
         self.key: str = ""
 
-    def is_before(self, other: "Match") -> bool:
+    def is_before(self, other: Match) -> bool:
         if self.tier != other.tier:
             return self.tier < other.tier
         if self.score != other.score:

@@ -36,7 +36,7 @@ class Cursor:
         self.hi: int = 0
         """A range that holds all that starts so. It is empty if nothing does."""
 
-    def move_to(self, other: "Cursor") -> None:
+    def move_to(self, other: Cursor) -> None:
         self.depth, self.size, self.hashed = other.depth, other.size, other.hashed
         self.reach, self.lo, self.hi = other.reach, other.lo, other.hi
 

@@ -48,7 +48,7 @@ class LoadedVersion:
         previous = serving.index if serving else None
         return cls(Index(snapshot, **documents, previous=previous), documents)
 
-    def with_documents(self, documents: Documents) -> "LoadedVersion":
+    def with_documents(self, documents: Documents) -> LoadedVersion:
         """An Index never looks at the clock, so it is also made anew when its trends expire."""
         trends = self.index.trends
         if documents is self.documents and not (trends and trends.expires <= time.time()):

@@ -53,7 +53,7 @@ class Candidate:
 
 @final
 class Completer:
-    def __init__(self, snapshot: Snapshot, layers: Layers, previous: "Completer | None") -> None:
+    def __init__(self, snapshot: Snapshot, layers: Layers, previous: Completer | None) -> None:
         """`previous` is one of the same snapshot, from which it takes what still holds."""
         fields, runs = snapshot.manifest.completions, snapshot.indexes[INDEX][0]
         self.runs: Shard = runs

@@ -23,7 +23,7 @@ class Layers:
         rules: Rules,
         trends: Trends | None,
         changes: CatalogChanges,
-        previous: "Layers | None",
+        previous: Layers | None,
     ) -> None:
         self.blocklist: Blocklist = blocklist
         self.rules: Rules = rules
@@ -55,7 +55,7 @@ class Layers:
     def editorial(self, market: str) -> Editorial:
         return self.editorials.get(market, self._overall) if market else self._overall
 
-    def is_edited_like(self, other: "Layers") -> bool:
+    def is_edited_like(self, other: Layers) -> bool:
         """Whether both have the same blocklist and rules."""
         # Comparing two long lists takes milliseconds, and they are mostly one object.
         same_list = self.blocklist is other.blocklist or self.blocklist == other.blocklist

@@ -53,7 +53,7 @@ class Hit:
         self.is_title: bool = False
         """Whether it is a product's whole name, which a completion may pass."""
 
-    def is_before(self, other: "Hit") -> bool:
+    def is_before(self, other: Hit) -> bool:
         """Whether it comes first in an answer, whichever shards the two are from."""
         if self.tier != other.tier:
             return self.tier < other.tier
@@ -162,5 +162,5 @@ class ShardQuery:
         self.detail: bool = detail
         self.market: str = market
 
-    def changed(self, lookup: Lookup, text: str, keys: list[Key]) -> "ShardQuery":
+    def changed(self, lookup: Lookup, text: str, keys: list[Key]) -> ShardQuery:
         return ShardQuery(lookup, text, keys, self.limit, self.filters, self.detail, self.market)

@@ -37,7 +37,7 @@ class Visibility:
 @final
 class ShardSearcher:
     def __init__(
-        self, shard: Shard, hiding: Hiding, rules: Rules, previous: "ShardSearcher | None" = None
+        self, shard: Shard, hiding: Hiding, rules: Rules, previous: ShardSearcher | None = None
     ) -> None:
         self.shard: Shard = shard
         self.hiding: Hiding = hiding

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import msgpack
 import xxhash
@@ -16,8 +16,6 @@ from foretype.text.folding import FOLDING_VERSION
 
 FORMAT_VERSION = 3
 MANIFEST_NAME = "manifest.msgpack"
-
-_Part = TypeVar("_Part", "FileInfo", "ShardInfo", "Manifest")
 
 
 @dataclass(frozen=True)
@@ -103,7 +101,7 @@ class Manifest:
         return seal(asdict(self))
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Manifest":
+    def from_bytes(cls, data: bytes) -> Manifest:
         """Reads a manifest. Unknown fields are ignored, so that a later release can add some."""
         given = unseal(data, MANIFEST_NAME)
         version, number, folding = map(given.get, ("version", "format", "folding"))
@@ -128,7 +126,7 @@ class Manifest:
             ) from None
 
     @classmethod
-    def read(cls, directory: Path) -> "Manifest":
+    def read(cls, directory: Path) -> Manifest:
         try:
             return cls.from_bytes((directory / MANIFEST_NAME).read_bytes())
         except FileNotFoundError:
@@ -140,7 +138,9 @@ def _shard_info(given: dict[str, Any]) -> ShardInfo:
     return _known(ShardInfo, given | {"files": files})
 
 
-def _known(kind: type[_Part], given: dict[str, Any]) -> _Part:
+def _known[Part: ("FileInfo", "ShardInfo", "Manifest")](
+    kind: type[Part], given: dict[str, Any]
+) -> Part:
     return kind(**{each.name: given[each.name] for each in fields(kind) if each.name in given})
 
 

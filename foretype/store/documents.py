@@ -99,7 +99,7 @@ DECODERS: dict[str, Callable[[bytes], Any]] = {
 def decode(name: str, data: bytes | None) -> Any:
     try:
         return None if data is None else DECODERS[name](data)
-    except (ForetypeError, OSError, MemoryError):
+    except ForetypeError, OSError, MemoryError:
         raise
     except Exception as error:  # its checksum was right, so a faulty writer made it
         raise DamagedError(f"cannot read the {name}: {type(error).__name__}: {error}") from None

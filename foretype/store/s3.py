@@ -11,7 +11,7 @@ from email.utils import parsedate_to_datetime
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import boto3
 from boto3.exceptions import Boto3Error
@@ -33,7 +33,6 @@ from foretype.store.objects import (
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
 
-Result = TypeVar("Result")
 
 PATIENT = Config(connect_timeout=5, read_timeout=30, retries={"mode": "standard"})
 # A node asks again at its next poll, so it has no use for long waits or retries.
@@ -50,7 +49,7 @@ TRANSFER_ERRORS = BotoCoreError, Boto3Error, RetriesExceededError, S3DownloadFai
 """What boto3 lets through, from its own parts, when a request or a download breaks off."""
 
 
-def s3_client(config: Config = PATIENT) -> "S3Client":
+def s3_client(config: Config = PATIENT) -> S3Client:
     try:
         return boto3.Session().client("s3", config=config)
     except (BotoCoreError, ValueError) as error:  # an unknown profile, an endpoint that is no URL
@@ -83,7 +82,7 @@ class S3Objects:
     def read(self, key: str, known: Tagged | None = None) -> Tagged:
         condition: dict[str, Any] = {"IfNoneMatch": known.etag} if known else {}
 
-        def get(s3: "S3Client") -> Tagged:
+        def get(s3: S3Client) -> Tagged:
             try:
                 reply = s3.get_object(**self._at(key), **condition)
             except ClientError as error:
@@ -105,21 +104,21 @@ class S3Objects:
             self._put(key, data, IfNoneMatch="*")
 
     def upload(self, key: str, source: Path) -> None:
-        def send(s3: "S3Client") -> None:
+        def send(s3: S3Client) -> None:
             with source.open("rb") as file:
                 s3.upload_fileobj(file, **self._at(key))
 
         self._request(key, send)
 
     def download(self, key: str, target: Path) -> None:
-        def receive(s3: "S3Client") -> None:
+        def receive(s3: S3Client) -> None:
             with target.open("wb") as file:
                 s3.download_fileobj(**self._at(key), Fileobj=file, Config=DOWNLOAD)
 
         self._request(key, receive)
 
     def entries(self, prefix: str) -> list[Entry]:
-        def list_all(s3: "S3Client") -> list[Entry]:
+        def list_all(s3: S3Client) -> list[Entry]:
             paginator, start = s3.get_paginator("list_objects_v2"), len(self._prefix)
             return [
                 Entry(item["Key"][start:], item["Size"], item["LastModified"].timestamp())
@@ -192,7 +191,7 @@ class S3Objects:
     def _at(self, key: str) -> dict[str, Any]:
         return {"Bucket": self._bucket, "Key": self._prefix + key}
 
-    def _request(self, key: str, send: Callable[["S3Client"], Result]) -> Result:
+    def _request[Result](self, key: str, send: Callable[[S3Client], Result]) -> Result:
         """Calls `send` with the client, and puts boto3's errors in the store's terms."""
         url = f"{self.location}/{key}"
         try:
@@ -209,7 +208,7 @@ class S3Objects:
         except TRANSFER_ERRORS as error:
             raise StoreError(f"{url}: {describe(error)}") from error
 
-    def _with_credentials(self, send: Callable[["S3Client"], Result]) -> Result:
+    def _with_credentials[Result](self, send: Callable[[S3Client], Result]) -> Result:
         """Sends again with a new client if access is denied: a client reads its keys only once."""
         client = self._connect()
         try:
@@ -219,7 +218,7 @@ class S3Objects:
                 raise
         return send(renewed)
 
-    def _connect(self, instead_of: "S3Client | None" = None) -> "S3Client":
+    def _connect(self, instead_of: S3Client | None = None) -> S3Client:
         with self._connecting:
             if self._client is None:
                 self._client = s3_client(self._config)

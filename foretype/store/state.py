@@ -97,7 +97,7 @@ class State:
     def versions(self) -> list[str]:
         return [*self.served, *self.shelved]
 
-    def continues(self, earlier: "State") -> bool:
+    def continues(self, earlier: State) -> bool:
         """Whether both are states of one store: it has a document or a change of the other."""
         if IDENTITY in earlier.documents:
             return not self._traces().isdisjoint(earlier._traces())
@@ -105,7 +105,7 @@ class State:
         traces = {*earlier._traces(), *earlier.versions}
         return not earlier.changes or not traces.isdisjoint({*self._traces(), *self.versions})
 
-    def check_continues(self, earlier: "State", location: str) -> None:
+    def check_continues(self, earlier: State, location: str) -> None:
         if not self.continues(earlier):
             known = earlier.documents.get(IDENTITY) or next(iter(earlier.documents.values()))
             raise OtherStoreError(

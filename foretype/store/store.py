@@ -10,7 +10,6 @@ from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from copy import deepcopy
 from pathlib import Path
-from typing import TypeVar
 
 from foretype.blocklist import Blocklist
 from foretype.errors import ForetypeError, SnapshotError
@@ -49,7 +48,6 @@ from foretype.store.state import (
 from foretype.store.versions import VERSION_KEY, VERSIONS, read_manifest, version_key
 
 Location = str | os.PathLike[str]
-Result = TypeVar("Result")
 
 ATTEMPTS = 100
 REMEMBERED_CHANGES = 32
@@ -60,7 +58,7 @@ DOCUMENT_KEY = re.compile(rf"{DOCUMENTS}([a-z]+)-{NAME}")
 log = logging.getLogger("foretype.store")
 
 
-def open_store(location: Location, *, patient: bool = True) -> "Store":
+def open_store(location: Location, *, patient: bool = True) -> Store:
     """Reads and writes nothing yet. A store that is not `patient` gives up on S3 in seconds."""
     location = os.fspath(location)
     if location.startswith("s3://"):
@@ -72,7 +70,7 @@ def open_store(location: Location, *, patient: bool = True) -> "Store":
     return Store(FolderObjects(Path(location).expanduser()))
 
 
-def open_existing_store(location: Location) -> "Store":
+def open_existing_store(location: Location) -> Store:
     """For commands to which a mistyped location would otherwise look like an empty store."""
     store = open_store(location)
     store.existing_state()
@@ -187,7 +185,7 @@ class Store:
             return False
         return True
 
-    def update(self, change: Callable[[State], Result]) -> Result:
+    def update[Result](self, change: Callable[[State], Result]) -> Result:
         """Lets `change` edit the state in place, again on a fresh one if another writer won."""
         try:
             return self._commit(change, {})
@@ -218,7 +216,9 @@ class Store:
         while not self._replace(name, data, self.state().documents.get(name)):
             pass
 
-    def _commit(self, change: Callable[[State], Result], written: Mapping[str, bytes]) -> Result:
+    def _commit[Result](
+        self, change: Callable[[State], Result], written: Mapping[str, bytes]
+    ) -> Result:
         """Raises UncertainError if a reply was lost and the state no longer tells who won."""
         backups = list_backups(self.objects)  # first, so that none can be newer than the state
         backed_up = backups[0].serial if backups else 0

@@ -42,7 +42,7 @@ class WordList:
         """Returns the terms that these texts use at all, even in an innocent phrase."""
         return {term for folded in fold_words(texts) for term in self._terms_in(folded)}
 
-    def without(self, terms: set[str]) -> "WordList":
+    def without(self, terms: set[str]) -> WordList:
         return WordList(self.terms - terms, self.innocent)
 
     @cached_property

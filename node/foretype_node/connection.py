@@ -58,7 +58,7 @@ class Connection(HttpToolsProtocol):
         self._watchdog.cancel()
         super().connection_lost(exc)
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes) -> None:  # type: ignore[override]
         if self.clear and self.take(data):
             return
         if self._in_body:

@@ -8,8 +8,9 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from multiprocessing import Process
 from multiprocessing.connection import wait
+from multiprocessing.context import ForkProcess, SpawnProcess
+from multiprocessing.process import BaseProcess
 from multiprocessing.sharedctypes import RawArray
 from os import kill, strerror
 
@@ -47,7 +48,9 @@ def listen(host: str, port: int) -> socket.socket:
 class Supervisor:
     """The port stays open while a worker is replaced, so new connections wait and none fails."""
 
-    def __init__(self, settings: Settings, listener: socket.socket) -> None:
+    def __init__(self, settings: Settings, listener: socket.socket, *, fork: bool = True) -> None:
+        """Forked workers start at once and share memory, but a caller with threads cannot fork."""
+        self._process = ForkProcess if fork else SpawnProcess
         self._settings = settings
         self._listener = listener
         self._tallies = RawArray(Tally, settings.workers)
@@ -76,15 +79,15 @@ class Supervisor:
         for number in signal.SIGINT, signal.SIGTERM:
             signal.signal(number, lambda received, _: handle(received))
 
-    def _start(self, number: int) -> Process:
-        worker = Process(
+    def _start(self, number: int) -> BaseProcess:
+        worker = self._process(
             target=run_worker, args=(self._settings, self._listener, self._tallies, number)
         )
         worker.start()
         self._last_start = time.monotonic()
         return worker
 
-    def _replace_dead(self, workers: list[Process]) -> None:
+    def _replace_dead(self, workers: list[BaseProcess]) -> None:
         for number, worker in enumerate(workers):
             if not worker.is_alive():
                 logger.error("Worker %d ended with %s; replacing it", worker.pid, worker.exitcode)
@@ -93,7 +96,7 @@ class Supervisor:
                 self._tallies[number].worker_restarts += 1
                 workers[number] = self._start(number)
 
-    def _stop(self, workers: list[Process], stop_signal: int) -> None:
+    def _stop(self, workers: list[BaseProcess], stop_signal: int) -> None:
         logger.info("Shutting down")
         self._listener.close()
         for worker in workers:

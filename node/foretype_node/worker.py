@@ -26,7 +26,7 @@ from foretype_node.settings import Settings
 
 BACKLOG = 4096
 LAST_REPLIES_SECONDS = 3
-TESTED_UVICORN = "0.58"
+TESTED_UVICORN = "0.59"
 """The release whose internals connection.py and shortcut.py build on."""
 
 

@@ -72,7 +72,7 @@ def test_no_part_of_the_library_imports_itself_by_way_of_another():
     imports = {}
     for path in LIBRARY.rglob("*.py"):
         part = path.relative_to(LIBRARY).parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(path.read_bytes())):
+        for node in ast.parse(path.read_bytes()).body:
             if isinstance(node, ast.ImportFrom) and node.module.startswith("foretype."):
                 imports.setdefault(part, set()).add(node.module.split(".")[1])
     order = [

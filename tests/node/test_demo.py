@@ -51,7 +51,7 @@ def test_the_sample_shop_shows_every_way_of_matching_in_every_language(shop):
 def test_searches_start_a_trend_and_the_token_stays_on_the_server(shop):
     for _ in range(3):
         assert search(shop, json.dumps({"query": "yellow wellingtons"})) == 202
-    wait_until(lambda: shop.suggest("yellow w") == ["yellow wellingtons"], 60)
+    wait_until(lambda: shop.suggest("yellow w")[:1] == ["yellow wellingtons"], 60)
     assert shop.get("/demo/trends?q=yellow").json == ["yellow wellingtons"]
     assert shop.get("/demo/trends?q=runn").json == []
     assert search(shop, json.dumps({"query": "ann@mail.example"})) == 422

@@ -10,7 +10,7 @@ from tests.support.stores import publish
 
 ANOTHER_RELEASE = """
 import sys, uvicorn
-uvicorn.__version__ = "0.580.0"
+uvicorn.__version__ = "0.590.0"
 sys.modules["uvicorn.protocols.http.httptools_impl"] = None
 """
 
@@ -30,7 +30,7 @@ def test_the_locked_release_is_the_tested_one():
 
 def test_a_cluster_serves_safely_says_so_and_drains(nodes, tmp_path):
     node, path = nodes[0, 0], suggest_path(text_of(1))
-    assert node.log.count("uvicorn 0.580.0 is untested") == 1
+    assert node.log.count("uvicorn 0.590.0 is untested") == 1
     assert node.suggest(text_of(1)) == nodes[1, 0].suggest(text_of(1)) != []
     with Nginx(tmp_path, node.port) as nginx:
         assert nginx.answers_after_upgrades(path, "/healthz") == {node.get(path).body}

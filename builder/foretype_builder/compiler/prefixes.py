@@ -29,7 +29,7 @@ class Prefixes:
             level += more
 
     def filter_arrays(self) -> dict[str, Integers]:
-        levels = [*map(pack, self.hashes, _BITS_BY_LEVEL)]
+        levels = [*map(pack, self.hashes, _BITS_BY_LEVEL, strict=True)]
         bounds = [*pairwise(accumulate(map(len, levels), initial=0))]
         return {"prefix_filter": np.concatenate(levels), "filter_levels": np.ravel(bounds)}
 

@@ -23,4 +23,4 @@ class MostPopular:
         ranks = self._ranks[start:end]
         if len(ranks) > TOP:
             ranks = np.partition(ranks, TOP)[:TOP]
-        return [self._queries[rank] for rank in sorted(ranks)]
+        return [self._queries[rank] for rank in sorted(ranks.tolist())]

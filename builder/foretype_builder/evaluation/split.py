@@ -94,7 +94,7 @@ def _by_day(days: Counter[int], holdout: float) -> tuple[str, Rule]:
 
     def rule(rows: pa.RecordBatch, _: int) -> Counts:
         is_later = pc.greater_equal(rows["timestamp"].cast(pa.int32()), first).fill_null(False)
-        return np.where(is_later, rows["count"], 0.0)
+        return np.asarray(np.where(is_later, rows["count"], 0.0), np.float64)
 
     return f"from {date_of(first)} on", rule
 

@@ -45,8 +45,7 @@ class Baseline:
     def usual(self, hashes: NDArray[np.int64]) -> NDArray[np.float64]:
         """Searches in a window."""
         counts = [row[cells] for row, cells in zip(self._cells, _cells_of(hashes), strict=True)]
-        usual: NDArray[np.float64] = np.min(counts, axis=0) / max(self.windows, 1)
-        return usual
+        return np.asarray(np.min(counts, axis=0) / max(self.windows, 1), np.float64)
 
 
 def _cells_of(hashes: NDArray[np.int64]) -> list[NDArray[np.int64]]:

@@ -4,15 +4,13 @@ import hashlib
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from typing import Any
 
 from foretype.text.spelling import MAX_LENGTH, tidy_all
 from foretype_builder.logs.privacy import is_personal
 from foretype_builder.reading.dates import DAY_SECONDS, read_moment
 from foretype_builder.reading.escapes import decoded
 from foretype_builder.reading.roles import NO_CLIENT
-
-Item = TypeVar("Item")
 
 Search = tuple[str, int | None, int, int | None]
 """The query, the client's keyed hash, seconds since the epoch, and 1 or 0 if it found anything."""
@@ -68,7 +66,7 @@ class Cleaner:
         return int.from_bytes(keyed.digest())
 
 
-def read_all(
+def read_all[Item](
     read: Callable[[Any], Item], events: Iterable[Any], skipped: Counter[str]
 ) -> list[Item]:
     """Those that can be read. The others are counted in `skipped`, by reason."""
@@ -107,7 +105,7 @@ def _query(value: Any) -> str:
 def _seconds(stamp: Any) -> int:
     try:
         return read_moment(stamp)
-    except (ValueError, TypeError, OverflowError):
+    except ValueError, TypeError, OverflowError:
         raise SkippedError("timestamp is neither ISO 8601 nor a Unix time") from None
 
 
@@ -116,5 +114,5 @@ def _found(results: Any) -> int | None:
         return None
     try:
         return int(float(results) > 0)
-    except (ValueError, TypeError, OverflowError):
+    except ValueError, TypeError, OverflowError:
         raise SkippedError("results is not a number") from None

@@ -15,7 +15,6 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import TypeVar
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -32,8 +31,6 @@ from foretype_builder.live.events import Search
 from foretype_builder.live.ledger import LEDGER_FORMAT, LEDGER_KEY, Ledger, Part
 from foretype_builder.live.offsets import Messages, unseen
 from foretype_builder.reading.dates import DAY_SECONDS, date_of
-
-Result = TypeVar("Result")
 
 DAYS = "days/"
 INBOX = "_inbox/"
@@ -108,7 +105,7 @@ class History:
             self.objects.delete(taken)
         return stored
 
-    def update(self, change: Callable[[Ledger], Result]) -> Result:
+    def update[Result](self, change: Callable[[Ledger], Result]) -> Result:
         """Lets `change` edit the ledger in place, again on a fresh one if another worker won."""
         for _ in range(ATTEMPTS):
             ledger, etag = self._read_ledger()

@@ -7,7 +7,7 @@ import logging
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.applications import Starlette
@@ -20,14 +20,12 @@ from foretype.errors import ForetypeError
 from foretype_builder.live.events import WELL_FORMED, read_all
 from foretype_builder.live.worker import Worker
 
-Item = TypeVar("Item")
-
 MOST_BYTES = 16 << 20
 
 log = logging.getLogger("foretype.live")
 
 
-class GroupWriter(Generic[Item]):
+class GroupWriter[Item]:
     """All that arrives during one write goes into the next, so a slow disk limits nobody."""
 
     def __init__(self, write: Callable[[list[Item]], None]) -> None:
@@ -57,7 +55,7 @@ def create_app(worker: Worker, token: str) -> Starlette:
             challenge = {"WWW-Authenticate": "Bearer"}
             raise HTTPException(401, "send Authorization: Bearer <FORETYPE_TOKEN>", challenge)
 
-    async def take(
+    async def take[Item](
         kind: str,
         events: list[Any],
         read: Callable[[Any], Item],
@@ -79,7 +77,7 @@ def create_app(worker: Worker, token: str) -> Starlette:
             return JSONResponse({"error": next(iter(skipped)), **reply}, 400)
         return JSONResponse(reply, 202)
 
-    async def post(
+    async def post[Item](
         kind: str, read: Callable[[Any], Item], writer: GroupWriter[Item], request: Request
     ) -> Response:
         authorize(request)

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import closing
 from functools import cache, partial
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from xxhash import xxh32_intdigest
 
@@ -21,7 +21,6 @@ from foretype_builder.live.products import Change, ProductReader
 if TYPE_CHECKING:
     from confluent_kafka import Consumer, Message
 
-Item = TypeVar("Item")
 
 BATCH_EVENTS = 100_000
 MOST_BYTES = 1 << 20
@@ -58,7 +57,7 @@ log = logging.getLogger("foretype.kafka")
 log.addFilter(OnceAMinute())
 
 
-class Topic(Generic[Item]):
+class Topic[Item]:
     """One topic's consumer, with a thread that reports whether it can be read, and its lag."""
 
     def __init__(
@@ -66,7 +65,7 @@ class Topic(Generic[Item]):
         name: str,
         options: Mapping[str, str],
         kind: str,
-        read: Callable[["Message", Counter[str]], list[Item]],
+        read: Callable[[Message, Counter[str]], list[Item]],
         metrics: Metrics,
     ) -> None:
         try:
@@ -132,7 +131,7 @@ class Topic(Generic[Item]):
             self._metrics.count(self._kind, accepted, skipped)
             room -= accepted
 
-    def _items(self, message: "Message", skipped: Counter[str]) -> list[Item]:
+    def _items(self, message: Message, skipped: Counter[str]) -> list[Item]:
         try:
             if len(message) > MOST_BYTES:
                 raise SkippedError("a message over 1 MiB")
@@ -178,7 +177,7 @@ class Topic(Generic[Item]):
                 client.poll(0)  # hands over its log lines
                 self._closing.wait(CHECK_SECONDS)
 
-    def _lag(self, client: "Consumer") -> int:
+    def _lag(self, client: Consumer) -> int:
         """Returns how many messages of the whole topic the group has yet to store."""
         from confluent_kafka import KafkaException, TopicPartition
 
@@ -207,10 +206,10 @@ def product_topic(
     return Topic(name, options, "product", partial(_products, reader), metrics)
 
 
-def _products(reader: ProductReader, message: "Message", skipped: Counter[str]) -> list[Change]:
+def _products(reader: ProductReader, message: Message, skipped: Counter[str]) -> list[Change]:
     return read_all(partial(read_product, reader, message.key()), [message.value()], skipped)
 
 
-def _checksum(message: "Message") -> int:
+def _checksum(message: Message) -> int:
     parts = b"%d" % message.timestamp()[1], message.key() or b"", message.value() or b""
     return xxh32_intdigest(b" ".join(parts))

@@ -25,7 +25,7 @@ BINARY = re.compile(r"[\x00-\x08\x0b-\x1f]")
 UNREADABLE_KEY = "the key is not an id, as text or JSON"
 
 
-def read_searches(cleaner: Cleaner, message: "Message", skipped: Counter[str]) -> list[Search]:
+def read_searches(cleaner: Cleaner, message: Message, skipped: Counter[str]) -> list[Search]:
     text = _decoded(message.value()).strip()
     is_json = JSON_START.match(text) or (text[:1] == text[-1:] == '"' and text.count('"') == 2)
     if not is_json and NO_BARE_QUERY.search(text):

@@ -5,9 +5,7 @@ worker, is recognised.
 """
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeVar
-
-Item = TypeVar("Item")
+from typing import NamedTuple
 
 
 class Mark(NamedTuple):
@@ -32,13 +30,13 @@ class Position(NamedTuple):
     """Asks the partition whether it has that message, as it does unless its topic was made anew."""
 
 
-Messages = Sequence[tuple[Position, Sequence[Item]]]
+type Messages[Item] = Sequence[tuple[Position, Sequence[Item]]]
 """Each with the events that it held."""
 Marks = dict[str, Sequence[int]]
 """By topic and partition, the fields of a Mark."""
 
 
-def unseen(messages: Messages[Item], marks: Marks) -> list[Item]:
+def unseen[Item](messages: Messages[Item], marks: Marks) -> list[Item]:
     """Returns the events that `marks` do not cover, and moves the marks on."""
     items: list[Item] = []
     for position, its_items in messages:

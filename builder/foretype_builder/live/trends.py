@@ -68,7 +68,7 @@ class TrendsDocument:
             return bool(trends) and now - old["found"] > RENEW_SECONDS
         return True
 
-    def after_clearing(self, now: int) -> "TrendsDocument":
+    def after_clearing(self, now: int) -> TrendsDocument:
         """Returns a paused document that remembers the searches behind this one's trends."""
         cleared = [each for each in self.cleared if now - each.end < CLEARED_SECONDS]
         for share in self.shares.values():
@@ -109,7 +109,7 @@ def clear_trends(store: Store) -> None:
     store.existing_state()
     try:
         read_trends(store)
-    except (DamagedError, SnapshotError):
+    except DamagedError, SnapshotError:
         store.put(TRENDS, clear(_latest_backup(store)))
     else:
         store.edit(TRENDS, clear)

@@ -63,7 +63,7 @@ def _in_grace(history: History, now: float) -> bool:
     overdue = first - min((part.day for part in ledger.parts), default=first)
     try:
         since = float(objects.read(GRACE_KEY).data)
-    except (MissingError, ValueError):
+    except MissingError, ValueError:
         since = None
     if overdue <= OVERDUE_DAYS or history.was_shortened:
         if since is not None:

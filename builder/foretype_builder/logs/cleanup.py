@@ -228,7 +228,9 @@ def _unfinished(work: Workspace) -> str:
     )
     _drop_own_words(work, "fragments")
     pairs = work.db.sql("FROM fragments").to_arrow_table()
-    are_cut = map(is_fragment, pairs["poor"].to_pylist(), pairs["identity"].to_pylist())
+    are_cut = map(
+        is_fragment, pairs["poor"].to_pylist(), pairs["identity"].to_pylist(), strict=True
+    )
     work.create("cut_short", pairs.filter(pa.array(are_cut, pa.bool_())))
     return "FROM cut_short"
 

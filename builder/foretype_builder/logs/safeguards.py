@@ -38,7 +38,7 @@ class Safeguards:
             return replace(found, min_searches=0)
         return found
 
-    def missing_from(self, given: "Safeguards", give_up: Collection[str] = ()) -> dict[str, str]:
+    def missing_from(self, given: Safeguards, give_up: Collection[str] = ()) -> dict[str, str]:
         """Returns the options that `given` lacks, each by its name for `--give-up`."""
         missing = {}
         if self.policy and given.policy != self.policy:

@@ -47,7 +47,7 @@ class Rule:
     """For reports, and for `--without` if it is one of OPTIONAL_RULES."""
     reason: str
     """For the summary."""
-    find: Callable[["Screen", list[str]], Findings]
+    find: Callable[[Screen, list[str]], Findings]
     excuse: Callable[[Settings, set[str], list[str]], set[str]] | None = None
     """Which findings these texts of the site's use too. It may run in another process."""
     hides_published: bool = False

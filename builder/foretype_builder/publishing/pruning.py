@@ -4,7 +4,6 @@ import logging
 import re
 from collections import defaultdict
 from collections.abc import Callable
-from typing import TypeVar
 
 from foretype.store import Store
 from foretype.store.objects import Entry, StoreError
@@ -17,12 +16,11 @@ ABANDONED_SECONDS = 24 * 3600
 """Files that the state does not know are being written, until they have been idle this long."""
 OUR_DOCUMENT = re.compile(rf"{DOCUMENTS}([a-z]+-{NAME}|\.[a-z]+-{NAME}\.\w+\.partial)")
 
-Result = TypeVar("Result")
 
 log = logging.getLogger("foretype.store")
 
 
-def update_and_prune(store: Store, change: Callable[[State], Result]) -> Result:
+def update_and_prune[Result](store: Store, change: Callable[[State], Result]) -> Result:
     def change_and_forget(state: State) -> tuple[Result, list[str]]:
         result = change(state)
         surplus = state.served[:-KEEP_SERVED]

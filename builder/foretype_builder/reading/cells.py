@@ -65,7 +65,7 @@ def listed(cell: str) -> list[str]:
         return [cell]
     try:
         items = orjson.loads(cell) if '"' in cell[:9] else ast.literal_eval(cell.strip())
-    except (ValueError, SyntaxError, RecursionError, MemoryError):
+    except ValueError, SyntaxError, RecursionError, MemoryError:
         return [cell]
     return [*filter(None, map(as_text, items))]
 

@@ -373,7 +373,7 @@ def _read(
         if name not in derived:
             return cells[name]
         arguments = (argument(cells, parameter) for parameter in takes[name].values())
-        return pa.array(map(derived[name], *arguments), pa.string())
+        return pa.array(map(derived[name], *arguments, strict=False), pa.string())
 
     for cells in table.read(list(dict.fromkeys(stored)), report):
         yield pa.record_batch([column(cells, name) for name in columns], list(columns))

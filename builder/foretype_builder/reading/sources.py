@@ -39,7 +39,7 @@ class Source:
     files: list[str]
     """Or the one address of a database, or of a history."""
     is_history: bool = False
-    cleared: Sequence["Cleared"] = ()
+    cleared: Sequence[Cleared] = ()
     """The searches that a history's reader must leave out."""
     notes: tuple[str, ...] = ()
     """For the summary."""
@@ -159,7 +159,7 @@ def _objects(location: str) -> set[str]:
 
 
 @contextmanager
-def _bucket(location: str) -> Iterator[tuple["S3Client", str, str]]:
+def _bucket(location: str) -> Iterator[tuple[S3Client, str, str]]:
     from botocore.exceptions import ClientError
 
     from foretype.store.s3 import TRANSFER_ERRORS, describe, s3_client

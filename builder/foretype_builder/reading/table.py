@@ -162,7 +162,7 @@ def _array(cells: Sequence[Any]) -> pa.Array:
             array = pa.array(values)
             if not isinstance(array.type, pa.BaseExtensionType):
                 return array
-        except (pa.ArrowException, OverflowError):
+        except pa.ArrowException, OverflowError:
             pass
     return pa.array(map(as_text, values), pa.string())
 

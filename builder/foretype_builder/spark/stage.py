@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from foretype.errors import ForetypeError
 
-Report = TypeVar("Report")
-Sending = Generator[tuple[int, Any], None, Report]
+type Sending[Report] = Generator[tuple[int, Any], None, Report]
 """Yields each item with the number of the next stage's task that gets it, and returns a report."""
 
 
@@ -23,9 +22,9 @@ class Stage:
         tasks = len(items) or 1
         return cls(spark.parallelize(items, tasks), tasks)
 
-    def run(
+    def run[Report](
         self, task: Callable[[int, Iterator[Any]], Sending[Report]], next_tasks: int
-    ) -> tuple["Stage", list[Report]]:
+    ) -> tuple[Stage, list[Report]]:
         """Reports go through the same shuffle as the data, so that nothing is computed twice."""
         tasks = self.tasks
 

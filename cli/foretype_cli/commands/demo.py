@@ -1,6 +1,5 @@
 """`foretype demo`"""
 
-import multiprocessing
 import os
 import secrets
 import signal
@@ -67,8 +66,7 @@ def command(settings: BuildSettings, port: int | None) -> None:
         with _live_worker(demo, store, Path(folder)):
             click.echo(_invitation(url, demo))
             # A fresh process for the worker: this one holds the builder's libraries and threads.
-            multiprocessing.set_start_method("spawn", force=True)
-            Supervisor(node, listener).run()
+            Supervisor(node, listener, fork=False).run()
 
 
 def _build_sample_shop(settings: BuildSettings, store: Path) -> None:

@@ -74,7 +74,7 @@ class Found:
 
 
 class Forwarder:
-    def __init__(self, index: Index, peers: Peers, earlier: "Forwarder | None") -> None:
+    def __init__(self, index: Index, peers: Peers, earlier: Forwarder | None) -> None:
         self._peers = peers
         self._current: Edition = Edition(index, earlier._current if earlier else None)
         self._previous: Edition | None = None

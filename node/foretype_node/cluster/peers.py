@@ -65,7 +65,7 @@ class Peers:
 class _Call:
     """One request, put to each replica in turn until one answers or the deadline passes."""
 
-    def __init__(self, replicas: Iterator["_Replica"], message: bytes, deadline: float) -> None:
+    def __init__(self, replicas: Iterator[_Replica], message: bytes, deadline: float) -> None:
         self._loop = asyncio.get_running_loop()
         self.result: asyncio.Future[bytes | None] = self._loop.create_future()
         self._replicas, self._message, self._deadline = replicas, message, deadline
@@ -131,7 +131,7 @@ class _Replica:
             return False
         return self.silence(now) < timeout
 
-    def _open_link(self) -> "_Link":
+    def _open_link(self) -> _Link:
         if self._link is None or self._link.closed:
             self._link = self._new_link(monotonic())
         return self._link
@@ -143,7 +143,7 @@ class _Replica:
             self._link = self._new_link(now - silence)
             link.close()
 
-    def _new_link(self, silent_since: float) -> "_Link":
+    def _new_link(self, silent_since: float) -> _Link:
         greeting = self._credentials.greeting()
         return _Link(self._address, greeting, silent_since, self._note_greeting)
 
@@ -224,7 +224,7 @@ class _Link(asyncio.Protocol):
                 if not (self._admitted or self._admit(reply)):
                     return
                 self._waiting.popleft()(reply)
-        except (ValueError, IndexError, msgpack.UnpackException):
+        except ValueError, IndexError, msgpack.UnpackException:
             self.close()
 
     def _admit(self, reply: object) -> bool:

@@ -55,7 +55,7 @@ class ShardService(asyncio.Protocol):
                     self._transport.write(msgpack.packb(self._reply_to(message)))
                 elif not self._admit(message):
                     return
-        except (ValueError, TypeError, msgpack.UnpackException):
+        except ValueError, TypeError, msgpack.UnpackException:
             self._transport.abort()
         if not self._admitted and self._received > LONGEST_GREETING:
             self._transport.abort()

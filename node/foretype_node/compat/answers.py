@@ -88,8 +88,8 @@ def look_up(answers: Answers, key: bytes) -> bytes:
     results: list[Result] = [answers.index.search(request) for request in call.requests]
     reply = _reply(call, results, answers.index.version, set())
     if answers.cache.capacity:
-        tried_typos = True in [result.searched_widely() for result in results]
-        answers.cache.put(key, reply, tried_typos, answers.token)
+        searched_widely = True in [result.searched_widely() for result in results]
+        answers.cache.put(key, reply, searched_widely, answers.token)
     return reply
 
 

@@ -153,7 +153,7 @@ class OpenSearchCall:
 
     def _entry(self, suggester: Suggester, result: Result) -> dict[str, Any]:
         hits: list[Hit] = self._index.hits_of(result)
-        if result.searched_widely():
+        if result.tried_typos:
             hits = [hit for hit in hits if suggester.keeps(hit, result)]
         count: int = min(len(hits), suggester.size)
         options = []

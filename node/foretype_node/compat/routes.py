@@ -59,7 +59,7 @@ async def _body(request: Request) -> bytes:
                 raise too_long
         if request.headers.get("content-encoding") == "gzip":
             body = zlib.decompressobj(16 + zlib.MAX_WBITS).decompress(body, LONGEST_BODY + 1)
-    except (ClientDisconnect, zlib.error):
+    except ClientDisconnect, zlib.error:
         raise CompatError("The body is cut short or damaged") from None
     if len(body) > LONGEST_BODY:
         raise too_long

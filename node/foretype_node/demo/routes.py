@@ -64,13 +64,13 @@ async def _search(demo: Demo, request: Request) -> Response:
     try:
         is_small = length.isdigit() and int(length) <= LONGEST_BODY
         query = orjson.loads(await request.body())["query"] if is_small else None
-    except (ValueError, LookupError, TypeError):
+    except ValueError, LookupError, TypeError:
         query = None
     if not isinstance(query, str) or not 0 < len(query) <= MAX_LENGTH:
         return _error(400, f"a search is a query of 1 to {MAX_LENGTH} characters")
     try:
         status, body = await run_in_threadpool(_report, demo, query)
-    except (OSError, HTTPException):
+    except OSError, HTTPException:
         return _error(503, "the live worker does not answer")
     if status != HTTPStatus.ACCEPTED:
         return _error(502, f"the live worker answered {status}")
