@@ -50,7 +50,7 @@ def _completype(like: Index) -> Engine:
     scores = np.log1p(weights)
     documents = {"id": np.arange(len(texts)), "text": texts, "popularity": scores / scores.max()}
     index = completype.Index.from_documents(pa.table(documents))
-    return lambda text: [found.text for found in index.complete(text, TOP)]
+    return lambda text, _: [found.text for found in index.complete(text, TOP)]
 
 
 @dataclass(frozen=True)

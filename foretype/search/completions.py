@@ -76,7 +76,7 @@ class Completer:
             hits = _with_echo_last(hits, query.text)
         best: Hit = self._best_place(hits, query)
         room: int = query.limit
-        has_corrections = False
+        has_corrections = has_aliases = False
         for hit in hits:
             room -= hit.is_before(best)
             has_corrections |= TYPO <= hit.tier <= TYPO + OTHER_ACCENTS
@@ -101,12 +101,18 @@ class Completer:
             room = (room + 1) // 2  # the last word may as well be mistyped as unfinished
         completions: list[Hit] = []
         seen: set[str] = {_wish_of(hit.text) for hit in hits}
+        for hit in hits:
+            # One that was found by another spelling stands for that spelling too.
+            if hit.way == START and hit.tier < TYPO and not hit.text.lower().startswith(words[0]):
+                seen.add(_in_any_order(hit.text))
+                has_aliases = True
         echo = " ".join(words) if best.tier != TYPO else ""
         for candidate in ranked:
             if len(completions) == room or (query.filters and not candidate.is_backed):
                 break
             text, wish = candidate.text, _wish_of(candidate.text)
-            if text != echo and wish not in seen and self._vetting.allows(text):
+            is_shown = wish in seen or (has_aliases and _in_any_order(text) in seen)
+            if text != echo and not is_shown and self._vetting.allows(text):
                 seen.add(wish)
                 completions.append(self._hit_of(candidate, best, ranked[0], query.detail))
         return interleaved(hits, completions)[: query.limit] if completions else hits
@@ -258,3 +264,8 @@ def _wish_of(text: str) -> str:
     """What texts share that differ only in case, spacing, hyphens or a last s."""
     letters = text.lower().replace(" ", "").replace("-", "").replace("'", "")
     return letters[:-1] if len(letters) > 3 and letters[-1] == "s" else letters
+
+
+def _in_any_order(text: str) -> str:
+    """What texts share that differ only in the order of their words, and in short ones."""
+    return " ".join(sorted([_wish_of(word) for word in text.split(" ") if len(word) > 3]))

@@ -177,3 +177,8 @@ def test_a_new_block_reaches_the_completions_of_the_next_index(built):
     before = built(queries=SOCKS)
     after = Index(before.snapshot, Blocklist([Term("socks")]), previous=before)
     assert (before.suggest("old so"), after.suggest("old so")) == (["old socks"], [])
+
+
+def test_a_merged_spelling_does_not_come_back_as_a_completion(built):
+    index = built(queries="query,count\niphone case,90\ncase iphone,70\ncase for iphone,9\n")
+    assert index.suggest("case iph") == index.suggest("case for iph") == ["iphone case"]

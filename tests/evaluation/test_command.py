@@ -112,7 +112,7 @@ def test_totals_with_no_dates_are_shared_out_search_by_search(tmp_path):
     (tmp_path / "shop.csv").write_text("Label,Colour\nGreen scarf,green\nBlue hat,blue\n")
     inputs = {"queries": [tmp_path / "log.csv"], "catalog": [tmp_path / "shop.csv"]}
     trial = prepare(Settings(**inputs, columns=["name=Label"], tags=["Colour"]))
-    later = {query: weight for query, weight, _ in trial.searches}
+    later = {query: weight for query, weight, *_ in trial.searches}
     assert later == pytest.approx({"red shoes": 1800, "blue hat": 200}, rel=0.2)
     assert trial.index.weight_of("blue hat") + later["blue hat"] == pytest.approx(1000, abs=0.1)
     assert "Green scarf" in trial.index.suggest("gree")
@@ -141,3 +141,23 @@ def test_a_sample_keeps_the_frequent_queries_and_the_total(tmp_path):
 def test_what_cannot_be_evaluated_says_why(tmp_path, flag, text, cause):
     (tmp_path / "input.txt").write_text(text)
     assert cause in run(flag, tmp_path / "input.txt", exit_code=1)
+
+
+def test_a_catalogue_is_judged_by_a_list_of_queries(tmp_path):
+    catalog, wanted = tmp_path / "catalog.csv", tmp_path / "wanted.txt"
+    catalog.write_text("name\nOslo Coffee Table\nBergen Coffee Table\nMalmo Oak Coffee Table\n")
+    wanted.write_text("coffee table\nxy\n")
+    trial = prepare(Settings(catalog=[catalog]), replayed=[wanted])
+    assert trial.baseline.suggest("os") == ["oslo coffee table"]
+    ours, baseline = trial.compare({"baseline": trial.baseline.suggest}).scores.values()
+    assert (ours.get("clean", "unseen", "MRR@10"), ours.get("clean", "seen", "MRR@10")) == (1, None)
+    assert baseline.get("clean", "all", "MRR@10") == 0
+
+
+def test_each_search_is_replayed_in_its_market(tmp_path):
+    rows = ["football boots,UK"] * 3 + ["football helmet,US"] * 2
+    (log := tmp_path / "log.csv").write_text("\n".join(["query,Country", *rows * 20]))
+    trial = prepare(Settings(queries=[log], market="country"))
+    scores = trial.compare({"baseline": trial.baseline.suggest}).scores
+    assert scores["Foretype"].get("clean", "seen", "MRR@10") == 1
+    assert scores["without markets"].get("clean", "seen", "MRR@10") < 0.95

@@ -13,12 +13,12 @@ from foretype_builder.evaluation.scores import ALL, EMPTY, MRR, SAVED, SUCCESS, 
 def test_scores_of_an_example_worked_out_on_paper():
     answers = {"sh": ["shirt"], "sho": ["shorts", "Shoes"], "shoe": ["Shoes"], "shoes": ["Shoes"]}
     searches = [Search("shoes", 3, 3), Search("hat", 1, 1)]
-    scores = replay(lambda text: answers.get(text, []), searches)
-    typed = 3 * 4 + 2
-    assert scores.get("clean", ALL, MRR) == pytest.approx(3 * (0 + 1 / 2 + 1 + 1) / typed)
-    assert scores.get("clean", ALL, SUCCESS) == pytest.approx(3 * 3 / typed)
-    assert scores.get("clean", ALL, EMPTY) == pytest.approx(2 / typed)
-    assert scores.get("clean", "3", MRR) == pytest.approx(3 / 2 / 4)
+    scores = replay(lambda text, _: answers.get(text, []), searches)
+    typed = 3 * 3 + 1
+    assert scores.get("clean", ALL, MRR) == pytest.approx(3 * (0 + 1 / 2 + 1) / typed)
+    assert scores.get("clean", ALL, SUCCESS) == pytest.approx(3 * 2 / typed)
+    assert scores.get("clean", ALL, EMPTY) == pytest.approx(1 / typed)
+    assert scores.get("clean", "3", MRR) == pytest.approx(1 / 2)
     # "sho" and a click are four keystrokes in place of five.
     assert scores.get("clean", ALL, SAVED) == pytest.approx(3 * 1 / (3 * 5 + 3))
     assert scores.get("reordered", ALL, MRR) is None
@@ -34,7 +34,7 @@ def test_scores_of_an_example_worked_out_on_paper():
     ],
 )
 def test_which_suggestion_counts_as_the_query(query, answer, success):
-    assert replay(lambda _: answer, [Search(query, 1, 1)]).get("clean", ALL, SUCCESS) == success
+    assert replay(lambda *_: answer, [Search(query, 1, 1)]).get("clean", ALL, SUCCESS) == success
 
 
 @given(st.text("abя1 ", min_size=2, max_size=12), st.integers(0, 99))

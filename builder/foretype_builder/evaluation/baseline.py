@@ -18,7 +18,7 @@ class MostPopular:
         self._sorted = [queries[rank] for rank in order]
         self._ranks = np.array(order, np.int64)
 
-    def suggest(self, text: str) -> list[str]:
+    def suggest(self, text: str, market: str | None = None) -> list[str]:
         start, end = (bisect_left(self._sorted, key) for key in (text, text + "\U0010ffff"))
         ranks = self._ranks[start:end]
         if len(ranks) > TOP:

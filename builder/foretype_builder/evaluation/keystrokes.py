@@ -40,7 +40,12 @@ WAYS: dict[str, Callable[[str, Random], str]] = {
 
 
 def keystrokes(query: str, way: str, turn: int = 0) -> list[str]:
-    """For a way that is not clean, only those after the typing has left the query."""
+    """For a way that is not clean, only those after the typing has left the query.
+
+    The query itself is never typed in full, so that an echo of the typed text earns nothing.
+    """
     typed = WAYS[way](query, Random(f"{turn} {query}"))
     texts = (typed[:length] for length in range(SHORTEST, min(len(typed), LONGEST) + 1))
-    return [text for text in texts if way == CLEAN or not query.startswith(text)]
+    return [
+        text for text in texts if (text != query if way == CLEAN else not query.startswith(text))
+    ]

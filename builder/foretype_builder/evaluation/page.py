@@ -4,7 +4,7 @@ from html import escape
 from importlib.resources import files
 
 from foretype_builder.evaluation.keystrokes import WAYS
-from foretype_builder.evaluation.report import Report, Table, shown
+from foretype_builder.evaluation.report import NOVELTY, Report, Table, shown
 from foretype_builder.evaluation.scores import BANDS, EMPTY, MRR, SUCCESS
 
 MEANINGS = {
@@ -32,6 +32,8 @@ def render(report: Report) -> str:
 <h1>Suggestion quality</h1>
 <ul>{facts}</ul>
 {_table(report.overall(), labels=2)}
+<h2>{NOVELTY}</h2>
+{_table(report.by_novelty(), labels=2)}
 {sections}
 {_losses(report)}
 </html>

@@ -3,8 +3,20 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from foretype_builder.evaluation.keystrokes import WAYS
-from foretype_builder.evaluation.scores import ALL, BANDS, EMPTY, MRR, SAVED, SUCCESS, Scores
+from foretype_builder.evaluation.keystrokes import CLEAN, WAYS
+from foretype_builder.evaluation.scores import (
+    ALL,
+    BANDS,
+    EMPTY,
+    MRR,
+    SAVED,
+    SEEN,
+    SUCCESS,
+    UNSEEN,
+    Scores,
+)
+
+NOVELTY = "Seen before or not, typed cleanly"
 
 Table = list[list[str]]
 """The first row is the head."""
@@ -35,6 +47,17 @@ class Report:
             ),
         ]
 
+    def by_novelty(self) -> Table:
+        measures = MRR, SUCCESS, SAVED, EMPTY
+        return [
+            ["queries", "engine", *measures],
+            *(
+                [part, name, *(shown(scores.get(CLEAN, part, each), each) for each in measures)]
+                for part in (SEEN, UNSEEN)
+                for name, scores in self.scores.items()
+            ),
+        ]
+
     def by_length(self, measure: str) -> Table:
         return [
             ["input", "engine", *BANDS],
@@ -47,7 +70,7 @@ class Report:
 
     def tables(self) -> dict[str, Table]:
         """By title."""
-        return {"Overall": self.overall()} | {
+        return {"Overall": self.overall(), NOVELTY: self.by_novelty()} | {
             f"{measure} by characters typed": self.by_length(measure)
             for measure in (MRR, SUCCESS, EMPTY)
         }

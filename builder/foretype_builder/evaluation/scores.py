@@ -11,7 +11,8 @@ from typing import NamedTuple
 from foretype.text.folding import ACCENT, fold_with_accents
 from foretype_builder.evaluation.keystrokes import CLEAN, LONGEST, WAYS, keystrokes
 
-Engine = Callable[[str], Sequence[str]]
+Engine = Callable[[str, str | None], Sequence[str]]
+"""Takes the typed text and the market."""
 
 TOP = 10
 HEAVIEST_TURN = 0.002
@@ -22,7 +23,7 @@ BANDS = [
     for start, end in zip(BAND_STARTS, [*BAND_STARTS[1:], LONGEST + 1], strict=True)
 ]
 """The prefix lengths that are reported together."""
-ALL = "all"
+ALL, SEEN, UNSEEN = "all", "seen", "unseen"
 MRR, SUCCESS, SAVED, EMPTY = "MRR@10", "success@10", "keystrokes saved", "empty"
 
 
@@ -32,6 +33,9 @@ class Search(NamedTuple):
     """How many searches it stands for."""
     people: float
     """Different clients, or where the logs name none, searches."""
+    market: str | None = None
+    is_seen: bool = False
+    """Whether the logs that were built on have it at all, even below the floor."""
 
 
 @dataclass
@@ -47,7 +51,7 @@ class Mean:
 @dataclass
 class Scores:
     means: dict[tuple[str, str, str], Mean] = field(default_factory=lambda: defaultdict(Mean))
-    """By way of typing, band of lengths and measure."""
+    """By way of typing, part and measure. A part is ALL, SEEN, UNSEEN or a band of lengths."""
     by_query: dict[str, float] = field(default_factory=dict)
     """Each query's own MRR@10, typed cleanly."""
 
@@ -58,32 +62,34 @@ class Scores:
 
 def replay(engine: Engine, searches: Sequence[Search]) -> Scores:
     scores, spelling = Scores(), cache(fold_with_accents)
-    answer = lru_cache(100_000)(lambda text: [*map(spelling, engine(text)[:TOP])])
-    for query, way, turn, weight in _turns(searches):
-        answers = {len(text): answer(text) for text in keystrokes(query, way, turn)}
+    answer = lru_cache(100_000)(lambda *call: [*map(spelling, engine(*call)[:TOP])])
+    for search, way, turn, weight in _turns(searches):
+        query, part = search.query, SEEN if search.is_seen else UNSEEN
+        answers = {len(text): answer(text, search.market) for text in keystrokes(query, way, turn)}
         ranks = {length: _rank(spelling(query), found) for length, found in answers.items()}
         for length, rank in ranks.items():
             values = {MRR: rank and 1 / rank, SUCCESS: rank > 0, EMPTY: not answers[length]}
-            for band in ALL, BANDS[bisect_right(BAND_STARTS, length) - 1]:
+            for band in ALL, part, BANDS[bisect_right(BAND_STARTS, length) - 1]:
                 for measure, value in values.items():
                     scores.means[way, band, measure].add(value, weight)
         if ranks:
             # Choosing the suggestion takes a keystroke too.
             needed = min([len(query), *(length + 1 for length in ranks if ranks[length])])
-            scores.means[way, ALL, SAVED].add(1 - needed / len(query), weight * len(query))
-        if way == CLEAN:
+            for band in ALL, part:
+                scores.means[way, band, SAVED].add(1 - needed / len(query), weight * len(query))
+        if way == CLEAN and ranks:
             scores.by_query[query] = sum(1 / rank for rank in ranks.values() if rank) / len(ranks)
     return scores
 
 
-def _turns(searches: Sequence[Search]) -> Iterator[tuple[str, str, int, float]]:
+def _turns(searches: Sequence[Search]) -> Iterator[tuple[Search, str, int, float]]:
     """A frequent query is mistyped in many ways, or the luck of one slip would decide the score."""
     heaviest = HEAVIEST_TURN * sum(search.weight for search in searches)
-    for query, weight, _ in searches:
+    for search in searches:
         for way in WAYS:
-            turns = 1 if way == CLEAN else math.ceil(weight / heaviest)
+            turns = 1 if way == CLEAN else math.ceil(search.weight / heaviest)
             for turn in range(turns):
-                yield query, way, turn, weight / turns
+                yield search, way, turn, search.weight / turns
 
 
 def _rank(wanted: str, suggestions: list[str]) -> int:

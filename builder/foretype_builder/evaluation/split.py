@@ -24,6 +24,9 @@ LOG = pa.schema(
         "client_id": "string",
         "users": "double",
         "results": "double",
+        "clicks": "double",
+        "orders": "double",
+        "market": "string",
     }
 )
 SEED = 1
@@ -83,6 +86,28 @@ def split_logs(
         split.ways[way] = None
         _cut(log, rule, split)
     return split
+
+
+def keep_apart(
+    logs: Sequence[Input], replayed: Sequence[Input], folder: Path, progress: Callable[[str], None]
+) -> Split:
+    """The logs are the earlier part as they are, and `replayed` the later."""
+    split = Split(ways={"the given list": None})
+    for number, each in enumerate(logs):
+        _cut(_read(each, folder / f"log-{number}", progress), _none_later, split)
+    earlier = [*split.earlier]
+    for number, each in enumerate(replayed):
+        _cut(_read(each, folder / f"replayed-{number}", progress), _all_later, split)
+    split.earlier = earlier
+    return split
+
+
+def _all_later(rows: pa.RecordBatch, _: int) -> Counts:
+    return np.asarray(rows["count"], np.float64)
+
+
+def _none_later(rows: pa.RecordBatch, _: int) -> Counts:
+    return np.zeros(len(rows))
 
 
 def _by_day(days: Counter[int], holdout: float) -> tuple[str, Rule]:

@@ -1,6 +1,6 @@
 """A build on the earlier part of the logs, and the report on replaying the later part."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,7 +14,7 @@ from foretype_builder.evaluation.baseline import MostPopular
 from foretype_builder.evaluation.report import Example, Report
 from foretype_builder.evaluation.scores import Engine, Scores, Search, replay
 from foretype_builder.evaluation.searches import common_queries, sample_searches
-from foretype_builder.evaluation.split import Split, split_logs
+from foretype_builder.evaluation.split import Split, keep_apart, split_logs
 from foretype_builder.reading.columns import Chooser
 from foretype_builder.reading.loader import Input
 from foretype_builder.reading.roles import QUERIES
@@ -37,7 +37,9 @@ class Trial:
     """How many people must have searched for a query that a report names."""
 
     def compare(self, rivals: Mapping[str, Engine]) -> Report:
-        engines = {OURS: self.index.suggest, **rivals}
+        engines = {OURS: engine_of(self.index), **rivals}
+        if self.index.snapshot.manifest.markets:
+            engines["without markets"] = lambda text, _: self.index.suggest(text)
         scores = {name: replay(engine, self.searches) for name, engine in engines.items()}
         return Report(self.facts, scores, [*self._losses(*scores.values())][:EXAMPLES])
 
@@ -47,34 +49,54 @@ class Trial:
         def loss(search: Search) -> float:
             return (rival.by_query[search.query] - ours.by_query[search.query]) * search.weight
 
-        for search in sorted(self.searches, key=loss, reverse=True):
+        by_query = {each.query: each for each in self.searches if each.query in ours.by_query}
+        for search in sorted(by_query.values(), key=loss, reverse=True):
             query = search.query
             is_public = search.people >= self.floor and self.index.weight_of(query) is not None
             if is_public and loss(search) > 0:
                 yield Example(query, ours.by_query[query], rival.by_query[query])
 
 
+def engine_of(index: Index) -> Engine:
+    return lambda text, market: index.suggest(text, market=market)
+
+
 def prepare(
     settings: Settings,
     *,
+    replayed: Sequence[Location] = (),
     holdout: float = HOLDOUT,
     sample: int = SAMPLE,
     keep: Location | None = None,
     progress: Callable[[str], None] = lambda step: None,
 ) -> Trial:
-    """Builds into the store `keep`, or else leaves nothing behind."""
-    if not (settings.queries or settings.history):
-        raise ForetypeError("nothing to replay: give a log with --queries")
+    """Builds into the store `keep`, or else leaves nothing behind.
+
+    With logs or lists to be `replayed`, it builds on all of the inputs and holds nothing back.
+    """
+    if not (settings.queries or settings.history or replayed):
+        raise ForetypeError(
+            "nothing to replay: give a log with --queries, or queries with --replay"
+        )
+    if not settings.has_inputs:
+        raise ForetypeError("nothing to build on: give --catalog, --queries or --phrases")
     with TemporaryDirectory(prefix="foretype-eval-") as folder:
         with open_workspace(settings, progress) as work:
-            split = split_logs(_open_logs(work), holdout, Path(folder), progress)
+            logs, lists = _open_logs(work, replayed)
+            if lists:
+                split = keep_apart(logs, lists, Path(folder), progress)
+            else:
+                split = split_logs(logs, holdout, Path(folder), progress)
+            earlier = [path for path in split.earlier if path]
+            common = common_queries(work, earlier) if earlier else []
             searches = sample_searches(work, split.later, sample)
-            if not (searches and (earlier := [path for path in split.earlier if path])):
-                raise ForetypeError("the log is too short to cut in two: see --holdout")
-            baseline = MostPopular(common_queries(work, earlier))
+            if not (searches and (earlier or lists)):
+                short = "the log is too short to cut in two: see --holdout"
+                raise ForetypeError("--replay has no query" if lists else short)
         store = keep or Path(folder, "store")
         build(_on_earlier_part(settings, split), store, progress=progress)
         index = Index.open(store)
+    baseline = MostPopular(common if earlier else _titles_of(index))
     floor = max(settings.min_searches, Settings.min_searches)
     return Trial(index, baseline, searches, _facts(split, searches, index), floor)
 
@@ -83,13 +105,32 @@ def _is_for_logs(column: str) -> bool:
     return column.partition("=")[0] in {role.name for role in QUERIES.roles}
 
 
-def _open_logs(work: Workspace) -> list[Input]:
+def _open_logs(work: Workspace, replayed: Sequence[Location]) -> tuple[list[Input], list[Input]]:
     columns = [*filter(_is_for_logs, work.settings.columns)]
     chooser = Chooser(replace(work.settings, columns=columns, tags=(), suggest_columns=()))
-    sources = [source for source in find_sources(work.settings) if source.kind == QUERIES]
-    logs = [Input(source, chooser, work.scratch, Account()) for source in sources]
+
+    def inputs(settings: Settings) -> list[Input]:
+        sources = find_sources(settings) if settings.has_inputs else []
+        return [
+            Input(each, chooser, work.scratch, Account())
+            for each in sources
+            if each.kind == QUERIES
+        ]
+
+    opened = inputs(work.settings), inputs(Settings(queries=replayed))
     chooser.check_all_matched()
-    return logs
+    return opened
+
+
+def _titles_of(index: Index) -> list[str]:
+    """With no log, the plain way is to suggest a catalogue's titles or a list's phrases."""
+    texts = [
+        (shard.weight(phrase), shard.segment.text(phrase).lower())
+        for shard in index.snapshot.shards.values()
+        for phrase in range(shard.phrases)
+        if shard.is_title(phrase) or shard.details(phrase).source == "phrases"
+    ]
+    return [text for _, text in sorted(texts, reverse=True)]
 
 
 def _on_earlier_part(settings: Settings, split: Split) -> Settings:
@@ -100,12 +141,17 @@ def _on_earlier_part(settings: Settings, split: Split) -> Settings:
         history=None,
         columns=[column for column in settings.columns if not _is_for_logs(column)],
         tags=(),
+        market="market" if settings.market and any(split.earlier) else None,
     )
 
 
 def _facts(split: Split, searches: list[Search], index: Index) -> list[str]:
     known = sum(each.weight for each in searches if index.weight_of(each.query) is not None)
     share = known / sum(each.weight for each in searches)
+    seen = sum(each.weight for each in searches if each.is_seen) / sum(
+        each.weight for each in searches
+    )
+    queries = counted(len({each.query for each in searches}), "query", "different queries")
     earlier, later = (
         counted(round(count), "search", "searches")
         for count in (split.earlier_searches, split.later_searches)
@@ -113,6 +159,7 @@ def _facts(split: Split, searches: list[Search], index: Index) -> list[str]:
     return [
         f"Built on {earlier}, which gave {counted(index.snapshot.manifest.phrases, 'phrase')}.",
         f"Held back {later}: {'; '.join(split.ways)}.",
-        f"Replayed {counted(len(searches), 'query', 'different queries')}. "
-        f"{share:.1%} of the searches are for a phrase that the build has.",
+        f"Replayed {queries}. "
+        f"{share:.1%} of the searches are for a phrase that the build has, "
+        f"and {seen:.1%} for a query that was seen before.",
     ]

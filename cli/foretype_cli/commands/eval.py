@@ -18,7 +18,7 @@ from foretype_builder.evaluation.scores import Engine
 from foretype_builder.publishing.publish import require
 from foretype_builder.settings import Settings
 from foretype_cli.display import echo_table
-from foretype_cli.inputs import input_options
+from foretype_cli.inputs import OnePerLine, input_options
 from foretype_cli.options import Command, combined, option
 from foretype_cli.signals import exit_on
 
@@ -49,12 +49,21 @@ def replay_options(command: Command) -> Command:
 
 @click.command(short_help="Measure quality by replaying part of a log.")
 @replay_options
+@option(
+    "--replay",
+    "replayed",
+    multiple=True,
+    type=OnePerLine(),
+    metavar="INPUT",
+    help="A log or list of queries to replay, in place of a part of --queries.",
+)
 @option("--against", metavar="STORE", help="Compare with this store in place of the baseline.")
 @option("--against-version", metavar="VERSION", help="Its version, if not the live one.")
 @option("--keep", metavar="STORE", help="Keep the build in this new store, for a later --against.")
 @input_options
 def command(
     settings: Settings,
+    replayed: tuple[str, ...],
     holdout: float,
     sample: int,
     html: Path | None,
@@ -79,6 +88,7 @@ def command(
     with Console(stderr=True).status("Opening inputs") as status:
         trial = prepare(
             settings,
+            replayed=replayed,
             holdout=holdout,
             sample=sample,
             keep=keep,
@@ -107,4 +117,4 @@ def _stored(location: str, version: str | None) -> dict[str, Engine]:
     version = version or store.live()
     require(store, store.existing_state(), version)
     index = Index(store.snapshot(version), **store.documents(without=[TRENDS]))
-    return {version: index.suggest}
+    return {version: lambda text, market: index.suggest(text, market=market)}
