@@ -108,15 +108,17 @@ def _count_runs(work: Workspace, language: Language) -> None:
     work.db.execute(
         f"""CREATE TABLE uses AS
             WITH texts AS (
-                SELECT identity, 'logged' AS origin, sqrt(weight) AS weight FROM logged
-                UNION ALL SELECT DISTINCT identity, 'rare', 0 FROM rare
+                SELECT identity, shown, 'logged' AS origin, sqrt(weight) AS weight FROM logged
+                UNION ALL SELECT DISTINCT identity, shown, 'rare', 0 FROM rare
                 UNION ALL (
-                    SELECT identity, 'catalog', 1 FROM products GROUP BY identity
+                    SELECT identity, min(shown), 'catalog', 1 FROM products GROUP BY identity
                     ORDER BY max(popularity) DESC, hash(identity) LIMIT {MOST_TITLES}
                 )
             ), clauses AS (
                 SELECT *, string_split(trim(clause), ' ')[:{MOST_WORDS}] AS words
-                FROM (SELECT *, unnest(regexp_split_to_array(identity, $end)) AS clause FROM texts)
+                FROM (
+                    SELECT *, unnest(regexp_split_to_array(lower(shown), $end)) AS clause FROM texts
+                )
             ), spans AS (
                 SELECT *, words[first:first + size - 1] AS run, words[first + size] AS next
                 FROM (SELECT *, unnest(range(1, len(words) + 1)) AS first FROM clauses),

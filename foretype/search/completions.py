@@ -5,13 +5,14 @@ searches share is trusted, and leaves little say to shorter ones.
 """
 
 from typing import final
+from unicodedata import normalize
 
 from foretype.engine.collector import Collector, Match, borrow_collector
 from foretype.engine.corrections import corrections
 from foretype.engine.highlights import highlights
 from foretype.engine.prefix import match_way
 from foretype.overlay import CatalogChanges
-from foretype.ranking import AS_TYPED, COMPLETION, OTHER_ACCENTS, PENDING, START, TYPO
+from foretype.ranking import AS_TYPED, BURIED, COMPLETION, OTHER_ACCENTS, PENDING, START, TYPO
 from foretype.search.hiding import Hiding
 from foretype.search.layers import Layers
 from foretype.search.request import Hit, ShardQuery
@@ -31,6 +32,8 @@ _NO_CHANGES = CatalogChanges()
 """Vetting looks for recalled names, in the whole of a completion."""
 _MOST_WORDS = 12
 _SHORTEST_CORRECTED = 5
+_LEAST_GUESS = 0.02
+"""A guess with a smaller share is mostly nonsense."""
 _DOUBT = 1.0
 """A tail with this many searches has half of the say."""
 _TITLES_SHARE = 0.25
@@ -40,15 +43,20 @@ _BACKED = 1.0
 
 @final
 class Candidate:
-    def __init__(self, text: str, tail: int, run: int) -> None:
+    def __init__(self, text: str, tail: int, words: int, run: int) -> None:
         self.text: str = text
-        self.tail: int = tail
-        """How many typed words its run began with."""
+        self.is_whole: bool = tail == words
+        """Whether its run began with all of the typed words, and not only a `tail` of them."""
+        self.has_context: bool = tail > 1
         self.run: int = run
         self.share: float = 0
         """The chance that it is meant."""
         self.is_backed: bool = False
         """Whether it is known to find a product, or to pass the filters."""
+
+    def is_guess(self) -> bool:
+        """Whether nothing says that its last word goes with those before."""
+        return not (self.is_whole or self.has_context or self.is_backed)
 
 
 @final
@@ -74,15 +82,19 @@ class Completer:
         """Returns the hits with completions among them, or the very same list if there is none."""
         if query.text.endswith(" "):
             hits = _with_echo_last(hits, query.text)
-        best: Hit = self._best_place(hits, query)
+        key: Key = query.keys[0]
+        best: Hit = Hit(AS_TYPED, COMPLETION, self._top_score, "", key.text)
+        has_corrections = False
+        for hit in hits:
+            if hit.tier <= OTHER_ACCENTS and not hit.is_title:
+                _move_below(best, hit)
+            has_corrections |= TYPO <= hit.tier <= TYPO + OTHER_ACCENTS
         room: int = query.limit
-        has_corrections = has_aliases = False
         for hit in hits:
             room -= hit.is_before(best)
-            has_corrections |= TYPO <= hit.tier <= TYPO + OTHER_ACCENTS
         if room <= 0 or not query.text.isprintable():
             return hits
-        words: list[str] = identity_of(query.text).split()
+        words: list[str] = _lowered(query.text).split()
         if query.text.endswith(" "):
             words.append("")
         if len(words) > _MOST_WORDS:
@@ -96,35 +108,70 @@ class Completer:
         candidates: dict[str, Candidate] = self._candidates(words, room, bool(unknown))
         if best.tier != TYPO:
             self._mark_backed(candidates, words, hits, bool(query.filters))
-        ranked: list[Candidate] = sorted(candidates.values(), key=_rank_of)
         if has_corrections:
             room = (room + 1) // 2  # the last word may as well be mistyped as unfinished
-        completions: list[Hit] = []
-        seen: set[str] = {_wish_of(hit.text) for hit in hits}
-        for hit in hits:
-            # One that was found by another spelling stands for that spelling too.
-            if hit.way == START and hit.tier < TYPO and not hit.text.lower().startswith(words[0]):
-                seen.add(_in_any_order(hit.text))
-                has_aliases = True
-        echo = " ".join(words) if best.tier != TYPO else ""
-        for candidate in ranked:
-            if len(completions) == room or (query.filters and not candidate.is_backed):
-                break
-            text, wish = candidate.text, _wish_of(candidate.text)
-            is_shown = wish in seen or (has_aliases and _in_any_order(text) in seen)
-            if text != echo and not is_shown and self._vetting.allows(text):
-                seen.add(wish)
-                completions.append(self._hit_of(candidate, best, ranked[0], query.detail))
-        return interleaved(hits, completions)[: query.limit] if completions else hits
+        chosen: list[Candidate] = self._chosen(candidates, words, hits, room, query)
+        if not chosen:
+            return hits
+        return interleaved(hits, self._placed(chosen, best, hits, query))[: query.limit]
 
-    def _best_place(self, hits: list[Hit], query: ShardQuery) -> Hit:
-        """Where the likeliest completion stands: below each query and phrase that starts so."""
-        key: Key = query.keys[0]
-        best = Hit(AS_TYPED, COMPLETION, self._top_score, "", key.text)
+    def _chosen(
+        self,
+        candidates: dict[str, Candidate],
+        words: list[str],
+        hits: list[Hit],
+        room: int,
+        query: ShardQuery,
+    ) -> list[Candidate]:
+        """The likeliest that are new to the list and may be shown."""
+        shown: set[str] = {_wish_of(hit.text) for hit in hits}
+        # A phrase that was found by another spelling stands for that spelling too.
+        respelled: set[str] = set()
         for hit in hits:
-            if hit.way == START and hit.tier <= OTHER_ACCENTS and not hit.is_title:
-                best.tier, best.score = max(best.tier, hit.tier), min(best.score, hit.score)
-        return best
+            if hit.way == START and hit.tier < TYPO and not hit.text.lower().startswith(words[0]):
+                respelled.add(_in_any_order(hit.text))
+        echo = _lowered(query.text)
+        chosen: list[Candidate] = []
+        candidate: Candidate
+        for candidate in sorted(candidates.values(), key=_rank_of):
+            if len(chosen) == room or (query.filters and not candidate.is_backed):
+                break
+            if candidate.is_guess() and candidate.share < _LEAST_GUESS and (hits or chosen):
+                continue
+            text, wish = candidate.text, _wish_of(candidate.text)
+            is_shown = wish in shown or (len(respelled) > 0 and _in_any_order(text) in respelled)
+            if text != echo and not is_shown and self._vetting.allows(text):
+                shown.add(wish)
+                chosen.append(candidate)
+        return chosen
+
+    def _placed(
+        self,
+        chosen: list[Candidate],
+        best: Hit,
+        hits: list[Hit],
+        query: ShardQuery,
+    ) -> list[Hit]:
+        """Scores them down from the `best` place. A guess also comes after corrections."""
+        last: Hit = Hit(best.tier, COMPLETION, best.score, "", best.key)
+        for hit in hits:
+            if hit.tier < BURIED and not hit.is_title:
+                _move_below(last, hit)
+        likely: list[Hit] = []
+        guesses: list[Hit] = []
+        for candidate in chosen:
+            place: Hit = last if candidate.is_guess() else best
+            score = (
+                place.score
+                * _rank_of(candidate)
+                / _rank_of(chosen[0])
+                * (0.5 if place is last else 1)
+            )
+            completion = Hit(place.tier, COMPLETION, score, candidate.text, best.key)
+            if query.detail:
+                completion.details = Details("query", self.runs.details(candidate.run).source)
+            (guesses if candidate.is_guess() else likely).append(completion)
+        return interleaved(likely, guesses)
 
     def _unknown_among(self, words: list[str]) -> list[int]:
         """The places of the finished words that no run has, in the singular or the plural."""
@@ -182,7 +229,9 @@ class Completer:
                 candidate: Candidate | None = candidates.get(ending)
                 if candidate is None:
                     text = " ".join([*head, run])
-                    candidate = candidates[ending] = Candidate(text, tail, matches[place].phrase)
+                    candidate = candidates[ending] = Candidate(
+                        text, tail, len(words), matches[place].phrase
+                    )
                 candidate.share += say * matches[place].score / total
             say *= _DOUBT / total
         best.give_back()
@@ -206,12 +255,14 @@ class Completer:
                 word = _word_at(hit.text, in_hand)
                 candidate = candidates.get(word)
                 if candidate is None and word and (run := self._run_spelled(word)) >= 0:
-                    candidate = candidates[word] = Candidate(" ".join([*words[:-1], word]), 1, run)
+                    candidate = candidates[word] = Candidate(
+                        " ".join([*words[:-1], word]), 1, len(words), run
+                    )
                 if candidate is not None:
                     candidate.is_backed = True
                     candidate.share += _TITLES_SHARE / len(hits)
         for candidate in candidates.values():
-            if candidate.tail == len(words) and not filtered:
+            if candidate.is_whole and not filtered:
                 candidate.is_backed |= self.runs.details(candidate.run).source == "catalog"
 
     def _run_spelled(self, word: str) -> int:
@@ -220,12 +271,17 @@ class Completer:
                 return run
         return -1
 
-    def _hit_of(self, candidate: Candidate, best: Hit, first: Candidate, detail: bool) -> Hit:
-        score = best.score * (_rank_of(candidate) / _rank_of(first))
-        hit = Hit(best.tier, COMPLETION, score, candidate.text, best.key)
-        if detail:
-            hit.details = Details("query", self.runs.details(candidate.run).source)
-        return hit
+
+def _move_below(place: Hit, hit: Hit) -> None:
+    if hit.tier > place.tier:
+        place.tier, place.score = hit.tier, hit.score
+    elif hit.tier == place.tier:
+        place.score = min(place.score, hit.score)
+
+
+def _lowered(text: str) -> str:
+    """As runs are written. Unlike an identity, it leaves a Vietnamese tone where it belongs."""
+    return (text if text.isascii() else normalize("NFC", text)).lower()
 
 
 def _with_echo_last(hits: list[Hit], typed: str) -> list[Hit]:
@@ -256,7 +312,7 @@ def _word_at(title: str, prefix: str) -> str:
     for start, end in highlights(title, prefix, False):
         while end < len(title) and title[end].isalnum():
             end += 1
-        return identity_of(title[start:end])
+        return _lowered(title[start:end])
     return ""
 
 

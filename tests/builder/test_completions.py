@@ -182,3 +182,8 @@ def test_a_new_block_reaches_the_completions_of_the_next_index(built):
 def test_a_merged_spelling_does_not_come_back_as_a_completion(built):
     index = built(queries="query,count\niphone case,90\ncase iphone,70\ncase for iphone,9\n")
     assert index.suggest("case iph") == index.suggest("case for iph") == ["iphone case"]
+
+
+def test_a_vietnamese_tone_stays_where_it_was_written(built):
+    index = built(queries="query,count\nloài người,9\nhoàng tử,9\n")
+    assert index.suggest("Hoàng loa")[0] == "hoàng loài người"
