@@ -3,9 +3,9 @@ from collections import defaultdict
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foretype_builder.live import baseline
+from foretype_builder.live import baseline, history
 from foretype_builder.live import window as module
-from foretype_builder.live.history import table_of
+from foretype_builder.live.events import Search
 from foretype_builder.live.window import Window
 
 WINDOW_SECONDS = 600
@@ -34,6 +34,10 @@ def test_counts_equal_brute_force(batches):
             expected[query][client is None] += 1
         found = {b.text.lower(): [b.clients, b.anonymous] for b in window.busiest(1, now)}
         assert found == expected
+
+
+def table_of(rows):
+    return history.table_of([Search(*row) for row in rows])
 
 
 def test_a_flood_of_distinct_queries_is_bounded_and_hides_no_trend(monkeypatch):

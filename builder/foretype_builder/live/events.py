@@ -1,23 +1,49 @@
 """From an event as it was sent to a search that is safe to keep. Both doors come through here."""
 
 import hashlib
+import re
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from foretype.text.spelling import MAX_LENGTH, tidy_all
+from foretype_builder.logs.markets import market_name
 from foretype_builder.logs.privacy import is_personal
 from foretype_builder.reading.dates import DAY_SECONDS, read_moment
 from foretype_builder.reading.escapes import decoded
 from foretype_builder.reading.roles import NO_CLIENT
 
-Search = tuple[str, int | None, int, int | None]
-"""The query, the client's keyed hash, seconds since the epoch, and 1 or 0 if it found anything."""
+
+class Search(NamedTuple):
+    """A row of the history. Release 0.2.0 kept only the first four fields."""
+
+    query: str
+    client_id: int | None
+    """A keyed hash."""
+    timestamp: int
+    results: int | None
+    """1 or 0, for whether it found anything."""
+    market: str | None = None
+    clicks: int | None = None
+    orders: int | None = None
+    """Like `clicks`, 1 or 0."""
+    follow_up: bool | None = None
+    """Whether it only tells what came of a search that has an event of its own."""
+    typed_length: int | None = None
+    """Not the text, which may be the start of something personal. None if picks are not sent."""
+    pick_position: int | None = None
+    pick_match: str | None = None
+
 
 LONGEST_QUERY = 4 * MAX_LENGTH
 """Before tidying. A longer one is refused unread."""
 LONGEST_ID = 256
+LAST_POSITION = 100
+CLICK_ACTIONS = "click", "click_through"
+ORDER_ACTION = "purchase"
+
+_is_match = re.compile(r"[a-z-]{1,20}").fullmatch
 
 PERSONAL = "personal data"
 EXPIRED = "older than the retention"
@@ -56,7 +82,9 @@ class Cleaner:
         moment = min(_seconds(stamp) if stamp else default, now)
         if moment // DAY_SECONDS < first_kept_day(now, self._retention_days):
             raise SkippedError(EXPIRED)
-        return query, self._client(event.get("client_id")), moment, _found(event.get("results"))
+        client, found = self._client(event.get("client_id")), _found(event.get("results"))
+        market = _market(event.get("market"))
+        return Search(query, client, moment, found, market, *_outcome(event), *_pick(event))
 
     def _client(self, value: Any) -> int | None:
         if value is None or str(value).strip().lower() in NO_CLIENT:
@@ -116,3 +144,41 @@ def _found(results: Any) -> int | None:
         return int(float(results) > 0)
     except ValueError, TypeError, OverflowError:
         raise SkippedError("results is not a number") from None
+
+
+# A malformed value in the fields below counts as absent: some come from the visitor's own form,
+# and none is worth losing the search for.
+
+
+def _market(value: Any) -> str | None:
+    if type(value) not in (str, int) or len(text := str(value)) > LONGEST_ID:
+        return None
+    return None if is_personal(text) else market_name(tidy_all([text])[0])
+
+
+def _outcome(event: dict[str, Any]) -> tuple[int | None, int | None, bool | None]:
+    """Whether it led to a click, and to an order, and whether that is all the event tells."""
+    action = event.get("action_name")
+    if action in CLICK_ACTIONS:
+        return 1, None, True
+    if action == ORDER_ACTION:
+        return None, 1, True
+    return _any(event.get("clicks")), _any(event.get("orders")), None
+
+
+def _any(count: Any) -> int | None:
+    try:
+        return _found(count)
+    except SkippedError:
+        return None
+
+
+def _pick(event: dict[str, Any]) -> tuple[int | None, int | None, str | None]:
+    typed, match = event.get("foretype_typed"), event.get("foretype_match")
+    position = event.get("foretype_position")
+    length = min(len(typed), MAX_LENGTH) if isinstance(typed, str) else None
+    if isinstance(position, str) and position.isdecimal() and len(position) <= 3:
+        position = int(position)
+    if type(position) is not int or not 1 <= position <= LAST_POSITION:
+        return length, None, None
+    return length, position, match if isinstance(match, str) and _is_match(match) else None

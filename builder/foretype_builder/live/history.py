@@ -13,6 +13,7 @@ import secrets
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from itertools import starmap
 from pathlib import Path
 from tempfile import mkdtemp
 
@@ -44,6 +45,13 @@ SEARCHES = pa.schema(
         ("timestamp", pa.timestamp("s", "UTC")),
         ("results", pa.int8()),
         ("count", pa.int64()),
+        ("market", pa.string()),
+        ("clicks", pa.int8()),
+        ("orders", pa.int8()),
+        ("follow_up", pa.bool_()),
+        ("typed_length", pa.int16()),
+        ("pick_position", pa.int8()),
+        ("pick_match", pa.string()),
     ]
 )
 
@@ -131,11 +139,7 @@ class History:
         return pa.concat_tables(reversed(tables)), ledger.commit
 
     def read(self, part: Part) -> pa.Table:
-        data = pa.BufferReader(self.objects.read(part.key).data)
-        try:
-            return pq.ParquetFile(data).read(use_threads=False).cast(SEARCHES)
-        except (pa.ArrowException, OSError) as error:
-            raise DamagedError(f"{self.objects.location}/{part.key} is damaged: {error}") from None
+        return read_part(self.objects, part)
 
     def exists(self, part: Part) -> bool:
         folder = part.key.rpartition("/")[0] + "/"
@@ -183,21 +187,34 @@ class History:
                     log.error("Dropping searches: %s", error)
                 else:
                     check_format(key, fields["format"], LEDGER_FORMAT)
-                    searches += map(tuple, fields["searches"])
+                    searches += starmap(Search, fields["searches"])
                 taken.append(key)
         return searches, taken
 
 
 def table_of(searches: Iterable[Search]) -> pa.Table:
-    fields = pa.array(searches, pa.struct(list(SEARCHES)[:-1])).flatten()
-    return pa.table([*fields, pa.repeat(1, len(fields[0]))], schema=SEARCHES)
+    rows = pa.array(searches, pa.struct([*map(SEARCHES.field, Search._fields)]))
+    table = pa.Table.from_struct_array(rows).append_column("count", pa.repeat(1, len(rows)))
+    return table.select(SEARCHES.names).cast(SEARCHES)
+
+
+def read_part(objects: Objects, part: Part) -> pa.Table:
+    """The columns that an earlier release did not write are null."""
+    data = pa.BufferReader(objects.read(part.key).data)
+    try:
+        table = pq.ParquetFile(data).read(use_threads=False)
+        for column in list(SEARCHES)[table.num_columns :]:
+            table = table.append_column(column, pa.nulls(len(table), column.type))
+        return table.cast(SEARCHES)
+    except (pa.ArrowException, OSError) as error:
+        raise DamagedError(f"{objects.location}/{part.key} is damaged: {error}") from None
 
 
 def copy_history(location: Location, scratch: Path) -> Path | None:
     """For a build: a new folder with the files that count, or None if there are none yet."""
     objects = open_store(location).objects
     folder = Path(mkdtemp(dir=scratch, prefix="history-"))
-    parts = _kept(objects)
+    parts = kept_parts(objects)
     while True:
         paths = {folder / Path(part.key).name: part.key for part in parts}
         for replaced in {*folder.iterdir()} - paths.keys():
@@ -208,14 +225,14 @@ def copy_history(location: Location, scratch: Path) -> Path | None:
                     objects.download(key, path.with_suffix(".partial"))
                     path.with_suffix(".partial").rename(path)
         except MissingError:  # most likely merged a moment ago
-            before, parts = parts, _kept(objects)
+            before, parts = parts, kept_parts(objects)
             if {*before} <= {*parts}:
                 raise
         else:
             return folder if parts else None
 
 
-def _kept(objects: Objects) -> list[Part]:
+def kept_parts(objects: Objects) -> list[Part]:
     found = Ledger.read(objects)
     return found[0].kept(time.time()) if found else []
 

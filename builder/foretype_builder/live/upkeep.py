@@ -115,11 +115,12 @@ def _run_to_merge(parts: list[Part], now: float) -> list[Part]:
 
 
 def _counted(searches: pa.Table) -> pa.Table:
-    """One row for each query, client and period."""
+    """One row for the searches of a period that are alike in all else."""
+    alike = [name for name in SEARCHES.names if name not in ("timestamp", "count")]
     periods = pc.divide(searches["timestamp"].cast(pa.int64()), PERIOD_SECONDS)
     counted = (
         searches.append_column("period", periods)
-        .group_by(["query", "client_id", "results", "period"], use_threads=False)
+        .group_by([*alike, "period"], use_threads=False)
         .aggregate([("timestamp", "min"), ("count", "sum")])
         .rename_columns({"timestamp_min": "timestamp", "count_sum": "count"})
     )

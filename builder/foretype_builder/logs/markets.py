@@ -28,11 +28,11 @@ _LONGEST_NAME = 64
 
 
 def with_market_names(rows: pa.RecordBatch) -> pa.RecordBatch:
-    names = each_distinct(rows["market"], _name_of, pa.string())
+    names = each_distinct(rows["market"], market_name, pa.string())
     return rows.drop_columns("market").append_column("market", names)
 
 
-def _name_of(cell: str) -> str | None:
+def market_name(cell: str) -> str | None:
     name = normal_market(cell)
     is_namibia = name == "na"
     is_unknown = name in NO_CLIENT and not is_namibia

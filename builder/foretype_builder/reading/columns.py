@@ -28,6 +28,7 @@ from foretype_builder.settings import Settings
 
 LISTED_COLUMNS = 12
 HISTORY_COLUMNS = ["query", "client_id", "timestamp", "results", "count"]
+"""The first columns in a history's files, and all that release 0.2.0 wrote."""
 
 _is_about_another = re.compile("(ids?|no|nr|code|key|count|url|slug|image)$").search
 """Tells `category_id` from a misspelled `category`."""
@@ -210,7 +211,9 @@ def id_space(table: Table, column: str, ids: pa.Array) -> int:
 
     A history's ids are hashed, so its files are a space of their own, however they are given.
     """
-    is_history = table.columns == HISTORY_COLUMNS and ids.type == pa.uint64()
+    is_history = (
+        table.columns[: len(HISTORY_COLUMNS)] == HISTORY_COLUMNS and ids.type == pa.uint64()
+    )
     return 0 if is_history else 1 + zlib.crc32(plain(column).encode()) % 0x7FFF
 
 

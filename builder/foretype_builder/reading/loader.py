@@ -119,7 +119,8 @@ class Input:
         self.source, self.kind, self.damage = source, source.kind, Damage()
         self.tally = account.tally(source.kind.name)
         if source.is_history:  # options describe the user's files, not the live worker's
-            chooser = Chooser(Settings())
+            chooser.matches.options.add("--market market")  # also while the history is empty
+            chooser = Chooser(Settings(market=chooser.settings.market and "market"))
         self._chooser, settings = chooser, chooser.settings
         self._opener = Opener(
             self.kind,
