@@ -1,5 +1,6 @@
 """One snapshot, seen through a blocklist, an editor's rules and overlays."""
 
+import math
 import time
 from collections.abc import Iterable, Sequence
 from os import PathLike
@@ -46,8 +47,11 @@ class Index:
         self.snapshot = snapshot
         self.version = manifest.version
         self.blocklist = blocklist or Blocklist()
-        self.rules = rules or Rules()
-        self.trends = trends if trends and trends.expires > time.time() else None
+        now, rules = time.time(), rules or Rules()
+        self.rules = rules.at(now)
+        self.trends = trends if trends and trends.expires > now else None
+        self.expires = min(rules.next_change(now), self.trends.expires if self.trends else math.inf)
+        """When its trends run out, or a scheduled rule starts or ends."""
         self.changes = (changes or CatalogChanges()).for_version(self.version)
         added = self.changes.added
         self.tags = tuple(sorted({*manifest.tags, *(added.manifest.tags if added else ())}))

@@ -1,9 +1,11 @@
 """An editor's rules, read from YAML. docs/rules.md describes them."""
 
 import math
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import NoReturn
+from dataclasses import dataclass, field, fields, replace
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple, NoReturn
 
 import yaml
 
@@ -13,10 +15,24 @@ from foretype.text.spelling import MAX_LENGTH, identity_all, identity_of, tidy_a
 
 MAX_CHARACTERS = 200_000
 MAX_TEXTS = 5_000
-SECTIONS = "pin", "boost", "bury", "synonyms", "empty", "typos_below", "markets"
-"""A market can have all but the last two."""
+MARKET_SECTIONS = "pin", "boost", "boost_all", "bury", "synonyms", "redirect", "empty"
+PERIOD_SECTIONS = "from", "until", *MARKET_SECTIONS, "markets"
+SECTIONS = *MARKET_SECTIONS, "typos_below", "markets", "scheduled"
 BURY = 0.0
 """The factor of a buried phrase, which comes after every other match."""
+REDIRECT_LETTERS = 4
+"""A redirect is pinned once this much of it has been typed."""
+
+_LINK = re.compile(r"(https?://[^\s/\\]|/(?![/\\]))[^\s\x00-\x1f]{0,2000}", re.IGNORECASE)
+_DAY = re.compile(r"\d{4}-?\d\d-?\d\d")
+
+
+class Period(NamedTuple):
+    """Rules that hold from `start` until just before `end`, in seconds since the epoch."""
+
+    start: float
+    end: float
+    rules: Rules
 
 
 @dataclass(frozen=True)
@@ -33,6 +49,34 @@ class Rules:
     """Typos are corrected when there are fewer exact matches than this."""
     markets: dict[str, Rules] = field(default_factory=dict)
     """By market, what holds there on top of these."""
+    tag_factors: dict[str, float] = field(default_factory=dict)
+    """Tag, such as `brand:acme`, to what the weight of all that has it is multiplied by."""
+    redirects: dict[str, str] = field(default_factory=dict)
+    """Phrase to the address that picking it leads to."""
+    scheduled: list[Period] = field(default_factory=list)
+
+    def at(self, now: float) -> Rules:
+        """All that holds at that time, with nothing left scheduled."""
+        if not self.scheduled:
+            return self
+        rules, markets = replace(self, scheduled=[]), dict(self.markets)
+        for start, end, dated in self.scheduled:
+            if start <= now < end:
+                rules = dated._over(rules)
+                for market, own in dated.markets.items():
+                    markets[market] = own._over(markets.get(market, Rules()))
+        return replace(rules, markets=markets)
+
+    def next_change(self, now: float) -> float:
+        """When `at` next gives other rules. Infinity is for never."""
+        moments = (moment for start, end, _ in self.scheduled for moment in (start, end))
+        return min((moment for moment in moments if moment > now), default=math.inf)
+
+    def parts(self) -> Iterator[Rules]:
+        """These rules, and those of each market and each period."""
+        yield self
+        for part in *self.markets.values(), *(period.rules for period in self.scheduled):
+            yield from part.parts()
 
     def by_market(self) -> dict[str, Rules]:
         """All that holds in each market that is named, and under "" in any other."""
@@ -41,56 +85,76 @@ class Rules:
     def factors_by_market(self) -> dict[str, dict[str, float]]:
         return {market: rules.factors for market, rules in self.by_market().items()}
 
+    def all_pins(self) -> dict[str, list[str]]:
+        """The pins, and after them the redirects."""
+        pins = {prefix: [*texts] for prefix, texts in self.pins.items()}
+        for text in self.redirects:
+            pins.setdefault(fold(text)[:REDIRECT_LETTERS].strip(), []).append(text)
+        return pins
+
     def _over(self, general: Rules) -> Rules:
-        """A market's pins come first, and its factors and its empty box replace the others."""
-        own = {*identity_all([*self.factors])}
-        kept = {text: f for text, f in general.factors.items() if identity_of(text) not in own}
+        """These pins come first. These factors, links and empty box replace the general ones."""
         return Rules(
-            _joined(self.pins, general.pins),
-            kept | self.factors,
-            _joined(self.synonyms, general.synonyms),
-            self.empty or general.empty,
-            general.typos_below,
+            pins=_joined(self.pins, general.pins),
+            factors=_replacing(self.factors, general.factors),
+            synonyms=_joined(self.synonyms, general.synonyms),
+            empty=self.empty or general.empty,
+            typos_below=general.typos_below,
+            tag_factors=general.tag_factors | self.tag_factors,
+            redirects=_replacing(self.redirects, general.redirects),
         )
 
     @classmethod
     def parse(cls, text: str) -> Rules:
-        if len(text) > MAX_CHARACTERS:
-            raise ForetypeError(f"rules: {len(text):,} characters; the most is {MAX_CHARACTERS:,}")
-        try:
-            # Nodes know their line, and leave `no` and `007` as the text that they are.
-            root = yaml.compose(text, yaml.BaseLoader)
-        except yaml.MarkedYAMLError as error:
-            line = error.problem_mark.line + 1 if error.problem_mark else 1
-            raise ForetypeError(f"rules, line {line}: not valid YAML: {error.problem}") from None
-        except (yaml.YAMLError, RecursionError) as error:
-            raise ForetypeError(f"rules: not valid YAML: {error}") from None
-        return _Reader().read(root)
+        return _Reader().read(compose(text), SECTIONS)
+
+
+def compose(text: str) -> yaml.Node | None:
+    """The file as nodes, which know their line and leave `no` and `007` as the text they are."""
+    if len(text) > MAX_CHARACTERS:
+        raise ForetypeError(f"rules: {len(text):,} characters; the most is {MAX_CHARACTERS:,}")
+    try:
+        root: yaml.Node | None = yaml.compose(text, yaml.BaseLoader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise ForetypeError(f"rules, line {line}: not valid YAML: {error.problem}") from None
+    except (yaml.YAMLError, RecursionError) as error:
+        raise ForetypeError(f"rules: not valid YAML: {error}") from None
+    return root
+
+
+def moment_of(text: str, *, is_end: bool) -> float:
+    """Reads ISO 8601, in UTC unless it has an offset. A day with no time counts as a whole."""
+    moment = datetime.fromisoformat(text)
+    if is_end and _DAY.fullmatch(text):
+        moment += timedelta(days=1)
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
 
 
 class _Reader:
     def __init__(self, outer: _Reader | None = None) -> None:
-        """A market's rules have an `outer` reader, which counts their texts too."""
+        """A market's or a period's rules have an `outer` reader, which counts their texts too."""
         self.pins: dict[str, list[str]] = {}
         self.factors: dict[str, float] = {}
         self.synonyms: dict[str, list[str]] = {}
         self.empty: list[str] = []
         self.typos_below = 1
         self.markets: dict[str, Rules] = {}
+        self.tag_factors: dict[str, float] = {}
+        self.redirects: dict[str, str] = {}
+        self.scheduled: list[Period] = []
+        self.start, self.end = -math.inf, math.inf
         self._spellings: dict[str, str] = {}
-        self._outer = outer
+        self._counter: _Reader = outer._counter if outer else self
         self._texts_read = 0
 
-    def read(self, root: yaml.Node | None) -> Rules:
-        known = SECTIONS[:-2] if self._outer else SECTIONS
+    def read(self, root: yaml.Node | None, known: tuple[str, ...]) -> Rules:
         for name, node in self.pairs(root) if root else ():
             if name.value not in known:
                 _refuse(name, f"unknown section {name.value!r}; known sections: {', '.join(known)}")
             if node.value != "":
                 getattr(self, f"read_{name.value}")(node)
-        return Rules(
-            self.pins, self.factors, self.synonyms, self.empty, self.typos_below, self.markets
-        )
+        return Rules(**{each.name: getattr(self, each.name) for each in fields(Rules)})
 
     def read_pin(self, node: yaml.Node) -> None:
         for prefix, pinned in self.pairs(node):
@@ -98,13 +162,21 @@ class _Reader:
 
     def read_boost(self, node: yaml.Node) -> None:
         for phrase, factor in self.pairs(node):
-            try:
-                number = float(factor.value)
-            except TypeError, ValueError:
-                number = math.nan
-            if not 0 < number < math.inf:
-                _refuse(factor, "a boost is a number above 0, such as 2 or 0.5")
-            self._weigh(phrase, number)
+            self._weigh(phrase, _factor(factor))
+
+    def read_boost_all(self, node: yaml.Node) -> None:
+        for tag, factor in self.pairs(node):
+            name, _, value = map(str.strip, identity_of(self.text(tag)).partition(":"))
+            if not (name and value):
+                _refuse(tag, "expected a tag and its value, as in `brand:Acme: 2`")
+            if self.tag_factors.setdefault(f"{name}:{value}", _factor(factor)) != _factor(factor):
+                _refuse(tag, f"{tag.value!r} is already boosted")
+
+    def read_redirect(self, node: yaml.Node) -> None:
+        for phrase, link in self.pairs(node):
+            if not (isinstance(link.value, str) and _LINK.fullmatch(link.value)):
+                _refuse(link, "a redirect leads to /a/path or to https://an.address, with no space")
+            self.redirects[self.text(phrase)] = link.value
 
     def read_bury(self, node: yaml.Node) -> None:
         for phrase in _items(node):
@@ -135,7 +207,25 @@ class _Reader:
         for name, rules in self.pairs(node):
             if (market := identity_of(self.text(name))) in self.markets:
                 _refuse(name, f"{name.value!r} is given twice")
-            self.markets[market] = _Reader(self).read(rules if rules.value else None)
+            self.markets[market] = _Reader(self).read(
+                rules if rules.value else None, MARKET_SECTIONS
+            )
+
+    def read_scheduled(self, node: yaml.Node) -> None:
+        for item in _items(node):
+            reader = _Reader(self)
+            rules = reader.read(item, PERIOD_SECTIONS)
+            if (reader.start, reader.end) == (-math.inf, math.inf):
+                _refuse(item, "scheduled rules need `from`, `until` or both")
+            if reader.end <= reader.start:
+                _refuse(item, "these rules end before they start")
+            self.scheduled.append(Period(reader.start, reader.end, rules))
+
+    def read_from(self, node: yaml.Node) -> None:
+        self.start = _moment(node, is_end=False)
+
+    def read_until(self, node: yaml.Node) -> None:
+        self.end = _moment(node, is_end=True)
 
     def _weigh(self, phrase: yaml.Node, factor: float) -> None:
         text = self.text(phrase)
@@ -159,14 +249,38 @@ class _Reader:
     def text(self, node: yaml.Node) -> str:
         if not isinstance(node, yaml.ScalarNode):
             _refuse(node, "expected text; put it in quotes if it holds a colon or a bracket")
-        counter = self._outer or self
-        counter._texts_read += 1
-        if counter._texts_read > MAX_TEXTS:
+        self._counter._texts_read += 1
+        if self._counter._texts_read > MAX_TEXTS:
             _refuse(node, f"the rules hold more than {MAX_TEXTS:,} texts")
         [text] = tidy_all([node.value])
         if len(text) > MAX_LENGTH or not fold(text):
             _refuse(node, f"expected 1 to {MAX_LENGTH} characters with a letter or digit in them")
         return text
+
+
+def _factor(node: yaml.Node) -> float:
+    try:
+        number = float(node.value)
+    except TypeError, ValueError:
+        number = math.nan
+    if not 0 < number < math.inf:
+        _refuse(node, "a boost is a number above 0, such as 2 or 0.5")
+    return number
+
+
+def _moment(node: yaml.Node, *, is_end: bool) -> float:
+    try:
+        return moment_of(node.value, is_end=is_end)
+    except TypeError, ValueError, OverflowError:
+        _refuse(
+            node, "expected a date such as 2027-11-26, or a time such as 2027-11-26T09:00+01:00"
+        )
+
+
+def _replacing[Value](own: dict[str, Value], general: dict[str, Value]) -> dict[str, Value]:
+    """Both, by phrase. Of two spellings of one phrase, only that in `own` stays."""
+    replaced = {*identity_all([*own])}
+    return {text: v for text, v in general.items() if identity_of(text) not in replaced} | own
 
 
 def _joined(first: dict[str, list[str]], second: dict[str, list[str]]) -> dict[str, list[str]]:

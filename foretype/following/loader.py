@@ -49,9 +49,8 @@ class LoadedVersion:
         return cls(Index(snapshot, **documents, previous=previous), documents)
 
     def with_documents(self, documents: Documents) -> LoadedVersion:
-        """An Index never looks at the clock, so it is also made anew when its trends expire."""
-        trends = self.index.trends
-        if documents is self.documents and not (trends and trends.expires <= time.time()):
+        """An Index never looks at the clock, so it is also made anew when it expires."""
+        if documents is self.documents and time.time() < self.index.expires:
             return self
         return LoadedVersion(
             Index(self.index.snapshot, **documents, previous=self.index), documents

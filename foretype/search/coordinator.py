@@ -63,6 +63,8 @@ class Coordinator:
             limit = max(1, min(request.limit, self._top))
             query = ShardQuery(_MATCHES, text, keys, limit, filters, request.detail, market)
             result.suggestions = self._answer(query, result, heard)
+            if request.detail:
+                self._layers.editorial(market).redirect(result.suggestions)
         if request.products is not None and request.products > 0:
             limit = min(request.products, self._top)
             query = ShardQuery(_MATCHES, text, keys, limit, (*filters, PRODUCT_TAG), True, market)

@@ -1,10 +1,12 @@
-"""What the editor's pins and synonyms make of typed text."""
+"""What the editor's pins, synonyms and redirects make of typed text."""
 
 from typing import final
 
 from foretype.blocklist import Blocklist
 from foretype.rules import Rules
+from foretype.search.request import Hit
 from foretype.text.keys import WORD, Key, is_unspaced, keys_of
+from foretype.text.spelling import identity_of
 
 _MOST_REWRITES = 8
 
@@ -13,9 +15,10 @@ _MOST_REWRITES = 8
 class Editorial:
     def __init__(self, rules: Rules, blocklist: Blocklist) -> None:
         self.empty: list[str] = _unblocked(rules.empty, blocklist)
+        self._links: dict[str, str] = {identity_of(t): url for t, url in rules.redirects.items()}
         self._pins: dict[str, dict[str, str]] = {}
         """By prefix, its texts. Each has all of its keys in one string, to search."""
-        for prefix, texts in _by_key(rules.pins).items():
+        for prefix, texts in _by_key(rules.all_pins()).items():
             self._pins[prefix] = {
                 text: "".join([f" {key.text} \n" for key in keys_of(text)])
                 for text in _unblocked(texts, blocklist)
@@ -44,6 +47,13 @@ class Editorial:
                     word = typed if is_unspaced(typed) else " " + typed
                     found += [text for text in pins if length == len(typed) or word in pins[text]]
         return found
+
+    def redirect(self, hits: list[Hit]) -> None:
+        """Gives each hit that has a redirect its link, however it matched."""
+        if self._links:
+            for hit in hits:
+                if (url := self._links.get(identity_of(hit.text))) is not None:
+                    hit.details = hit.details_to_show()._replace(url=url)
 
     def rewrites(self, keys: list[Key]) -> list[str]:
         """The text with one synonym in the place of whole typed words."""

@@ -117,3 +117,65 @@ def test_a_market_has_the_general_rules_and_its_own(shop):
         ["soldes"],
         ["sale"],
     ]
+
+
+def test_a_whole_tag_is_boosted_on_top_of_a_phrases_own_factor(shop):
+    index = shop("boost_all:\n  Room:Hall: 3\n  room:lounge: 0.1\nboost: {telephone: 2}")
+    scores = [(row.text, row.score) for row in index.explain("tele", 3)]
+    assert scores == [("Telephone", 60), ("telescope", 40), ("television stand", 9)]
+    index = shop("markets: {de: {boost_all: {'room:hall': 99}}}\npin: {tv: telephone}")
+    assert index.suggest("tele", 1, market="de") == ["Telephone"]
+    assert index.explain("tv", market="de")[0].score == 990
+    assert index.suggest("tele", 1) == ["television stand"]
+    buried = shop("boost_all: {'room:hall': 99}\nbury: telephone")
+    assert buried.suggest("tele")[-1] == "Telephone"
+
+
+def test_a_redirect_is_a_suggestion_with_a_link(shop):
+    rules = "redirect: {Returns: /help/returns, tv guide: 'https://example.org/tv?a=1'}"
+    index = shop(rules)
+    for typed in "retu", "returns":
+        assert [(row.text, row.url) for row in index.explain(typed)] == [
+            ("Returns", "/help/returns")
+        ]
+    assert index.explain("gui")[0].url == "https://example.org/tv?a=1"
+    assert shop(rules, "returns").suggest("retu") == []
+
+
+def test_scheduled_rules_hold_from_their_first_day_through_their_last():
+    rules = Rules.parse("""
+        boost: {lamp: 2}
+        markets: {de: {pin: {la: lampe}}}
+        scheduled:
+          - from: 1970-01-02
+            until: 1970-01-03
+            boost: {Lamp: 9}
+            markets: {de: {pin: {la: laterne}}}
+          - {until: 1970-01-01T02:00+01:00, pin: {la: lava}}
+    """)
+    day = 86400
+    assert [rules.next_change(now) for now in (0, 3600, day)] == [3600, day, 3 * day]
+    assert rules.at(3599).pins == {"la": ["lava"]}
+    for now in 3600, day - 1, 3 * day:
+        assert rules.at(now) == Rules.parse("boost: {lamp: 2}\nmarkets: {de: {pin: {la: lampe}}}")
+    for now in day, 3 * day - 1:
+        german = rules.at(now).by_market()["de"]
+        assert (german.factors, german.pins) == ({"Lamp": 9}, {"la": ["laterne", "lampe"]})
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("redirect: {a: 'javascript:alert(1)'}", "a redirect leads to"),
+        ("redirect: {a: //elsewhere.example}", "a redirect leads to"),
+        ("redirect: {a: [/b]}", "a redirect leads to"),
+        ("boost_all: {acme: 2}", "a tag and its value"),
+        ("scheduled: [{pin: {ab: c}}]", "need `from`"),
+        ("scheduled: [{from: 26/11/2027}]", "expected a date"),
+        ("scheduled: [{from: 2027-11-26, until: 2027-11-25}]", "end before"),
+        ("scheduled: [{from: 2027-11-26, typos_below: 2}]", "unknown section"),
+    ],
+)
+def test_a_faulty_redirect_tag_or_date_is_refused(text, reason):
+    with pytest.raises(ForetypeError, match=f"line 1: .*{reason}"):
+        Rules.parse(text)

@@ -29,7 +29,7 @@ def test_the_manuals_example_on_a_running_node(location, run):
 
         plain = answers()  # which also puts them in the response cache
         said = run("rules", "set", "-", store=location, stdin=EXAMPLE)
-        assert "3 pins, 1 boost, 1 buried phrase, 3 synonyms, 2 empty-box suggestions" in said
+        assert "4 pins, 2 boosts, 1 buried phrase, 3 synonyms, 1 redirect, 2 empty-box" in said
         wait_until(lambda: answers() == ruled)
 
         block(location, "cards", "scarf", "television")

@@ -5,25 +5,35 @@ from collections.abc import Iterator
 from foretype.blocklist import Blocklist
 from foretype.index import Index
 from foretype.rules import Rules
+from foretype.search.filters import KIND
 from foretype.snapshot.reader import Snapshot
 from foretype.text.keys import query_keys
 
 
 def doubts(rules: Rules, snapshot: Snapshot, blocklist: Blocklist) -> Iterator[str]:
     """None is a reason to refuse the rules: tomorrow's build may have the phrase."""
-    index = Index(snapshot)
-    shown = [*rules.empty, *(text for texts in rules.pins.values() for text in texts)]
-    named = [*dict.fromkeys([*shown, *rules.factors])]
+    index, parts = Index(snapshot), [*rules.parts()]
+    shown = [
+        text for part in parts for texts in (part.empty, *part.pins.values()) for text in texts
+    ]
+    redirected = [text for part in parts for text in part.redirects]
+    named = [*dict.fromkeys([*shown, *redirected, *(t for part in parts for t in part.factors)])]
     for text, is_blocked in zip(named, blocklist.hides_all(named), strict=True):
         if is_blocked:
             yield f'"{text}" is blocked, and the blocklist wins'
-        elif index.weight_of(text) is None:
+        elif text not in redirected and index.weight_of(text) is None:
             effect = "it shows as written" if text in shown else "its rule does nothing yet"
             yield f'"{text}" is not in the live version: {effect}'
-    for prefix in rules.pins:
+    for tag in dict.fromkeys(tag for part in parts for tag in part.tag_factors):
+        if (name := tag.partition(":")[0]) not in (*index.tags, KIND):
+            yield f'"{tag}" boosts nothing: the live version was built without --tag {name}'
+        elif not any(shard.tagged(tag).any() for shard in snapshot.shards.values()):
+            yield f'nothing in the live version has the tag "{tag}"'
+    for prefix in dict.fromkeys(prefix for part in parts for prefix in part.pins):
         if not query_keys(prefix):
             yield f'"{prefix}" is too short to get suggestions: its pins show only further on'
-    for text in dict.fromkeys(text for texts in rules.synonyms.values() for text in texts):
+    synonyms = (text for part in parts for texts in part.synonyms.values() for text in texts)
+    for text in dict.fromkeys(synonyms):
         found = index.explain(text, 1)
         if not found or found[0].match == "typo":
             yield f'the synonym "{text}" finds nothing in the live version'

@@ -1,5 +1,6 @@
 """`foretype rules`"""
 
+from collections import Counter
 from typing import BinaryIO
 
 import click
@@ -80,14 +81,15 @@ def _read(file: BinaryIO) -> tuple[str, Rules]:
 
 
 def _summary(rules: Rules) -> str:
-    buried = sum(factor == BURY for factor in rules.factors.values())
-    counts = {
-        "pin": sum(map(len, rules.pins.values())),
-        "boost": len(rules.factors) - buried,
-        "buried phrase": buried,
-        "synonym": len(rules.synonyms),
-        "empty-box suggestion": len(rules.empty),
-    }
+    counts: Counter[str] = Counter()
+    for part in rules.parts():
+        buried = sum(factor == BURY for factor in part.factors.values())
+        counts["pin"] += sum(map(len, part.pins.values()))
+        counts["boost"] += len(part.factors) - buried + len(part.tag_factors)
+        counts["buried phrase"] += buried
+        counts["synonym"] += len(part.synonyms)
+        counts["redirect"] += len(part.redirects)
+        counts["empty-box suggestion"] += len(part.empty)
     parts = [counted(count, noun) for noun, count in counts.items() if count]
     if rules.typos_below != Rules().typos_below:
         parts.append(f"typos_below {rules.typos_below}")
