@@ -2,7 +2,6 @@
 
 import csv
 import os
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,10 +10,9 @@ from foretype_builder.logs.privacy import is_personal
 from foretype_builder.logs.screening import PERSONAL
 from foretype_builder.reading.sources import Source
 from foretype_builder.settings import Location
+from foretype_builder.spreadsheets import as_text
 from foretype_builder.summary import Outcome
 from foretype_builder.workspace import Workspace
-
-_FORMULA = re.compile(r'(^|;)(?=[\s"]*[-=+@－＝＋＠])')
 
 
 def create_outcomes(work: Workspace) -> None:
@@ -54,14 +52,8 @@ def write_report(report: Location | None, outcomes: Sequence[Outcome]) -> None:
         rows = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
         rows.writerow(Outcome._fields)
         for query, weight, *labels, merged_into in outcomes:
-            rows.writerow([_as_text(query), round(weight, 2), *labels, _as_text(merged_into or "")])
+            rows.writerow([as_text(query), round(weight, 2), *labels, as_text(merged_into or "")])
 
 
 def _private(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)
-
-
-def _as_text(cell: str) -> str:
-    """Puts an apostrophe before what a spreadsheet would run, also where one that parts cells at
-    semicolons would start a new cell."""
-    return _FORMULA.sub(r"\1'", cell)

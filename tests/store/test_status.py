@@ -2,7 +2,7 @@ import pytest
 from prometheus_client.samples import Sample
 
 from foretype.store import open_store
-from foretype_cli.node_status import COLUMNS, NodeStatus
+from foretype_builder.status.nodes import COLUMNS, NodeStatus
 from tests.store.shop import (
     DAMAGES,
     edition,

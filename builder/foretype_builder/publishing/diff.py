@@ -3,7 +3,9 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from foretype.errors import ForetypeError, SnapshotError
 from foretype.index import Index
+from foretype.store import Store
 
 POPULAR_PHRASES = 1000
 LONGEST_PREFIX = 12
@@ -49,6 +51,25 @@ def compare(old: Index, new: Index, prefixes: list[str] | None = None) -> Differ
     lists = [ChangedList(prefix, old.suggest(prefix), new.suggest(prefix)) for prefix in prefixes]
     answered = [found for found in lists if found.before or found.after]
     return Difference(len(answered), [found for found in lists if found.before != found.after])
+
+
+def usual_pair(store: Store) -> tuple[str, str]:
+    """The live version and a newer one that is not served, or else the one before and the live."""
+    state, live = store.existing_state(), store.live()
+    newest = max(state.versions, key=lambda version: _built_at(store, version))
+    if newest in state.shelved:
+        return live, newest
+    if state.previous is None:
+        raise ForetypeError(f"{live} is the only version that has been served: name another")
+    return state.previous, live
+
+
+def _built_at(store: Store, version: str) -> float:
+    """A damaged version counts as the oldest, so that it keeps no others from being compared."""
+    try:
+        return store.manifest(version).created
+    except SnapshotError:
+        return 0
 
 
 def _most_typed(*indexes: Index) -> list[str]:

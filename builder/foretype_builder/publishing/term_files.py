@@ -6,6 +6,7 @@ import re
 
 from foretype.errors import ForetypeError
 from foretype_builder.publishing.blocking import Kind, Line, checked
+from foretype_builder.spreadsheets import decoded, unguarded
 
 HEADER = re.compile(r"(blocked )?(term|word|keyword|phrase)s?|blocklist", re.IGNORECASE)
 COMMENT = re.compile(r"#(\s|$)|sep=.?$")  # #hashtag is a term
@@ -21,10 +22,7 @@ def format_line(line: Line) -> str:
 
 def parse_lines(name: str, data: bytes, kind: Kind) -> list[Line]:
     """`kind` is for the lines that state none. A `.csv` file is read as spreadsheets save it."""
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise ForetypeError(f"{name} is not UTF-8 ({error.reason}): save it as UTF-8") from None
+    text = decoded(name, data)
     file = io.StringIO(text, newline="")
     if is_csv := name.lower().endswith(".csv"):
         rows = csv.reader(file, delimiter=max(",;\t", key=text.count))
@@ -40,7 +38,7 @@ def parse_lines(name: str, data: bytes, kind: Kind) -> list[Line]:
                     continue
                 if is_csv and HEADER.fullmatch(term) and len(lines) < TITLE_ROWS:
                     raise ForetypeError("this looks like a header: remove the rows above it")
-            lines.append(_line(term, rest, kind))
+            lines.append(_line(unguarded(term) if is_csv else term, rest, kind))
             numbers.append(rows.line_num)
     except (ForetypeError, csv.Error) as error:
         raise ForetypeError(f"{name}, line {rows.line_num}: {error}") from None

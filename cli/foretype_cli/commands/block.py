@@ -16,8 +16,8 @@ from foretype_builder.publishing.blocking import (
     checked,
     lines_of,
     needs_rebuild,
-    replace_blocklist,
 )
+from foretype_builder.publishing.editing import Editor
 from foretype_builder.publishing.term_files import format_line, parse_lines
 from foretype_cli.options import combined, option, store_option
 
@@ -60,7 +60,7 @@ def add(
     opened = open_store(store)
     if not dry_run and opened.create():
         click.echo(f"There was no store at {store}, so this started one.")
-    change = change_blocklist(opened, add=lines, dry_run=dry_run)
+    change = _change(opened, dry_run, add=lines)
     _echo_lines("Would add" if dry_run else "Added", change.added)
     _echo_lines("In place of", change.removed)
     if not change.added:
@@ -79,7 +79,7 @@ def remove(
     """Take TERM off the list."""
     lines = _read(terms, file, Kind.ALLOWED if allow else Kind.WORDS)
     opened = open_existing_store(store)
-    change = change_blocklist(opened, remove=lines, dry_run=dry_run)
+    change = _change(opened, dry_run, remove=lines)
     removed = by_identity(change.removed)
     unknown = [line for identity, line in by_identity(lines).items() if identity not in removed]
     if not removed:
@@ -110,7 +110,14 @@ def replace(store: str, file: str | None) -> None:
             f"{file} has no terms, so the list stays. To unblock everything: "
             "`foretype block list | foretype block remove --file -`"
         )
-    click.echo(f"The list now has {counted(replace_blocklist(open_store(store), lines), 'line')}.")
+    length = Editor(open_store(store)).replace_blocklist(lines)
+    click.echo(f"The list now has {counted(length, 'line')}.")
+
+
+def _change(store: Store, dry_run: bool, **lines: list[Line]) -> Change:
+    if dry_run:
+        return change_blocklist(store, dry_run=True, **lines)
+    return Editor(store).change_blocklist(**lines)
 
 
 def _read(terms: tuple[str, ...], file: str | None, kind: Kind) -> list[Line]:

@@ -3,12 +3,11 @@
 import click
 from rich.filesize import decimal
 
-from foretype.errors import ForetypeError, SnapshotError
 from foretype.index import Index
 from foretype.snapshot.manifest import Manifest
 from foretype.store import Store, open_store
 from foretype.store.documents import TRENDS
-from foretype_builder.publishing.diff import ChangedList, compare
+from foretype_builder.publishing.diff import ChangedList, compare, usual_pair
 from foretype_builder.publishing.publish import require
 from foretype_cli.display import echo_table
 from foretype_cli.options import option, store_option
@@ -52,21 +51,7 @@ def _pair(store: Store, named: tuple[str, ...]) -> tuple[str, ...]:
         require(store, state, version)
     if named:
         return named if len(named) == 2 else (store.live(), *named)
-    live = store.live()
-    newest = max(state.versions, key=lambda version: _built_at(store, version))
-    if newest in state.shelved:
-        return live, newest
-    if state.previous is None:
-        raise ForetypeError(f"{live} is the only version that has been served: name another")
-    return state.previous, live
-
-
-def _built_at(store: Store, version: str) -> float:
-    """A damaged version counts as the oldest, so that it keeps no others from being compared."""
-    try:
-        return store.manifest(version).created
-    except SnapshotError:
-        return 0
+    return usual_pair(store)
 
 
 def _echo_counts(old: Manifest, new: Manifest) -> None:

@@ -3,7 +3,7 @@
 import click
 
 from foretype.store import open_store
-from foretype_builder.publishing.publish import publish
+from foretype_builder.publishing.editing import Editor
 from foretype_cli.inputs import give_up_option
 from foretype_cli.options import option, store_option
 
@@ -22,5 +22,5 @@ def command(
     Exits with 3 if the gate refuses it, and with 4 if a rollback holds the store.
     """
     origin = open_store(source) if source else None
-    publish(open_store(store), version, source=origin, force=force, give_up=give_up)
+    Editor(open_store(store)).publish(version, source=origin, force=force, give_up=give_up)
     click.echo(f"Version {version} is live.")

@@ -3,7 +3,7 @@
 import click
 
 from foretype.store import open_store
-from foretype_builder.publishing.rollback import resume
+from foretype_builder.publishing.editing import Editor
 from foretype_cli.options import store_option
 
 
@@ -16,7 +16,7 @@ def command(store: str) -> None:
     """
     opened = open_store(store)
     before = opened.live()
-    was_held = resume(opened)
+    was_held = Editor(opened).resume()
     live = opened.live()
     click.echo("The hold is over: new builds will be served." if was_held else "There is no hold.")
     if live == before:

@@ -3,7 +3,7 @@
 import click
 
 from foretype.store import open_store
-from foretype_builder.publishing.rollback import roll_back
+from foretype_builder.publishing.editing import Editor
 from foretype_cli.inputs import give_up_option
 from foretype_cli.options import store_option
 
@@ -14,6 +14,6 @@ from foretype_cli.options import store_option
 @give_up_option
 def command(version: str | None, store: str, give_up: tuple[str, ...]) -> None:
     """Go back to the version served before, or to VERSION, and stay there."""
-    left, live = roll_back(open_store(store), version, give_up)
+    left, live = Editor(open_store(store)).roll_back(version, give_up)
     click.echo(f"Version {live} is live" + ("." if left == live else f", in place of {left}."))
     click.echo("The store is held: later builds are stored but not served until `foretype resume`.")

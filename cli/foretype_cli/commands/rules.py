@@ -10,6 +10,7 @@ from foretype.plurals import counted
 from foretype.rules import BURY, MAX_CHARACTERS, Rules
 from foretype.store import Store, open_existing_store
 from foretype.store.documents import RULES
+from foretype_builder.publishing.editing import Editor
 from foretype_builder.publishing.rule_checks import doubts
 from foretype_cli.options import option, store_option
 
@@ -53,7 +54,7 @@ def set_rules(file: BinaryIO, store: str) -> None:
     if not text.strip():  # most likely the output of a command that failed
         raise ForetypeError("the file is empty. To remove all rules: `foretype rules clear`")
     opened = open_existing_store(store)
-    opened.put(RULES, text.encode())
+    Editor(opened).replace_rules(text)
     click.echo(f"The rules are live: {_summary(rules)}.")
     _echo_doubts(opened, rules)
 
@@ -62,7 +63,7 @@ def set_rules(file: BinaryIO, store: str) -> None:
 @store_option
 def clear(store: str) -> None:
     """Remove all rules."""
-    open_existing_store(store).put(RULES, None)
+    Editor(open_existing_store(store)).replace_rules("")
     click.echo("There are no rules now.")
 
 

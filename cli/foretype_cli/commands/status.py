@@ -8,10 +8,10 @@ import click
 from foretype.cluster import Cluster
 from foretype.errors import ForetypeError
 from foretype.store import open_store
+from foretype_builder.status.nodes import COLUMNS, NodeStatus, read_status
+from foretype_builder.status.store import StoreStatus, read_store
 from foretype_cli.display import echo_table
-from foretype_cli.node_status import COLUMNS, NodeStatus, read_status
 from foretype_cli.options import option, shards_option
-from foretype_cli.store_status import StoreStatus, read_store
 
 
 @click.command(short_help="Show the state of a store and its nodes.")

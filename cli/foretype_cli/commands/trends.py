@@ -5,7 +5,8 @@ import time
 import click
 
 from foretype.store import open_existing_store
-from foretype_cli.display import echo_table, moment
+from foretype_builder.status.times import moment
+from foretype_cli.display import echo_table
 from foretype_cli.options import store_option
 
 
@@ -18,14 +19,15 @@ def command(action: str, store: str) -> None:
     Clearing needs no worker, and leaves catalogue changes alone. Later builds leave out the
     history's searches that made the cleared trends.
     """
-    from foretype_builder.live.trends import clear_trends, read_trends, resume_trends
+    from foretype_builder.live.trends import read_trends
+    from foretype_builder.publishing.editing import Editor
 
     target = open_existing_store(store)
     if action == "clear":
-        clear_trends(target)
+        Editor(target).clear_trends()
         click.echo("Trends are cleared, and paused until `foretype trends resume`.")
     elif action == "resume":
-        resumed = resume_trends(target)
+        resumed = Editor(target).resume_trends()
         click.echo("Searches count from now on." if resumed else "Trends were not paused.")
     else:
         document = read_trends(target)

@@ -15,7 +15,7 @@ from foretype.store import Store
 from foretype.store.documents import DECODERS, decode
 from foretype.store.state import Status
 from foretype.store.versions import verify
-from foretype_cli.display import duration, moment
+from foretype_builder.status.times import duration, moment
 
 
 @dataclass

@@ -1,0 +1,1 @@
+"""The state of a store and its nodes, read for people."""
