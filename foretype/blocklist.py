@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -53,6 +54,13 @@ class Blocklist:
                 verdicts[number] = any(self._hides_as_written(unmasked))
         return verdicts
 
+    def hides_products(self, titles: Sequence[str], brands: Sequence[str | None]) -> list[bool]:
+        """A product goes by its brand too, though not for an exact term."""
+        distinct = [*{brand for brand in brands if brand}]
+        hidden = {*compress(distinct, self._inexact.hides_all(distinct))}
+        verdicts = zip(self.hides_all(titles), brands, strict=True)
+        return [is_hidden or brand in hidden for is_hidden, brand in verdicts]
+
     def _hides_as_written(self, texts: Sequence[str]) -> list[bool]:
         verdicts = [*map(self._hides, _folded(texts))]
         # Capitals have no ı or ß, so a phrase in them is read both ways.
@@ -73,7 +81,9 @@ class Blocklist:
         for spelling, exact in self._spellings(self.terms):
             plain = ACCENT.sub("", spelling)
             if len(entries := shard.starting_with(_as_whole_words(plain))):
-                (doubtful if exact or plain != spelling else certain).append(entries)
+                # A product's entry may be of a category or a code, which hides nothing.
+                is_doubtful = exact or plain != spelling or shard.is_of_products
+                (doubtful if is_doubtful else certain).append(entries)
         hidden, to_read = (
             bitmaps.of(shard.phrases_of(np.concatenate(found)), shard.phrases)
             for found in (certain, doubtful)
@@ -99,9 +109,15 @@ class Blocklist:
         verdicts = [
             verdict
             for start in range(0, len(phrases), 256)
-            for verdict in self.hides_all(shard.texts(phrases[start : start + 256].tolist()))
+            for verdict in self._verdicts(shard, phrases[start : start + 256].tolist())
         ]
         return bitmaps.of(phrases[np.array(verdicts, np.bool_)], shard.phrases)
+
+    def _verdicts(self, shard: Shard, phrases: list[int]) -> list[bool]:
+        if not shard.is_of_products:
+            return self.hides_all(shard.texts(phrases))
+        brands = [shard.details(product).brand for product in phrases]
+        return self.hides_products(shard.texts(phrases), brands)
 
     def _hides(self, folded: str) -> bool:
         is_plain = folded.isascii() or not ACCENT.search(folded)
@@ -123,6 +139,10 @@ class Blocklist:
     @cached_property
     def openings(self) -> frozenset[str]:
         return openings_of(self._variants)
+
+    @cached_property
+    def _inexact(self) -> Blocklist:
+        return Blocklist((term for term in self.terms if not term.exact), self.allowed)
 
     @cached_property
     def _variants(self) -> dict[str, tuple[tuple[str, bool], ...]]:

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 from foretype.blocklist import Blocklist
 from foretype.errors import ForetypeError
+from foretype.offers import Offers, OfferTable
 from foretype.overlay import CatalogChanges, Trends
 from foretype.rules import Rules
 from foretype.search.completions import Completer
 from foretype.search.coordinator import Coordinator, Replies
-from foretype.search.hiding import Hiding
 from foretype.search.invalidation import MayDiffer, changes_between
 from foretype.search.layers import Layers
 from foretype.search.request import Hit, Request, Result, ShardQuery
@@ -41,6 +41,8 @@ class Index:
         trends: Trends | None = None,
         changes: CatalogChanges | None = None,
         previous: Index | None = None,
+        offers: OfferTable | None = None,
+        updates: OfferTable | None = None,
     ) -> None:
         """With the `previous` index at hand, only what differs from it is worked out again."""
         manifest = snapshot.manifest
@@ -53,17 +55,21 @@ class Index:
         self.expires = min(rules.next_change(now), self.trends.expires if self.trends else math.inf)
         """When its trends run out, or a scheduled rule starts or ends."""
         self.changes = (changes or CatalogChanges()).for_version(self.version)
+        self.offers = Offers(offers, updates)
         added = self.changes.added
         self.tags = tuple(sorted({*manifest.tags, *(added.manifest.tags if added else ())}))
         """The names that filters can use."""
         layers = previous.layers if previous else None
-        self.layers: Layers = Layers(self.blocklist, self.rules, self.trends, self.changes, layers)
+        self.layers: Layers = Layers(
+            self.blocklist, self.rules, self.trends, self.changes, self.offers, layers
+        )
         before = previous._searchers if previous and previous.snapshot is snapshot else {}
         self._searchers: dict[int, ShardSearcher] = {}
         for number, shard in snapshot.shards.items():
-            old = before.get(number)
-            hiding = Hiding(shard, self.blocklist, self.changes, old.hiding if old else None)
-            self._searchers[number] = ShardSearcher(shard, hiding, self.rules, old)
+            products, old = snapshot.products.get(number), before.get(number)
+            self._searchers[number] = ShardSearcher(
+                shard, products, self.blocklist, self.rules, self.changes, self.offers, old
+            )
         by_number = [*map(self._searchers.get, range(len(manifest.shards)))]
         earlier = previous._completer if previous and previous.snapshot is snapshot else None
         self._completer: Completer | None = None
@@ -144,11 +150,8 @@ class Index:
         """If only overlays changed, a test of whether an answer of `old` may now be different."""
         if self.snapshot is not old.snapshot or self.tags != old.tags:
             return None
-        toggled: list[str] = []
-        for number, searcher in self._searchers.items():
-            before = old._searchers[number].hiding.removed
-            toggled += searcher.shard.texts(searcher.hiding.removed ^ before)
-        return changes_between(old.layers, self.layers, toggled)
+        searchers = [(new, old._searchers[number]) for number, new in self._searchers.items()]
+        return changes_between(old.layers, self.layers, searchers)
 
     def _searcher(self, shard: int) -> ShardSearcher:
         if shard not in self._searchers:

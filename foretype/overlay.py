@@ -3,15 +3,23 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from foretype.snapshot.reader import Snapshot
-from foretype.snapshot.shard import Details
+from foretype.snapshot.shard import Details, Shard
 from foretype.text.folding import ACCENT
 from foretype.text.keys import spellings_of_all
 from foretype.text.spelling import identity_all
 
-Row = tuple[str, float, Details, tuple[str, ...]]
-"""All that an answer can take from a phrase: its text, weight, details and tags."""
+
+class Row(NamedTuple):
+    """All that an answer can take from a phrase."""
+
+    text: str
+    words: str
+    weight: float
+    packed_details: bytes
+    tags: tuple[str, ...]
 
 
 class Names:
@@ -38,13 +46,13 @@ class Trends:
 
     @cached_property
     def rows(self) -> frozenset[Row]:
-        return _rows(self.snapshot)
+        return _rows(self.snapshot.shards[0])
 
 
 @dataclass(frozen=True)
 class CatalogChanges:
     added: Snapshot | None = None
-    """New and renamed products, in one shard."""
+    """New and renamed products, as a version of one shard."""
     removed_ids: frozenset[str] = frozenset()
     """Hides these products of the live version, unless `added` has them by the same name."""
     removed_texts: frozenset[str] = frozenset()
@@ -56,9 +64,14 @@ class CatalogChanges:
     def for_version(self, version: str) -> CatalogChanges:
         return self.earlier if self.earlier and version in self.earlier_versions else self
 
+    @property
+    def products(self) -> Shard | None:
+        """Those that are `added`."""
+        return self.added.products.get(0) if self.added else None
+
     @cached_property
     def rows(self) -> frozenset[Row]:
-        return _rows(self.added) if self.added else frozenset()
+        return _rows(self.products) if self.products else frozenset()
 
     @cached_property
     def removed_names(self) -> Names:
@@ -67,8 +80,11 @@ class CatalogChanges:
     @cached_property
     def names(self) -> dict[str | None, str]:
         """By id, the identity of each added product's name."""
-        texts = {details[2]: text for text, _, details, _ in self.rows}
-        return dict(zip(texts, identity_all([*texts.values()]), strict=True))
+        if (shard := self.products) is None:
+            return {}
+        products = range(shard.phrases)
+        ids = [shard.details(product).id for product in products]
+        return dict(zip(ids, identity_all(shard.texts(products)), strict=True))
 
     def removes(self, text: str, details: Details | None) -> bool:
         """Whether this suggestion is gone. Without its `details`, the name alone decides."""
@@ -79,10 +95,9 @@ class CatalogChanges:
         return kind not in ("brand", "category") and self.removed_names.hold_all([text])[0]
 
 
-def _rows(snapshot: Snapshot) -> frozenset[Row]:
-    shard = snapshot.shards[0]
+def _rows(shard: Shard) -> frozenset[Row]:
     tags = shard.tags_by_phrase()
     return frozenset(
-        (text, shard.weight(phrase), shard.details(phrase), tags.get(phrase, ()))
-        for phrase, text in enumerate(shard.texts(range(shard.phrases)))
+        Row(text, shard.words(n), shard.weight(n), shard.packed_details(n), tags.get(n, ()))
+        for n, text in enumerate(shard.texts(range(shard.phrases)))
     )

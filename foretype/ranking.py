@@ -13,6 +13,7 @@ TYPO = 4
 # These add to one of the above.
 OTHER_ACCENTS = 1
 BURIED = 32
+SOLD_OUT = 64
 
 # The ways of matching.
 START = 0

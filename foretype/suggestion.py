@@ -1,6 +1,6 @@
 """A suggestion with all that is known about it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 from foretype.engine.highlights import Range
@@ -20,9 +20,21 @@ class Suggestion:
     id: str | None
     url: str | None
     image: str | None
+    categories: list[str] = field(default_factory=list)
+    """The main categories of the products that a suggestion finds."""
+    brand: str | None = None
+    price: float | None = None
+    currency: str | None = None
+    """An ISO 4217 code."""
+    in_stock: bool | None = None
+    """None where the catalogue does not say."""
+    fields: dict[str, str] = field(default_factory=dict)
+    """The columns that `--field` chose."""
 
     @classmethod
     def of(cls, hit: Hit, result: Result) -> Self:
-        kind, source, product_id, url, image = hit.details_to_show()
+        details = hit.details_to_show()._asdict()
+        details["categories"] = details["categories"] or []
+        details["fields"] = details["fields"] or {}
         match, ranges = result.match_of(hit), hit.highlights()
-        return cls(hit.text, kind, match, hit.score, source, ranges, product_id, url, image)
+        return cls(hit.text, match=match, score=hit.score, highlights=ranges, **details)

@@ -5,6 +5,7 @@ The stages hand each other tables in the workspace:
     --queries  searches -> logged (cleaned up and screened in place) -+
     --phrases  listed -> curated -------------------------------------+-> offered -> ranked.arrow
     --catalog  offers -> products -> families and grouped ------------+
+                         +-> products.arrow
 """
 
 from collections.abc import Callable, Sequence
@@ -17,6 +18,7 @@ import pyarrow as pa
 from foretype.errors import ForetypeError
 from foretype_builder.catalog.answers import find_answers, sink_unanswered
 from foretype_builder.catalog.entries import derive_entries
+from foretype_builder.catalog.listing import write_products
 from foretype_builder.catalog.products import read_products
 from foretype_builder.catalog.scale import weigh_phrases, weigh_titles
 from foretype_builder.completions import write_runs
@@ -43,6 +45,7 @@ class Assembled:
     """What the compiler takes."""
 
     phrases: Path
+    products: Path | None
     whole: dict[str, Path]
     """By name, the ranked file of each further index, which every node will hold."""
 
@@ -72,7 +75,7 @@ def assemble(
     if QUERIES.name in account.inputs:
         clean_up(work, tally)
         _drop_refused(work, screen, tally)
-        account.blocked_queries = tally.removed[BLOCKED.reason] > 0
+        account.blocked_others = tally.removed[BLOCKED.reason] > 0
     if catalogs or QUERIES.name in account.inputs:
         merge_duplicates(work, language, tally)
     if work.settings.report:
@@ -88,12 +91,13 @@ def assemble(
     write_ranked(work, exclusions, path, account)
     if work.settings.market:
         account.for_nodes["markets"] = add_markets(work, path)
+    products = write_products(work, exclusions.blocklist, account) if catalogs else None
     whole = write_runs(work, screen, language, path, account)
     # A site that learns from its visitors may start with nothing.
     if not (account.phrases or account.runs or work.settings.history):
         raise ForetypeError("\n  ".join(["nothing is left to suggest", *account.lines()]))
     work.db.close()  # its memory goes to the compiler
-    return Assembled(path, whole)
+    return Assembled(path, products, whole)
 
 
 def _language_of(work: Workspace) -> Language:

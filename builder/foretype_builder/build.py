@@ -59,9 +59,10 @@ def build(
                     shards=shards,
                     top=settings.top,
                     notes=account.notes(settings),
+                    products=ranked.products,
                     whole=ranked.whole,
                     fields=account.for_nodes,
-                    pool=work.pool if account.phrases > BATCH_ROWS else None,
+                    pool=work.pool if max(account.phrases, account.products) > BATCH_ROWS else None,
                     progress=progress,
                 )
                 progress("Checking and storing")

@@ -42,6 +42,9 @@ class Settings:
     market: str | None = None
     """The column of a log that says in which market a search was made."""
     suggest_columns: Sequence[str] = ()
+    fields: Sequence[str] = ()
+    """Each `COLUMN` or `NAME=COLUMN`, to publish with a product."""
+    url_template: str | None = None
     live_statuses: Sequence[str] = ()
     encoding: str = "utf-8"
     decimal: str | None = None

@@ -64,11 +64,12 @@ class Account:
 
     inputs: dict[str, Tally] = field(default_factory=dict)
     phrases: int = 0
+    products: int = 0
     merged: int = 0
     blocked: int = 0
     withdrawn: int = 0
-    blocked_queries: bool = False
-    """Whether the blocklist kept out a logged query too."""
+    blocked_others: bool = False
+    """Whether the blocklist kept out a logged query or a product too."""
     unpublished: bytes = b""
     """The hashed names of the products that are not on sale."""
     hidden_products: bytes = b""
@@ -86,7 +87,7 @@ class Account:
     def notes(self, settings: Settings) -> dict[str, Any]:
         """For the manifest, which nodes read: nothing here may quote an input."""
         safeguards = asdict(Safeguards.of(settings, self.unpublished))
-        blocked = self.blocked + self.blocked_queries
+        blocked = self.blocked + self.blocked_others
         return {
             "blocked": blocked,
             "inputs": settings.sources,
@@ -124,8 +125,10 @@ class Summary:
         lines = self.account.lines()
         manifest = self.manifest
         shards = f" in {len(manifest.shards)} shards" if len(manifest.shards) > 1 else ""
+        products = self.account.products
+        and_products = f", {counted(products, 'product')}" if products else ""
         lines.append(
-            f"Built version {manifest.version}: {counted(manifest.phrases, 'phrase')}, "
-            f"{decimal(manifest.size)}{shards}, {self.seconds:.1f} s"
+            f"Built version {manifest.version}: {counted(manifest.phrases, 'phrase')}"
+            f"{and_products}, {decimal(manifest.size)}{shards}, {self.seconds:.1f} s"
         )
         return "\n".join(lines)

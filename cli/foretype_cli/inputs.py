@@ -77,6 +77,12 @@ OPTIONS = [
     _repeatable(
         "--suggest-column", "suggest_columns", "COLUMN", "Another catalogue column to suggest."
     ),
+    _repeatable("--field", "fields", "[NAME=]COLUMN", "Another column to show with each product."),
+    option(
+        "--url-template",
+        metavar="TEMPLATE",
+        help="Makes products' links from columns, as in https://shop.example/products/{id}.",
+    ),
     _repeatable(
         "--live-status", "live_statuses", "VALUE", "Another product status that means on sale."
     ),

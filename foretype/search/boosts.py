@@ -63,17 +63,18 @@ class Boosts:
         self._written: dict[str, tuple[dict[str, float], dict[str, float]]] = _written(rules)
         markets = rules.by_market()
         texts = {text for own in markets.values() for text in own.factors}
-        found = {text: shard.phrase_spelled(text) for text in texts}
+        found = {text: shard.phrases_spelled(text) for text in texts}
         tagged = {tag: shard.tagged(tag) for own in markets.values() for tag in own.tag_factors}
         self._factors: dict[str, Factors] = {}
         for market, own in markets.items():
             of_phrases: dict[int, float] = {}
             for text in own.factors:
-                if (phrase := found[text]) is not None:
+                for phrase in found[text]:
                     of_phrases[phrase] = own.factors[text]
             of_tags = [(tagged[tag], own.tag_factors[tag]) for tag in own.tag_factors]
             self._factors[market] = Factors(of_phrases, of_tags)
-        boosted = bitmaps.of(np.array([*({*found.values()} - {None})], np.int64), shard.phrases)
+        named = [phrase for twins in found.values() for phrase in twins]
+        boosted = bitmaps.of(np.array(named, np.int64), shard.phrases)
         for bits in tagged.values():
             boosted |= bits
         self.phrases: Bits | None = boosted if boosted.any() else None

@@ -15,7 +15,6 @@ from foretype.search.filters import checked
 from foretype.search.layers import Layers
 from foretype.search.request import Hit, Lookup, Request, Result, ShardQuery
 from foretype.search.searcher import ShardSearcher, interleaved
-from foretype.snapshot.layout import PRODUCT_TAG
 from foretype.snapshot.manifest import Manifest
 from foretype.text.folding import fold
 from foretype.text.keys import Key, query_keys, typed_length
@@ -53,6 +52,7 @@ class Coordinator:
         self._tags: tuple[str, ...] = tags
         self._top: int = manifest.top
         self._market_scales: dict[str, float] = manifest.markets
+        self._has_products: bool = manifest.has_products or layers.added is not None
 
     def search(self, request: Request, heard: Iterator[Replies] | None) -> Result:
         """With `heard`, every round is answered from there, and none by the shards at hand."""
@@ -65,9 +65,9 @@ class Coordinator:
             result.suggestions = self._answer(query, result, heard)
             if request.detail:
                 self._layers.editorial(market).redirect(result.suggestions)
-        if request.products is not None and request.products > 0:
+        if request.products is not None and request.products > 0 and self._has_products:
             limit = min(request.products, self._top)
-            query = ShardQuery(_MATCHES, text, keys, limit, (*filters, PRODUCT_TAG), True, market)
+            query = ShardQuery(_MATCHES, text, keys, limit, filters, True, market, True)
             result.products = self._answer(query, result, heard)
         return result
 
@@ -81,7 +81,7 @@ class Coordinator:
             if len(hits) < min(self._layers.typos_below, query.limit):
                 result.tried_typos = True
                 hits = self._with_typos(hits, query, result, heard)
-            if self._completer is not None and PRODUCT_TAG not in query.filters:
+            if self._completer is not None and not query.of_products:
                 found, hits = hits, self._completer.added_to(hits, query)
                 result.has_completions = hits is not found
             pins = editorial.pinned(query.keys)
@@ -108,7 +108,7 @@ class Coordinator:
             replies = replies + [layers.added.ask(each) for each in readings]
         hits = _merged(replies, query.limit, result)
         # A trend has no tags, so nothing says that a filter would let it pass.
-        if layers.trending is None or query.filters:
+        if layers.trending is None or query.filters or query.of_products:
             return hits
         replies = [layers.trending.ask(each) for each in readings]
         trends: list[Hit] = _merged(replies, _TREND_ROWS, result)
@@ -169,9 +169,10 @@ class Coordinator:
             found: list[Hit] = replies[number]
             if layers.added is not None and (not found or found[0].tier == HIDDEN):
                 found = layers.added.ask(queries[number][1]) or found
-            if not found and not query.filters and named.text not in layers.withdrawn:
-                shown.append(named)
-            elif found and found[0].tier != HIDDEN:
+            if not found:
+                if not (query.filters or query.of_products or named.text in layers.withdrawn):
+                    shown.append(named)
+            elif found[0].tier != HIDDEN:
                 stored: Hit = found[0]
                 stored.score = max(named.score, stored.score * FACTORS[named.way])
                 stored.tier, stored.way, stored.key = named.tier, named.way, named.key
@@ -224,7 +225,7 @@ def _distinct(hits: list[Hit], limit: int, result: Result) -> list[Hit]:
                 kept[-1] = hit
         elif len(kept) == limit:
             break
-        elif (identity := identity_of(hit.text)) not in seen:
+        elif (identity := identity_of(hit.text) + hit.product) not in seen:
             seen.add(identity)
             kept.append(hit)
     return kept

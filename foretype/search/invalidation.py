@@ -1,48 +1,94 @@
 """Which cached answers a new overlay may have changed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from foretype.overlay import Row, Trends
 from foretype.search.layers import Layers
+from foretype.search.request import Request
+from foretype.search.searcher import ShardSearcher
+from foretype.snapshot.shard import Shard
 from foretype.text.keys import WORD, Key, query_keys, spellings_of_all, to_key
 from foretype.text.spelling import identity_all
 
-MayDiffer = Callable[[str, bool], bool]
-"""Takes an answer's typed text, and whether it tried typos or asked another node."""
+MayDiffer = Callable[[Request, bool], bool]
+"""Takes an answer's request, and whether it tried typos or asked another node."""
+Phrases = list[tuple[str, str]]
+"""The text of each, and all the words that find it."""
 
 _BYTES = 12
 _LOTS = 256
+_MOST_OFFERS = 256
+"""So many products match most short texts, and telling which would only take time."""
 
 
-def changes_between(old: Layers, new: Layers, toggled: list[str]) -> MayDiffer | None:
+def changes_between(
+    old: Layers, new: Layers, searchers: list[tuple[ShardSearcher, ShardSearcher]]
+) -> MayDiffer | None:
     """A test for the old answers, or None if any of them may be different now.
 
-    `toggled` are the shards' phrases that were removed or brought back meanwhile.
+    `searchers` has the new one and the old one of each shard.
     """
     if not new.is_edited_like(old) or new.withdrawn != old.withdrawn:
         return None
-    products = toggled
-    if new.changes is not old.changes:
-        products = [*toggled, *(new.changes.removed_texts ^ old.changes.removed_texts)]
-        products += [text for text, *_ in new.changes.rows ^ old.changes.rows]
-    if products and new.pinned:
-        shown = {*identity_all(new.pinned)}
-        if not shown.isdisjoint(identity_all(products)):
-            return None
-    trends = [text for text, *_ in _rows(new.trends) ^ _rows(old.trends)]
-    changed, editorials = WordPrefixes([*products, *trends]), new.editorials.values()
+    products = _changed_products(old, new, searchers)
+    if _is_any_pinned(products, new):
+        return None
+    trends = [row.words for row in _rows(new.trends) ^ _rows(old.trends)]
+    changed = WordPrefixes([*(words for _, words in products), *trends])
     # Which product an id names is known only to the shards that hold it.
-    catalog_changed = products or new.changes.removed_ids != old.changes.removed_ids
+    catalog_changed = bool(products) or new.changes.removed_ids != old.changes.removed_ids
 
-    def may_differ(text: str, searched_widely: bool) -> bool:
-        if searched_widely and catalog_changed:
+    ids = new.offers.changed_since(old.offers)
+    offers_changed = ids is None or len(ids) > 0
+    offered = None  # any product may be
+    if ids is not None and len(ids) <= _MOST_OFFERS:
+        holders = [*(searcher for searcher, _ in searchers), *filter(None, [new.added])]
+        shards = [each.products.shard for each in holders if each.products]
+        found = [each for shard in shards for each in _phrases(shard, shard.with_ids(ids).tolist())]
+        if not _is_any_pinned(found, new):
+            offered = WordPrefixes([words for _, words in found])
+    editorials = new.editorials.values()
+
+    def may_differ(request: Request, searched_widely: bool) -> bool:
+        shows_offers = offers_changed and (request.detail or bool(request.products))
+        if searched_widely and (catalog_changed or shows_offers):
             return True
-        keys = query_keys(text)
+        if not (shows_offers or products or trends):
+            return False
+        keys = query_keys(request.text)
         rewrites = {rewrite for editorial in editorials for rewrite in editorial.rewrites(keys)}
         keys += [key for rewrite in rewrites for key in query_keys(rewrite)]
+        if shows_offers and (offered is None or any(map(offered.may_match, keys))):
+            return True
         return any(map(changed.may_match, keys))
 
     return may_differ
+
+
+def _changed_products(
+    old: Layers, new: Layers, searchers: list[tuple[ShardSearcher, ShardSearcher]]
+) -> Phrases:
+    """What was added, removed or brought back."""
+    if new.changes is old.changes:
+        return []
+    found = [(text, text) for text in new.changes.removed_texts ^ old.changes.removed_texts]
+    found += [(row.text, row.words) for row in new.changes.rows ^ old.changes.rows]
+    of_products = [(now.products, then.products) for now, then in searchers]
+    for now, then in *searchers, *of_products:
+        if now and then:
+            found += _phrases(now.shard, now.hiding.removed ^ then.hiding.removed)
+    return found
+
+
+def _phrases(shard: Shard, numbers: Iterable[int]) -> Phrases:
+    return [(shard.segment.text(phrase), shard.words(phrase)) for phrase in numbers]
+
+
+def _is_any_pinned(phrases: Phrases, layers: Layers) -> bool:
+    if not (phrases and layers.pinned):
+        return False
+    texts = identity_all([text for text, _ in phrases])
+    return not {*identity_all(layers.pinned)}.isdisjoint(texts)
 
 
 class WordPrefixes:

@@ -7,12 +7,14 @@ from itertools import compress
 from typing import final
 
 from foretype.blocklist import Blocklist
+from foretype.offers import Offers
 from foretype.overlay import CatalogChanges, Trends
 from foretype.rules import Rules
 from foretype.search.editorial import Editorial
-from foretype.search.hiding import Hiding
 from foretype.search.searcher import ShardSearcher
 from foretype.snapshot.reader import Snapshot
+
+_NO_CHANGES = CatalogChanges()
 
 
 @final
@@ -23,12 +25,14 @@ class Layers:
         rules: Rules,
         trends: Trends | None,
         changes: CatalogChanges,
+        offers: Offers,
         previous: Layers | None,
     ) -> None:
         self.blocklist: Blocklist = blocklist
         self.rules: Rules = rules
         self.trends: Trends | None = trends
         self.changes: CatalogChanges = changes
+        self.offers: Offers = offers
         self.typos_below: int = rules.typos_below
         same = previous if previous and self.is_edited_like(previous) else None
         self.editorials: dict[str, Editorial] = same.editorials if same else {}
@@ -44,13 +48,12 @@ class Layers:
         self.withdrawn: set[str] = {*compress(pinned, is_gone)}
         """Pins that name a product that is gone."""
         self.added: ShardSearcher | None = None
-        if same and same.changes.added is changes.added:
-            self.added = same.added
-        elif changes.added:
-            self.added = self._searcher_of(changes.added, CatalogChanges())
+        if changes.added:
+            old = same.added if same and same.changes.added is changes.added else None
+            self.added = self._searcher_of(changes.added, _NO_CHANGES, old)
         self.trending: ShardSearcher | None = None
         if trends:
-            self.trending = self._searcher_of(trends.snapshot, changes)
+            self.trending = self._searcher_of(trends.snapshot, changes, None)
 
     def editorial(self, market: str) -> Editorial:
         return self.editorials.get(market, self._overall) if market else self._overall
@@ -61,7 +64,9 @@ class Layers:
         same_list = self.blocklist is other.blocklist or self.blocklist == other.blocklist
         return same_list and self.rules == other.rules
 
-    def _searcher_of(self, overlay: Snapshot, changes: CatalogChanges) -> ShardSearcher:
+    def _searcher_of(
+        self, overlay: Snapshot, changes: CatalogChanges, old: ShardSearcher | None
+    ) -> ShardSearcher:
         """An overlay is under the same blocklist and rules as the live version."""
-        shard = overlay.shards[0]
-        return ShardSearcher(shard, Hiding(shard, self.blocklist, changes, None), self.rules)
+        shard, products = overlay.shards[0], overlay.products.get(0)
+        return ShardSearcher(shard, products, self.blocklist, self.rules, changes, self.offers, old)

@@ -52,6 +52,8 @@ class Hit:
         self.details: Details | None = None
         self.is_title: bool = False
         """Whether it is a product's whole name, which a completion may pass."""
+        self.product: str = ""
+        """What tells a product from others of its title: its id, or else its link or brand."""
 
     def is_before(self, other: Hit) -> bool:
         """Whether it comes first in an answer, whichever shards the two are from."""
@@ -63,7 +65,7 @@ class Hit:
             return self.way < other.way
         if self.weight != other.weight:
             return self.weight > other.weight
-        return self.text < other.text
+        return self.text < other.text if self.text != other.text else self.product < other.product
 
     def details_to_show(self) -> Details:
         """Its details, also if it is a pin that no snapshot has."""
@@ -81,15 +83,16 @@ class Hit:
         return highlights(self.text, key, True)  # also for a phrase that was found by an alias
 
     def to_wire(self) -> tuple[Any, ...]:
-        rank = self.tier, self.way, self.score, self.weight
-        return *rank, self.text, self.key, self.details, self.is_title
+        # No `*rank`: Cython makes a C struct of a tuple of numbers, and does not spread that.
+        rest = self.text, self.key, self.details, self.is_title, self.product
+        return self.tier, self.way, self.score, self.weight, *rest
 
 
 def hit_from_wire(fields: Sequence[Any]) -> Hit:
-    tier, way, score, weight, text, key, details, is_title = fields
+    tier, way, score, weight, text, key, details, is_title, product = fields
     hit = Hit(tier, way, score, text, key)
     hit.weight, hit.details = weight, details and Details(*details)
-    hit.is_title = is_title
+    hit.is_title, hit.product = is_title, product
     return hit
 
 
@@ -151,6 +154,7 @@ class ShardQuery:
         filters: tuple[str, ...],
         detail: bool,
         market: str,
+        of_products: bool = False,
     ) -> None:
         self.lookup: Lookup = lookup
         self.text: str = text
@@ -161,6 +165,10 @@ class ShardQuery:
         """In their normal form."""
         self.detail: bool = detail
         self.market: str = market
+        self.of_products: bool = of_products
+        """Whether it asks the product index, and not the phrases."""
 
     def changed(self, lookup: Lookup, text: str, keys: list[Key]) -> ShardQuery:
-        return ShardQuery(lookup, text, keys, self.limit, self.filters, self.detail, self.market)
+        return ShardQuery(
+            lookup, text, keys, self.limit, self.filters, self.detail, self.market, self.of_products
+        )

@@ -3,11 +3,14 @@
 from functools import lru_cache
 from typing import Any, final
 
+from foretype.blocklist import Blocklist
 from foretype.engine.any_order import match_any_order
 from foretype.engine.collector import Collector, Match, borrow_collector
 from foretype.engine.corrections import corrections
 from foretype.engine.prefix import match_prefix
-from foretype.ranking import AS_TYPED, BURIED, HIDDEN, OTHER_ACCENTS, PENDING, START, TYPO
+from foretype.offers import Offers, Stock
+from foretype.overlay import CatalogChanges
+from foretype.ranking import AS_TYPED, BURIED, HIDDEN, OTHER_ACCENTS, PENDING, SOLD_OUT, START, TYPO
 from foretype.rules import Rules
 from foretype.search import filters
 from foretype.search.boosts import Boosts, Reweighed
@@ -28,28 +31,53 @@ _MATCHES = Lookup.MATCHES
 class Visibility:
     """Which phrases may show, as bitmaps. An empty one hides nothing."""
 
-    def __init__(self, visible: Bits, boosted: Bits | None) -> None:
+    def __init__(self, visible: Bits, boosted: Bits | None, sold_out: Bits | None) -> None:
+        self.sold_out: Visibility | None = None
+        """The products that show only after these."""
+        if sold_out is not None and (visible & sold_out).any():
+            self.sold_out = Visibility(visible & sold_out, boosted, None)
+            visible = visible & ~sold_out
         self.phrases: bytes = b"" if (visible == 255).all() else visible.tobytes()
-        self.is_empty: bool = not visible.any()
+        self.is_empty: bool = self.sold_out is None and not visible.any()
         self.unboosted: bytes = self.phrases if boosted is None else (visible & ~boosted).tobytes()
 
 
 @final
 class ShardSearcher:
     def __init__(
-        self, shard: Shard, hiding: Hiding, rules: Rules, previous: ShardSearcher | None = None
+        self,
+        shard: Shard,
+        products: Shard | None,
+        blocklist: Blocklist,
+        rules: Rules,
+        changes: CatalogChanges,
+        offers: Offers,
+        previous: ShardSearcher | None,
     ) -> None:
+        """`products` is the product index's shard of the same number."""
         self.shard: Shard = shard
-        self.hiding: Hiding = hiding
+        self.hiding: Hiding = Hiding(
+            shard, blocklist, changes, previous.hiding if previous else None
+        )
+        self.products: ShardSearcher | None = None
+        if products is not None:
+            old: ShardSearcher | None = previous.products if previous else None
+            self.products = ShardSearcher(products, None, blocklist, rules, changes, offers, old)
         is_alike = previous is not None and previous.boosts.are_those_of(rules)
         self.boosts: Boosts = previous.boosts if previous and is_alike else Boosts(shard, rules)
-        self._unfiltered: Visibility = Visibility(~hiding.hidden, self.boosts.phrases)
+        self._offers: Offers | None = offers or None
+        self.stock: Stock | None = None
+        if shard.is_of_products:
+            self.stock = Stock(shard, offers, previous.stock if previous else None)
+        self._unfiltered: Visibility = self._visibility(~self.hiding.hidden)
         self._filtered: dict[tuple[str, ...], Visibility] = {}
         # The same few pins and trends are asked for again and again.
-        self._phrase_spelled: Any = lru_cache(1024)(shard.phrase_spelled)
+        self._phrases_spelled: Any = lru_cache(1024)(shard.phrases_spelled)
 
     def ask(self, query: ShardQuery) -> list[Hit]:
         shard, keys = self.shard, query.keys
+        if query.of_products and not shard.is_of_products:
+            return [] if self.products is None else self.products.ask(query)
         visibility = self._visible_with(query.filters) if query.filters else self._unfiltered
         if query.lookup is _MATCHES:
             if shard.of_shards > 1:
@@ -68,13 +96,16 @@ class ShardSearcher:
         return self._best(query, corrections(shard, keys[0], edits), TYPO, visibility)
 
     def _phrase(self, query: ShardQuery, visibility: Visibility) -> list[Hit]:
-        shard, phrase = self.shard, self._phrase_spelled(query.text)
-        if phrase is None:
-            return []
-        if not shard.segment.shows(visibility.phrases, phrase):
-            return [Hit(HIDDEN, START, 0, "", "")]
-        score = shard.weight(phrase) * self.boosts.factor_of(phrase, query.market)
-        return [self._described(Hit(AS_TYPED, START, score, "", ""), phrase, query.detail)]
+        shard, phrases = self.shard, self._phrases_spelled(query.text)
+        shown: Visibility | None = visibility
+        while shown is not None:
+            for phrase in phrases:
+                if shard.segment.shows(shown.phrases, phrase):
+                    score = shard.weight(phrase) * self.boosts.factor_of(phrase, query.market)
+                    hit = Hit(AS_TYPED, START, score, "", "")
+                    return [self._described(hit, phrase, query.detail)]
+            shown = shown.sold_out
+        return [Hit(HIDDEN, START, 0, "", "")] if phrases else []
 
     def _best(
         self, query: ShardQuery, keys: list[Key], tier: int, visibility: Visibility
@@ -83,14 +114,9 @@ class ShardSearcher:
             return []
         shard, best = self.shard, borrow_collector()
         best.start(query.limit)
-        best.visible = visibility.unboosted
-        if query.market and (market := shard.markets.get(query.market)) is not None:
-            _match_all(market, keys, tier, best)
-        _match_all(shard.segment, keys, tier, best)
-        best.visible = visibility.phrases
-        reweighed: Reweighed
-        for reweighed in self.boosts.in_market(query.market):
-            _match_all(reweighed.segment, keys, tier + reweighed.tier, best)
+        self._collect(query, keys, tier, visibility, best)
+        if visibility.sold_out is not None and best.count < query.limit:
+            self._collect(query, keys, tier + SOLD_OUT, visibility.sold_out, best)
 
         matches: list[Match] = best.matches
         for place in range(best.count):
@@ -103,23 +129,46 @@ class ShardSearcher:
         best.give_back()
         return hits
 
+    def _collect(
+        self, query: ShardQuery, keys: list[Key], tier: int, visibility: Visibility, best: Collector
+    ) -> None:
+        shard = self.shard
+        best.visible = visibility.unboosted
+        if query.market and (market := shard.markets.get(query.market)) is not None:
+            _match_all(market, keys, tier, best)
+        _match_all(shard.segment, keys, tier, best)
+        best.visible = visibility.phrases
+        reweighed: Reweighed
+        for reweighed in self.boosts.in_market(query.market):
+            _match_all(reweighed.segment, keys, tier + reweighed.tier, best)
+
     def _described(self, hit: Hit, phrase: int, detail: bool) -> Hit:
         segment = self.shard.segment
         hit.text, hit.weight = segment.text(phrase), segment.weight(phrase)
         hit.is_title = self.shard.is_title(phrase)
         if detail:
-            hit.details = self.shard.details(phrase)
+            details = self.shard.details(phrase)
+            if self._offers is not None:
+                details = self._offers.applied_to(details, self.shard.is_of_products)
+            hit.details = details
+            if self.shard.is_of_products:
+                hit.product = details.id or details.url or details.brand or ""
         return hit
+
+    def _visibility(self, visible: Bits) -> Visibility:
+        sold_out = None if self.stock is None else self.stock.sold_out
+        return Visibility(visible, self.boosts.phrases, sold_out)
 
     def _visible_with(self, conditions: tuple[str, ...]) -> Visibility:
         shard, boosted = self.shard, self.boosts.phrases
         visibility: Visibility | None = self._filtered.get(conditions)
         if visibility is None:
             size = max(bitmaps.size_for(shard.phrases), 1 << 15) * (1 if boosted is None else 2)
+            size *= 1 if self._unfiltered.sold_out is None else 2
             if len(self._filtered) * size * shard.of_shards >= _FILTER_BYTES:
                 self._filtered.clear()
             passed = filters.passing(shard, conditions) & ~self.hiding.hidden
-            visibility = self._filtered[conditions] = Visibility(passed, boosted)
+            visibility = self._filtered[conditions] = self._visibility(passed)
         return visibility
 
 

@@ -31,6 +31,17 @@ def _set_all(bits: ByteBuffer, numbers: Int64s) -> None:
         bits[number >> 3] |= bit(number & 7)
 
 
+def stored(numbers: Integers, count: int) -> Integers:
+    """A set as a shard keeps it: 32-bit numbers or, if that is no larger, a bitmap."""
+    if 4 * len(numbers) < size_for(count):
+        return numbers.astype(np.uint32)
+    return of(numbers, count).view(np.uint32)
+
+
+def from_stored(words: Integers, count: int) -> Bits:
+    return words.view(np.uint8) if words.nbytes == size_for(count) else of(words, count)
+
+
 def have(bits: Bits, numbers: Integers) -> NDArray[np.bool_]:
     places = numbers.astype(np.intp, copy=False)
     found: NDArray[np.bool_] = ((bits.take(places >> 3) >> (places & 7).astype(np.uint8)) & 1) != 0

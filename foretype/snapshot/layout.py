@@ -4,6 +4,7 @@ import mmap
 import string
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 Integers = NDArray[Any]
@@ -44,13 +45,17 @@ REACH = 9
 LOOKAHEAD = 5
 """The prefix filter has every prefix of up to REACH letters, and LOOKAHEAD more after a hot one."""
 
-PRODUCT_TAG = ":product"
-"""Marks products. No filter can name it, as it has no name."""
-
-
 PHRASE_INDEX = "shard"
 """A version's main index. Any other has the same files, in folders of its own name."""
+PRODUCT_INDEX = "products"
+"""It has a row for each product, and as many shards as the main index."""
 
 
 def shard_folder(number: int, index: str = PHRASE_INDEX) -> str:
     return f"{index}-{number}"
+
+
+def spans(starts: Integers, sizes: Integers) -> Integers:
+    """The places in each of these ranges, end to end."""
+    places: Integers = np.arange(sizes.sum()) + (starts - sizes.cumsum() + sizes).repeat(sizes)
+    return places

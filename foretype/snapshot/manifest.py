@@ -11,7 +11,7 @@ import msgpack
 import xxhash
 
 from foretype.errors import SnapshotError
-from foretype.snapshot.layout import PHRASE_INDEX
+from foretype.snapshot.layout import PHRASE_INDEX, PRODUCT_INDEX
 from foretype.text.folding import FOLDING_VERSION
 
 FORMAT_VERSION = 3
@@ -70,6 +70,11 @@ class Manifest:
     @property
     def size(self) -> int:
         return sum(file.size for file in self.files().values())
+
+    @property
+    def has_products(self) -> bool:
+        """An earlier format may have some among its phrases."""
+        return PRODUCT_INDEX in self.indexes or self.format < FORMAT_VERSION
 
     def held(self, shards: Iterable[int] | None = None) -> dict[str, dict[int, ShardInfo]]:
         """By index, the shards that a node holds if it serves the given ones, or all."""

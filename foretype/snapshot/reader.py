@@ -13,8 +13,16 @@ import msgpack
 import numpy as np
 
 from foretype.errors import SnapshotError
-from foretype.snapshot.conversion import converted
-from foretype.snapshot.layout import ARRAYS, CONTENTS, FILES, PHRASE_INDEX, Blob, shard_folder
+from foretype.snapshot.conversion import converted, products_in
+from foretype.snapshot.layout import (
+    ARRAYS,
+    CONTENTS,
+    FILES,
+    PHRASE_INDEX,
+    PRODUCT_INDEX,
+    Blob,
+    shard_folder,
+)
 from foretype.snapshot.manifest import FORMAT_VERSION, MANIFEST_NAME, Manifest, seal, unseal
 from foretype.snapshot.shard import Parts, Shard, arrays_at
 
@@ -58,7 +66,16 @@ class Snapshot:
             name: {number: _shard(files, manifest, name, number) for number in infos}
             for name, infos in manifest.held(shards).items()
         }
-        return cls(manifest, indexes.pop(PHRASE_INDEX), indexes)
+        phrases = indexes.pop(PHRASE_INDEX)
+        if manifest.format < FORMAT_VERSION:
+            found = (products_in(shard, manifest.top) for shard in phrases.values())
+            indexes[PRODUCT_INDEX] = {shard.number: shard for shard in found if shard}
+        return cls(manifest, phrases, indexes)
+
+    @property
+    def products(self) -> dict[int, Shard]:
+        """The shards of the product index. A version that was built from no catalogue has none."""
+        return self.indexes.get(PRODUCT_INDEX, {})
 
     def warm(self) -> None:
         """Touches each page, so that no lookup waits for one. NumPy lets go of the GIL for it."""
@@ -92,7 +109,7 @@ def _shard(files: dict[str, Blob], manifest: Manifest, index: str, number: int) 
     parts = Parts(own, contents, arrays, info.phrase_bits, info.offset_bits)
     if manifest.format < FORMAT_VERSION:
         parts = converted(parts, manifest.format, manifest.top)
-    return Shard(parts, number, len(infos))
+    return Shard(parts, number, len(infos), index == PRODUCT_INDEX)
 
 
 def map_file(path: Path) -> Blob:

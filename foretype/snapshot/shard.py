@@ -6,15 +6,17 @@ from typing import Any, NamedTuple, final
 import marisa_trie
 import msgpack
 import numpy as np
-from xxhash import xxh32_intdigest
+from xxhash import xxh3_64_intdigest
 
 from foretype.snapshot import bitmaps, layout
 from foretype.snapshot.bitmaps import Bits
-from foretype.snapshot.layout import Blob, Integers
+from foretype.snapshot.layout import Blob, Integers, spans
 from foretype.snapshot.prefix_filter import PrefixFilter
 from foretype.snapshot.segment import Numbers, Segment
 from foretype.text.keys import keys_of
 from foretype.text.spelling import identity_all
+
+_unpack = msgpack.unpackb
 
 
 class Details(NamedTuple):
@@ -23,6 +25,17 @@ class Details(NamedTuple):
     id: str | None = None
     url: str | None = None
     image: str | None = None
+    categories: list[str] | None = None
+    """The main ones of a suggestion's products."""
+    brand: str | None = None
+    price: float | None = None
+    currency: str | None = None
+    in_stock: bool | None = None
+    fields: dict[str, str] | None = None
+
+
+STORED = Details._fields[2:]
+"""The details in a row of products.msgpack, which may end early."""
 
 
 class Parts(NamedTuple):
@@ -40,19 +53,30 @@ def arrays_at(blob: Blob, places: Mapping[str, tuple[str, int, int]]) -> dict[st
     return {name: np.frombuffer(blob, *place) for name, place in places.items()}
 
 
-def product_hash(product_id: str | None) -> int:
-    return xxh32_intdigest((product_id or "").encode())
+def product_hash(product_id: str) -> int:
+    """It has 63 bits, so that compiled code can hold it."""
+    return xxh3_64_intdigest(product_id.encode()) >> 1
+
+
+def id_arrays(hashes: Integers, phrases: Integers) -> dict[str, Integers]:
+    """The arrays by which `Shard.with_ids` finds these phrases."""
+    order = hashes.argsort(kind="stable")
+    return {"id_hashes": hashes[order], "id_phrases": phrases[order].astype(np.uint32)}
 
 
 @final
 class Shard:
     """A complete index of every phrase that has a word routed to this shard."""
 
-    def __init__(self, parts: Parts, number: int, of_shards: int) -> None:
+    def __init__(
+        self, parts: Parts, number: int, of_shards: int, is_of_products: bool = False
+    ) -> None:
         files, contents, arrays, phrase_bits, offset_bits = parts
         self.parts: Parts = parts  # kept, as marisa holds no reference to what it maps
         self.number: int = number
         self.of_shards: int = of_shards
+        self.is_of_products: bool = is_of_products
+        """Whether its phrases are the titles of products, of which several may be alike."""
         records = np.frombuffer(files[layout.RECORDS], np.uint8)
         self.segment: Segment = Segment(arrays | {"records": records}, phrase_bits, offset_bits)
         self.markets: dict[str, Segment] = {}
@@ -76,6 +100,7 @@ class Shard:
         self._products: Numbers = Numbers(arrays["products"])
         self._product_starts: Any = arrays["product_starts"].data
         self._product_rows: Blob = files[layout.PRODUCTS]
+        self.sold_out: Bits = bitmaps.from_stored(arrays["sold_out"], self.phrases)
         self._tags: Any = marisa_trie.BinaryTrie().map(files[layout.TAGS])
 
     def texts(self, phrases: Iterable[int]) -> list[str]:
@@ -90,14 +115,25 @@ class Shard:
         kind: str = self._kinds[self._origin_of[phrase]]
         return kind == "product"
 
+    def words(self, phrase: int) -> str:
+        """Its keys and its text: every word by which it can be found."""
+        starts = self.segment.starts
+        record = self.parts.files[layout.RECORDS][starts.at(phrase) : starts.at(phrase + 1)]
+        return " ".join(record.decode().split())
+
     def details(self, phrase: int) -> Details:
         origin = self._origins[0 if self._origin_of is None else self._origin_of[phrase]]
+        row = self.packed_details(phrase)
+        return Details(origin.kind, origin.source, *_unpack(row)) if row else origin
+
+    def packed_details(self, phrase: int) -> bytes:
         products = self._products
-        place = products.first_at_least(phrase, 0, products.count)
-        if place == products.count or products.at(place) != phrase:
-            return origin
-        row = self._product_rows[self._product_starts[place] : self._product_starts[place + 1]]
-        return Details._make([origin.kind, origin.source, *msgpack.unpackb(row)])
+        place: int = phrase
+        if products.count < self.phrases:
+            place = products.first_at_least(phrase, 0, products.count)
+            if place == products.count or products.at(place) != phrase:
+                return b""
+        return self._product_rows[self._product_starts[place] : self._product_starts[place + 1]]
 
     def starting_with(self, key: bytes) -> Integers:
         """The entries that do. The end of a phrase counts as a space."""
@@ -115,32 +151,39 @@ class Shard:
         entries = [segment.entries.at(number) for number in range(lo, hi)]
         return [segment.phrase_of(entry) for entry in entries if not entry >> segment.later_shift]
 
-    def phrase_spelled(self, text: str) -> int | None:
-        """The phrase that is spelled so, in any case and spacing."""
-        phrases = self.with_key(keys_of(text)[0].letters)
+    def phrases_spelled(self, text: str) -> list[int]:
+        """The phrases that are spelled so, in any case and spacing. Only products have twins."""
+        phrases = sorted({*self.with_key(keys_of(text)[0].letters)})
         wanted, *identities = identity_all([text, *self.texts(phrases)])
-        return phrases[identities.index(wanted)] if wanted in identities else None
+        return [phrases[at] for at in range(len(phrases)) if identities[at] == wanted]
+
+    def phrase_spelled(self, text: str) -> int | None:
+        phrases = self.phrases_spelled(text)
+        return phrases[0] if phrases else None
+
+    def with_ids(self, hashes: Integers) -> Integers:
+        """The phrases whose ids have these hashes. A product has one for each of its titles."""
+        known = self.parts.arrays["id_hashes"]
+        firsts, pasts = known.searchsorted(hashes), known.searchsorted(hashes, "right")
+        phrases: Integers = self.parts.arrays["id_phrases"][spans(firsts, pasts - firsts)]
+        return phrases
 
     def products_among(self, ids: Collection[str]) -> dict[int, str | None]:
         """The phrases that have one of these product ids, each with its id."""
-        products, hashes = self.parts.arrays["products"], self.parts.arrays["product_hashes"]
-        if not ids or not len(products):
+        if not ids or not len(self.parts.arrays["id_hashes"]):
             return {}
-        wanted = np.sort(np.array([product_hash(each) for each in ids], np.uint32))
-        likely = products[wanted.take(wanted.searchsorted(hashes), mode="clip") == hashes]
+        likely = self.with_ids(np.array([product_hash(each) for each in ids], np.uint64))
         found = {phrase: self.details(phrase).id for phrase in likely.tolist()}
         return {phrase: product for phrase, product in found.items() if product in ids}
 
     def tagged(self, tag: str) -> Bits:
-        """The phrases with a tag. They are stored as numbers, unless a bitmap is smaller."""
+        """The phrases with a tag."""
         arrays = self.parts.arrays
         members = arrays["tag_members"][:0]
         if (number := self._tags.get(tag.encode())) is not None:
             starts = arrays["tag_starts"]
             members = arrays["tag_members"][starts[number] : starts[number + 1]]
-        if members.nbytes == bitmaps.size_for(self.phrases):
-            return members.view(np.uint8)
-        return bitmaps.of(members, self.phrases)
+        return bitmaps.from_stored(members, self.phrases)
 
     def tags_by_phrase(self) -> dict[int, tuple[str, ...]]:
         """Each phrase's tags. It reads every list, so it is for small shards."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from foretype.snapshot import bitmaps
 from foretype.snapshot.hot_prefixes import best_entries
-from foretype.snapshot.layout import HOT, RANGE_SHIFT, Integers
+from foretype.snapshot.layout import HOT, RANGE_SHIFT, Integers, spans
 from foretype.snapshot.segment import Segment
 from foretype.text.characters import PLACE_SHIFT
 
@@ -21,13 +21,12 @@ def subset(whole: Segment, phrases: Integers, weights: Integers, top: int) -> Se
     phrases, weights = phrases[order].astype(np.int64), weights[order]
     starts = arrays["starts"][phrases].astype(np.int64)
     sizes = arrays["starts"][phrases + 1].astype(np.int64) - starts
-    places = np.arange(sizes.sum()) + (starts - sizes.cumsum() + sizes).repeat(sizes)
     kept, entries = _renumbered(whole, arrays["entries"], whole.offset_bits, phrases)
     _, accents = _renumbered(whole, arrays["accents"], whole.offset_bits + PLACE_SHIFT, phrases)
     ends = np.flatnonzero(np.diff(weights, append=-np.inf)) + 1
     nothing = np.empty(0, np.uint64)
     own = best_entries(entries, whole.later_shift, _hot_ranges(whole, kept), top) | {
-        "records": arrays["records"][places],
+        "records": arrays["records"][spans(starts, sizes)],
         "starts": np.concatenate(([0], sizes.cumsum())).astype(arrays["starts"].dtype),
         "numbers": numbers[order],
         "entries": entries,

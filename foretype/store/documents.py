@@ -8,6 +8,7 @@ import orjson
 
 from foretype.blocklist import Blocklist, Term
 from foretype.errors import ForetypeError
+from foretype.offers import OfferTable
 from foretype.overlay import CatalogChanges, Trends
 from foretype.rules import Rules
 from foretype.snapshot.manifest import seal, unseal
@@ -18,6 +19,8 @@ BLOCKLIST = "blocklist"
 RULES = "rules"
 TRENDS = "trends"
 CHANGES = "changes"
+OFFERS = "offers"
+UPDATES = "updates"
 REQUIRED = BLOCKLIST, CHANGES
 """The documents that hide things. Nothing starts to serve without one that the state names."""
 BLOCKLIST_FORMAT = 1
@@ -87,11 +90,18 @@ def decode_changes(data: bytes) -> CatalogChanges:
     return replace(overlay(fields), earlier=overlay(earlier), earlier_versions=versions)
 
 
+def decode_offers(data: bytes) -> OfferTable:
+    return OfferTable.unpack(unpack_overlay(OFFERS, data))
+
+
 DECODERS: dict[str, Callable[[bytes], Any]] = {
     BLOCKLIST: decode_blocklist,
     RULES: decode_rules,
     TRENDS: decode_trends,
     CHANGES: decode_changes,
+    # Rows move from the first of these to the second, so a reader in this order misses none.
+    UPDATES: decode_offers,
+    OFFERS: decode_offers,
 }
 """The documents that nodes follow, each under the name that `Index` takes it by."""
 

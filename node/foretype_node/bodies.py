@@ -28,13 +28,27 @@ def _objects(hits: list[Hit], result: Result) -> list[dict[str, Any]]:
 
 def public_fields(hit: Hit, result: Result) -> dict[str, Any]:
     """A row, in any protocol. Its score would tell how much the site sells and is searched."""
-    kind, _, product_id, url, image = hit.details_to_show()
+    kind, _, product_id, url, image, categories, brand, price, currency, in_stock, fields = (
+        hit.details_to_show()
+    )
     match, highlights = result.match_of(hit), hit.highlights()
-    row = {"text": hit.text, "kind": kind, "match": match, "highlights": highlights}
+    row: dict[str, Any] = {"text": hit.text, "kind": kind, "match": match, "highlights": highlights}
     if product_id:
         row["id"] = product_id
     if url:
         row["url"] = url
     if image:
         row["image"] = image
+    if categories:
+        row["categories"] = categories
+    if brand:
+        row["brand"] = brand
+    if price is not None:
+        row["price"] = price
+    if currency:
+        row["currency"] = currency
+    if in_stock is not None:
+        row["in_stock"] = in_stock
+    if fields:
+        row["fields"] = fields
     return row

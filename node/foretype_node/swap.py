@@ -5,7 +5,7 @@ what visitors have been asking, into a cache of its own, while the old one serve
 """
 
 import asyncio
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
 from time import monotonic, perf_counter
@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from foretype.errors import ForetypeError
 from foretype.index import Index
+from foretype.search.invalidation import MayDiffer
 from foretype_node.answers import Answers
 from foretype_node.cache import Cache
 from foretype_node.cluster.forwarding import Forwarder
@@ -115,12 +116,12 @@ def _refill(new: Answers, old: Cache) -> Steps:
         yield None
 
 
-def _evict_changed(cache: Cache, may_differ: Callable[[str, bool], bool], tally: Tally) -> Steps:
+def _evict_changed(cache: Cache, may_differ: MayDiffer, tally: Tally) -> Steps:
     """Until its turn comes, a reply is that of the overlay before."""
 
     def is_stale(key: bytes, searched_widely: bool) -> bool:
         requests = compat.call_for(key).requests if compat.is_compat_key(key) else [parse(key)]
-        return any(may_differ(request.text, searched_widely) for request in requests)
+        return any(may_differ(request, searched_widely) for request in requests)
 
     for _, evicted in cache.sweep(is_stale):
         if evicted:

@@ -131,7 +131,7 @@ def test_every_answer_that_changes_is_reported_and_most_others_are_not():
         for text in typed if old else ():
             assert new.explain(text) == afresh.explain(text)
             assert new.suggest(text) == [each.text for each in new.explain(text)]
-            if not may_differ(text, old.search(Request(text)).tried_typos):
+            if not may_differ(Request(text), old.search(Request(text)).tried_typos):
                 assert new.explain(text) == old.explain(text)
                 spared += 1
         old = new

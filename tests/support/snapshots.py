@@ -9,7 +9,7 @@ from foretype import Index
 from foretype.snapshot.reader import Snapshot
 from foretype.text.folding import fold
 from foretype.text.spelling import identity_all, tidy_all
-from foretype_builder.compiler import PHRASES, compile_snapshot
+from foretype_builder.compiler import PHRASES, PRODUCTS, compile_snapshot
 
 
 def ranked_rows(phrases):
@@ -24,12 +24,19 @@ def ranked_rows(phrases):
 
 
 def write_snapshot(directory, phrases, shards=1, version="test", batch_rows=65_536, **options):
-    table = pa.Table.from_pylist(ranked_rows(phrases), PHRASES)
+    """A phrase that has an id or a link, or is of that kind, is a product too."""
+    rows = ranked_rows(phrases)
+    products = [row for row in rows if row["kind"] == "product" or row.keys() & {"id", "url"}]
     Path(directory).mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory() as scratch:
-        ranked = Path(scratch, "ranked.arrow")
-        with pa.ipc.new_file(str(ranked), PHRASES) as file:
-            file.write_table(table, max_chunksize=batch_rows)
+
+        def written(name, rows, schema):
+            with pa.ipc.new_file(Path(scratch, name), schema) as file:
+                file.write_table(pa.Table.from_pylist(rows, schema), max_chunksize=batch_rows)
+            return Path(scratch, name)
+
+        ranked = written("phrases", rows, PHRASES)
+        options["products"] = written("products", products, PRODUCTS) if products else None
         return compile_snapshot(ranked, Path(directory), version=version, shards=shards, **options)
 
 

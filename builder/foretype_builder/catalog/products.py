@@ -7,6 +7,7 @@ popularity                    as a multiple of its catalogue's average
 price, currency               what it costs today, and an ISO 4217 code
 in_stock                      null, like a price, where the catalogue does not say
 codes                         its SKUs, part numbers and barcodes, with its variations'
+fields                        the joined cells that `--field` chose
 """
 
 from collections.abc import Sequence
@@ -20,6 +21,7 @@ from foretype.text.spelling import MAX_LENGTH
 from foretype_builder import tags
 from foretype_builder.catalog import cells
 from foretype_builder.catalog.hidden import OVERRULED, HiddenProducts
+from foretype_builder.catalog.links import link_of
 from foretype_builder.catalog.variations import CODES, TIES, fold_variations
 from foretype_builder.exclusions import Exclusions
 from foretype_builder.reading.cells import each_distinct, each_matching
@@ -54,7 +56,8 @@ def read_products(
                popularity DOUBLE, id VARCHAR, url VARCHAR, image VARCHAR, tags VARCHAR[],
                hidden VARCHAR, handle VARCHAR, price DOUBLE, currency VARCHAR, in_stock BOOLEAN,
                sku VARCHAR, codes VARCHAR[], parent VARCHAR, item_group_id VARCHAR,
-               variation_ids VARCHAR, store_view VARCHAR, number BIGINT, source VARCHAR
+               variation_ids VARCHAR, store_view VARCHAR, fields VARCHAR, number BIGINT,
+               source VARCHAR
            );
            CREATE SEQUENCE offer_numbers"""
     )
@@ -66,7 +69,7 @@ def read_products(
             f"""{_trimmed("name")}, brand, categories, suggested, greatest(popularity, 0),
                 {_ids("id")}, {_trimmed("url", "image")}, tags, hidden, {_trimmed("handle")},
                 {_price(date.today())}, currency, in_stock, {_ids("sku")}, {CODES_OF_ROW},
-                {_ids(*TIES)}, nextval('offer_numbers'), '{catalog.source.label}'""",
+                {_ids(*TIES)}, fields, nextval('offer_numbers'), '{catalog.source.label}'""",
         )
         catalog.judge()
     tally = inputs[0].tally if inputs else Tally()
@@ -88,6 +91,10 @@ def read_products(
 def _interpret(work: Workspace, rows: pa.RecordBatch) -> pa.RecordBatch:
     names = each_matching(rows["name"], "[&<]", cells.decoded)
     status = partial(cells.hiding_status, also_live=work.settings.live_statuses)
+    links = rows["url"]
+    if template := work.settings.url_template:
+        made = each_distinct(rows["linked"], partial(link_of, template), pa.string())
+        links = pc.coalesce(made, links)
     return pa.record_batch(
         {name: rows[name] for name in rows.schema.names}
         | {
@@ -95,6 +102,7 @@ def _interpret(work: Workspace, rows: pa.RecordBatch) -> pa.RecordBatch:
             "brand": each_distinct(rows["brand"], cells.brand_of, pa.string()),
             "categories": each_distinct(rows["category"], cells.categories_of, TEXTS),
             "suggested": each_distinct(rows["suggested"], cells.suggested_of, TEXTS),
+            "url": links,
             "image": each_matching(rows["image"], r"[,;|\[]", cells.image_of),
             "currency": pc.coalesce(
                 each_distinct(rows["price_text"], currency_of, pa.string()),
@@ -148,7 +156,10 @@ def _hide_changed(work: Workspace, exclusions: Exclusions) -> None:
 
 
 def _keep_distinct(work: Workspace, tally: Tally) -> None:
-    """Rows with one name are one product, unless their ids differ."""
+    """Rows with one name are one product, unless their ids differ.
+
+    Where there is no id, the link tells them apart, or else the brand.
+    """
     work.db.execute(
         f"""CREATE TABLE unpublished AS
             SELECT identity, id, hidden FROM offers_spelled WHERE hidden IS NOT NULL;
@@ -156,7 +167,7 @@ def _keep_distinct(work: Workspace, tally: Tally) -> None:
             -- Catalogues count in their own units, so each is measured against its own average.
             CREATE VIEW published AS
             SELECT o.* REPLACE (coalesce(popularity / nullif(average, 0), 0) AS popularity),
-                   hash(identity, id) AS product
+                   hash(identity, coalesce(id, url, brand)) AS product
             FROM offers_spelled o
             JOIN (SELECT source, avg(popularity)::FLOAT AS average FROM offers GROUP BY source)
                 USING (source)
@@ -175,7 +186,7 @@ def _keep_distinct(work: Workspace, tally: Tally) -> None:
                 SELECT * EXCLUDE (text, hidden, tags, price, currency, in_stock, codes)
                 FROM twins QUALIFY row_number() OVER (
                     PARTITION BY product
-                    ORDER BY popularity DESC, shown, source, brand, categories, url, image
+                    ORDER BY popularity DESC, shown, source, brand, categories, url, image, fields
                 ) = 1
             )
             JOIN (

@@ -42,6 +42,16 @@ def weigh_phrases(work: Workspace) -> None:
 
 def weigh_titles(work: Workspace) -> None:
     """Makes `catalog_titles`, once every other weight is final."""
+    work.db.execute(
+        f"""CREATE VIEW catalog_titles AS
+            SELECT shown, identity, 'product' AS kind, source, id, url, image, tags,
+                   categories[-1:] AS categories, {title_weight(work)} AS weight
+            FROM families"""
+    )
+
+
+def title_weight(work: Workspace) -> str:
+    """Returns SQL for the weight of a title, or of a product, from its `popularity`."""
     lightest = work.value(
         """SELECT min(weight) FROM (
                SELECT weight FROM catalog_phrases UNION ALL SELECT weight FROM logged
@@ -50,13 +60,7 @@ def weigh_titles(work: Workspace) -> None:
     )
     top = TITLE_SHARE * lightest if lightest else UNANCHORED_TOP
     most = work.value("SELECT coalesce(max(popularity), 0)::DOUBLE FROM products")
-    work.db.execute(
-        f"""CREATE VIEW catalog_titles AS
-            SELECT shown, identity, 'product' AS kind, source, id, url, image, tags,
-                   categories[-1:] AS categories,
-                   {top:e} * (popularity::FLOAT + 0.01::DOUBLE) / {most + 0.01:e} AS weight
-            FROM families"""
-    )
+    return f"{top:e} * (popularity::FLOAT + 0.01::DOUBLE) / {most + 0.01:e}"
 
 
 def _reference(work: Workspace) -> Floats:

@@ -212,7 +212,7 @@ def _fold(work: Workspace) -> None:
 
 def _fill_store_views(work: Workspace) -> None:
     """A store view's row holds only what differs from its product's."""
-    single = ("brand", "url", "handle", "image", "price", "currency", "in_stock")
+    single = ("brand", "url", "handle", "image", "price", "currency", "in_stock", "fields")
     several = ("categories", "suggested", "codes", "tags")
     changes = [f"{c} = coalesce(v.{c}, p.{c})" for c in single]
     changes += [f"{c} = if(len(p.{c}) > 0, p.{c}, v.{c})" for c in several]

@@ -7,18 +7,22 @@ files.
 
 from foretype_builder.compiler.snapshot import (
     PHRASES,
+    PRODUCTS,
     compile_shard,
     compile_snapshot,
     compile_whole,
     manifest_of,
+    ranked_batches,
     split_batch,
 )
 
 __all__ = [
     "PHRASES",
+    "PRODUCTS",
     "compile_shard",
     "compile_snapshot",
     "compile_whole",
     "manifest_of",
+    "ranked_batches",
     "split_batch",
 ]

@@ -77,8 +77,10 @@ def _of_kept(rows: Integers, kept: Integers) -> Integers:
     return left
 
 
-def encode(texts: pa.Array, aliases: pa.Array | None = None) -> Chunk:
-    records, sizes, accents = encode_records(texts, aliases)
+def encode(
+    texts: pa.Array, aliases: pa.Array | None = None, keywords: pa.Array | None = None
+) -> Chunk:
+    records, sizes, accents = encode_records(texts, aliases, keywords)
     words, signatures = _find_words(Utf8(records.translate(AS_KEY)), sizes)
     return Chunk(records, sizes, signatures, words, accents)
 
@@ -95,7 +97,7 @@ def _find_words(text: Utf8, sizes: Integers) -> tuple[Integers, Integers]:
     places = np.flatnonzero(is_start)
     is_later = data[places - 1] >= _SPACE
     line_ends = np.flatnonzero(data < _SPACE)[(~is_later).cumsum() - 1]
-    in_a_key = data[line_ends] != _TAB
+    in_a_key = (data[line_ends] != _TAB) & (data[places] != _SPACE)
     places, is_later, line_ends = places[in_a_key], is_later[in_a_key], line_ends[in_a_key]
 
     starts = sizes.cumsum() - sizes

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from foretype.search.filters import KIND, normal_tags
 from foretype.snapshot import bitmaps, layout
 from foretype.snapshot.layout import Integers
-from foretype.snapshot.shard import product_hash
+from foretype.snapshot.shard import STORED, id_arrays, product_hash
 from foretype.text.disguises import MAY_BE_SUSPECT, suspects
 
 DISGUISED = "disguised"
@@ -46,9 +46,12 @@ class Census:
 
 def details_of(batch: pa.RecordBatch) -> pa.RecordBatch:
     """A batch without its texts, and with a column that says which may hold a disguised word."""
-    disguised = np.array(pc.match_substring_regex(batch["text"], MAY_BE_SUSPECT))
-    disguised[disguised] = suspects(batch["text"].filter(disguised).to_pylist())
-    texts = [name for name in ("text", "aliases") if name in batch.schema.names]
+    shown = batch["text"]
+    if "brand" in batch.schema.names:
+        shown = pc.binary_join_element_wise(shown, batch["brand"], " ", null_handling="skip")
+    disguised = np.array(pc.match_substring_regex(shown, MAY_BE_SUSPECT))
+    disguised[disguised] = suspects(shown.filter(disguised).to_pylist())
+    texts = [name for name in ("text", "aliases", "keywords") if name in batch.schema.names]
     return batch.drop_columns(texts).append_column(DISGUISED, pa.array(disguised))
 
 
@@ -75,15 +78,28 @@ class Details:
         numbers = [self.origins.setdefault(name, len(self.origins)) for name in names]
         self._pieces["origins"].append(np.array(numbers, np.uint16)[pairs.indices.to_numpy()])
 
-        links = pa.record_batch({name: _column(batch, name) for name in ("id", "url", "image")})
-        is_product = pc.equal(kinds, "product")
-        for column in links.columns:
-            is_product = pc.or_(is_product, column.is_valid())
-        columns = links.filter(is_product).to_pydict()
-        rows = map(msgpack.packb, zip(*columns.values(), strict=True))
-        self._pieces["is_product"].append(is_product.to_numpy(zero_copy_only=False))
-        self._pieces["hashes"].append(np.fromiter(map(product_hash, columns["id"]), np.uint32))
-        self._pieces["sizes"].append(np.fromiter(map(self._products_file.write, rows), np.int64))
+        self._add_rows(batch)
+
+    def _add_rows(self, batch: pa.RecordBatch) -> None:
+        """Writes the details of the phrases that have any."""
+        cells = pa.record_batch({name: _column(batch, name) for name in STORED})
+        widths = np.zeros(len(batch), np.uint8)
+        for place, column in enumerate(cells.columns):
+            widths[np.array(column.is_valid())] = place + 1
+        cells = cells.filter(widths > 0)
+        columns = {name: cells[name].to_pylist() for name in STORED[: widths.max(initial=1)]}
+        if "fields" in columns:
+            columns["fields"] = [pairs and dict(pairs) for pairs in columns["fields"]]
+        rows = zip(zip(*columns.values(), strict=True), widths[widths > 0].tolist(), strict=True)
+        packer = msgpack.Packer()
+        sizes = (self._products_file.write(packer.pack(row[:width])) for row, width in rows)
+        hashes = (product_hash(each) for each in columns["id"] if each is not None)
+        in_stock = _column(batch, "in_stock").cast(pa.bool_()).fill_null(True)
+        self._pieces["has_row"].append(widths > 0)
+        self._pieces["sizes"].append(np.fromiter(sizes, np.int64))
+        self._pieces["has_id"].append(np.array(_column(batch, "id").is_valid()))
+        self._pieces["hashes"].append(np.fromiter(hashes, np.uint64))
+        self._pieces["sold_out"].append(~np.array(in_stock))
 
     def markets(self) -> dict[str, tuple[Integers, Integers]]:
         """By market, the phrases that have a weight of their own there, and those weights."""
@@ -106,19 +122,20 @@ class Details:
         # Phrases are in order of weight, so each distinct weight is stored once.
         ends = np.flatnonzero(np.diff(whole["weights"], append=-np.inf)) + 1
         origins = whole["origins"] if len(self.origins) > 1 else np.empty(0)
-        products = np.flatnonzero(whole["is_product"]).astype(np.uint32)
         starts = np.concatenate(([0], whole["sizes"].cumsum()))
-        implied: dict[str, Integers] = {layout.PRODUCT_TAG: products}
+        implied: dict[str, Integers] = {}
         for kind in {kind for kind, _ in self.origins}:
             numbers = [number for (its, _), number in self.origins.items() if its == kind]
             implied[f"{KIND}:{kind}"] = np.flatnonzero(np.isin(whole["origins"], numbers))
-        return _write_tags(folder, pa.chunked_array(self._tags), implied) | {
+        return {
+            **_write_tags(folder, pa.chunked_array(self._tags), implied),
+            **id_arrays(whole["hashes"], np.flatnonzero(whole["has_id"])),
             "weights": whole["weights"][ends - 1],
             "weight_ends": ends.astype(np.uint32),
             "origins": origins.astype(np.min_scalar_type(len(self.origins))),
             "disguised": np.flatnonzero(whole["disguised"]).astype(np.uint32),
-            "products": products,
-            "product_hashes": whole["hashes"],
+            "sold_out": bitmaps.stored(np.flatnonzero(whole["sold_out"]), len(whole["weights"])),
+            "products": np.flatnonzero(whole["has_row"]).astype(np.uint32),
             "product_starts": starts.astype(np.min_scalar_type(starts[-1])),
         }
 
@@ -147,11 +164,8 @@ def _write_tags(
     lists = np.split(phrases[numbers.argsort(kind="stable")].astype(np.uint32), ends[:-1])
     for tag, members in implied.items():
         number = trie[tag.encode()]
-        both = np.union1d(lists[number], members) if len(lists[number]) else members
-        lists[number] = both.astype(np.uint32)
-    for number, members in enumerate(lists):
-        if members.nbytes >= bitmaps.size_for(len(by_phrase)):
-            lists[number] = bitmaps.of(members, len(by_phrase)).view(np.uint32)
+        lists[number] = np.union1d(lists[number], members) if len(lists[number]) else members
+    lists = [bitmaps.stored(members, len(by_phrase)) for members in lists]
     return {
         "tag_starts": np.cumsum([0, *map(len, lists)], dtype=np.uint64),
         "tag_members": np.concatenate(lists),

@@ -30,11 +30,15 @@ class _Keys(NamedTuple):
 
 
 def encode_records(
-    texts: pa.Array, aliases: pa.Array | None = None
+    texts: pa.Array, aliases: pa.Array | None = None, keywords: pa.Array | None = None
 ) -> tuple[bytes, Integers, Integers]:
-    """The records end to end, the size of each, and their accents. Aliases give further keys."""
+    """The records end to end, the size of each, and their accents.
+
+    Aliases and keywords give further keys. A keyword's starts with a space, so that even its first
+    word counts as a later one.
+    """
     is_own_key = np.array(pc.match_substring_regex(texts, OWN_KEY))
-    keys, shown = _fold(texts, ~is_own_key, aliases), texts.cast(pa.binary())
+    keys, shown = _fold(texts, ~is_own_key, aliases, keywords), texts.cast(pa.binary())
     implied = _split_lines(_join_lines(shown).translate(AS_KEY))
     is_stored = np.array(pc.not_equal(keys.letters, implied.take(keys.phrases)))
     is_own_key[keys.phrases[~is_stored]] = True
@@ -60,15 +64,22 @@ def encode_records(
     return records.tobytes(), sizes, accents
 
 
-def _fold(texts: pa.Array, wanted: Integers, aliases: pa.Array | None) -> _Keys:
+def _fold(
+    texts: pa.Array, wanted: Integers, aliases: pa.Array | None, keywords: pa.Array | None
+) -> _Keys:
     # Folding skips its costliest steps for a group that is all ASCII.
     is_ascii = np.array(pc.string_is_ascii(texts))
     groups = np.flatnonzero(wanted & is_ascii), np.flatnonzero(wanted & ~is_ascii)
     spellings = [each for rows in groups for each in spellings_of_all(texts.take(rows).to_pylist())]
     owners = np.concatenate(groups)
-    if aliases is not None and len(flat := pc.list_flatten(aliases)):
-        spellings += ([*filter(None, ways)] for ways in spellings_of_all(flat.to_pylist()))
-        owners = np.concatenate((owners, pc.list_parent_indices(aliases).to_numpy()))
+    for lists, lead in (aliases, ""), (keywords, " "):
+        if lists is not None and len(
+            flat := pc.list_flatten(lists).fill_null("").dictionary_encode()
+        ):
+            distinct = spellings_of_all(flat.dictionary.to_pylist())
+            keys = [[lead + way for way in ways if way] for ways in distinct]
+            spellings += map(keys.__getitem__, flat.indices.to_pylist())
+            owners = np.concatenate((owners, pc.list_parent_indices(lists).to_numpy()))
     phrases = owners.repeat([*map(len, spellings)])
 
     # All spellings at once cost far less than one at a time.

@@ -12,7 +12,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from foretype.snapshot.layout import PHRASE_INDEX, shard_folder
+from foretype.snapshot.layout import PHRASE_INDEX, PRODUCT_INDEX, shard_folder
 from foretype.snapshot.manifest import MANIFEST_NAME, Manifest, ShardInfo
 from foretype_builder.compiler.chunks import encode
 from foretype_builder.compiler.details import Census, details_of
@@ -32,6 +32,19 @@ PHRASES = pa.schema(
 """Only text and weight are required. A tag is `name:value`. An alias is another text that finds the
 phrase. Its weight in a market is above its overall one. Its categories are the main ones of its
 products, best first."""
+PRODUCTS = pa.schema(
+    [
+        *map(PHRASES.field, ("text", "weight", "kind", "source", "id", "url", "image", "tags")),
+        ("keywords", pa.list_(pa.string())),
+        ("brand", pa.string()),
+        ("price", pa.float64()),
+        ("currency", pa.string()),
+        ("in_stock", pa.bool_()),
+        ("fields", pa.map_(pa.string(), pa.string())),
+    ]
+)
+"""Products with one weight and text are in the order of `Hit.product`. Keywords, such as a
+brand or a SKU, find a product as the later words of its title do."""
 
 
 def compile_snapshot(
@@ -42,6 +55,7 @@ def compile_snapshot(
     shards: int = 1,
     top: int = 10,
     notes: dict[str, Any] | None = None,
+    products: Path | None = None,
     whole: Mapping[str, Path] = {},
     fields: Mapping[str, Any] = {},
     pool: Executor | None = None,
@@ -49,18 +63,38 @@ def compile_snapshot(
 ) -> Manifest:
     """`ranked` is an Arrow file of tidied, merged phrases: heaviest first, then by text.
 
-    `whole` has such a file for each further index, which every node will hold in one piece.
-    `fields` go into the manifest.
+    `products` is such a file for the product index. `whole` has one for each further index, which
+    every node will hold in one piece. `fields` go into the manifest.
     """
+    compile_index = partial(_compile_index, directory, shards, top, pool, progress)
+    infos, census = compile_index(PHRASE_INDEX, ranked)
+    indexes = compile_whole(whole, directory, top, pool)
+    if products:
+        indexes[PRODUCT_INDEX], of_products = compile_index(PRODUCT_INDEX, products)
+        census.tags |= of_products.tags
+    manifest = manifest_of(version, top, census, infos, notes, indexes, fields)
+    (directory / MANIFEST_NAME).write_bytes(manifest.to_bytes())
+    return manifest
+
+
+def _compile_index(
+    directory: Path,
+    shards: int,
+    top: int,
+    pool: Executor | None,
+    progress: Callable[[str], None],
+    index: str,
+    ranked: Path,
+) -> tuple[list[ShardInfo], Census]:
     each = pool.map if pool else map
     batches = range(_open(ranked).num_record_batches or 1)
-    census = Census()
+    census, rows = Census(), "phrases" if index == PHRASE_INDEX else index
 
     def fold(spool: Path) -> Iterator[int]:
         """Yields each batch's number, once its parts are in the spool."""
         for number, found in enumerate(each(partial(_spool_batch, ranked, spool, shards), batches)):
             census.add(found)
-            progress(f"Folding phrases: {(number + 1) / len(batches):.0%}")
+            progress(f"Folding {rows}: {(number + 1) / len(batches):.0%}")
             yield number
         progress("Compiling shards")
 
@@ -68,16 +102,13 @@ def compile_snapshot(
         spool, infos = Path(folder), []
         if shards == 1:
             # A lone shard is compiled here, and takes in each batch while workers fold the next.
-            infos.append(_compile_spooled(spool, fold(spool), directory, top, 0))
+            infos.append(_compile_spooled(spool, fold(spool), directory, top, index, 0))
         else:
-            compile_one = partial(_compile_spooled, spool, list(fold(spool)), directory, top)
+            compile_one = partial(_compile_spooled, spool, [*fold(spool)], directory, top, index)
             for info in each(compile_one, range(shards)):
                 infos.append(info)
                 progress(f"Compiling shards: {len(infos)} of {shards}")
-    indexes = compile_whole(whole, directory, top, pool)
-    manifest = manifest_of(version, top, census, infos, notes, indexes, fields)
-    (directory / MANIFEST_NAME).write_bytes(manifest.to_bytes())
-    return manifest
+    return infos, census
 
 
 def compile_whole(
@@ -92,10 +123,15 @@ def compile_whole(
     return indexes
 
 
+def ranked_batches(ranked: Path) -> Iterator[pa.RecordBatch]:
+    """A file with none gives one that is empty."""
+    return map(partial(_batch, ranked), range(_open(ranked).num_record_batches or 1))
+
+
 def split_batch(batch: pa.RecordBatch, shards: int) -> tuple[list[bytes], Census]:
     """Folds ranked phrases into a part for each shard."""
-    aliases = batch["aliases"] if "aliases" in batch.schema.names else None
-    chunk, details = encode(batch["text"], aliases), details_of(batch)
+    others = {name: batch[name] for name in ("aliases", "keywords") if name in batch.schema.names}
+    chunk, details = encode(batch["text"], **others), details_of(batch)
     parts = [pickle.dumps((part, details.take(rows)), 5) for rows, part in chunk.by_shard(shards)]
     return parts, Census.of(batch)
 
@@ -148,7 +184,7 @@ def _spool_batch(ranked: Path, spool: Path, shards: int, number: int) -> Census:
 
 
 def _compile_spooled(
-    spool: Path, batches: Iterable[int], directory: Path, top: int, shard: int
+    spool: Path, batches: Iterable[int], directory: Path, top: int, index: str, shard: int
 ) -> ShardInfo:
     parts = ((spool / f"{shard}-{number}").read_bytes() for number in batches)
-    return compile_shard(parts, directory, shard, top)
+    return compile_shard(parts, directory, shard, top, index)

@@ -146,7 +146,8 @@ def publish_changes(
     """They are durable when this returns. Messages that were applied before are passed over."""
     sent = [*changes, *(change for _, its_changes in messages for change in its_changes)]
     standings = _standings(live, {change.id for change in sent})
-    shards = [shard for shard in live.snapshot.shards.values() if shard.phrases]
+    indexes = live.snapshot.shards, live.snapshot.products
+    shards = [shard for index in indexes for shard in index.values() if shard.phrases]
     lowest = min((shard.weight(shard.phrases - 1) for shard in shards), default=1)
 
     def edit(data: bytes | None) -> bytes | None:
@@ -208,7 +209,7 @@ def _standings(live: Index, ids: set[str]) -> dict[str, Standing]:
     manifest = live.snapshot.manifest
     hidden = HiddenProducts.read(manifest).among([*ids])
     found = {id: Standing(manifest.created, hidden.get(id, ABSENT)) for id in ids}
-    for shard in live.snapshot.shards.values():
+    for shard in live.snapshot.products.values():
         products = shard.products_among(ids)
         for (phrase, id), name in zip(products.items(), shard.texts(products), strict=True):
             found[str(id)] = Standing(manifest.created, LISTED, name, shard.weight(phrase))

@@ -11,7 +11,7 @@ from foretype.index import Index
 from foretype.snapshot.reader import Snapshot, pack_snapshot
 from foretype.store import Store
 from foretype.text.spelling import identity_all
-from foretype_builder.compiler import PHRASES, compile_snapshot
+from foretype_builder.compiler import PHRASES, PRODUCTS, compile_snapshot
 from foretype_builder.logs.privacy import parts_held, personal_parts
 
 
@@ -48,14 +48,22 @@ def distinct(phrases: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
 
 
 def packed(phrases: list[dict[str, Any]], kind: str, source: str, top: int = 10) -> bytes | None:
-    """Takes the columns of `PHRASES`, and passes over any others."""
+    """Takes the columns of `PHRASES`, and of `PRODUCTS` for that kind. It passes over others."""
     if not phrases:
         return None
-    rows = [phrase | {"kind": kind, "source": source} for phrase in distinct(phrases)]
+    rows: list[dict[str, Any]] = [phrase | {"kind": kind, "source": source} for phrase in phrases]
     with TemporaryDirectory(prefix="foretype-overlay-") as scratch:
-        ranked, directory = Path(scratch, "ranked.arrow"), Path(scratch, "snapshot")
+        directory, products = Path(scratch, "snapshot"), None
         directory.mkdir()
-        with pa.ipc.new_file(ranked, PHRASES) as file:
-            file.write_batch(pa.RecordBatch.from_pylist(rows, PHRASES))
-        compile_snapshot(ranked, directory, version=source, top=top)
+        ranked = _written(Path(scratch, "phrases"), distinct(rows), PHRASES)
+        if kind == "product":
+            rows.sort(key=lambda row: (-row["weight"], row["text"], row["id"]))
+            products = _written(Path(scratch, "products"), rows, PRODUCTS)
+        compile_snapshot(ranked, directory, version=source, top=top, products=products)
         return pack_snapshot(directory)
+
+
+def _written(path: Path, rows: list[dict[str, Any]], schema: pa.Schema) -> Path:
+    with pa.ipc.new_file(path, schema) as file:
+        file.write_batch(pa.RecordBatch.from_pylist(rows, schema))
+    return path

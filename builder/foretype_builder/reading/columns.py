@@ -11,6 +11,7 @@ from functools import cache
 import pyarrow as pa
 
 from foretype.errors import ForetypeError
+from foretype_builder.catalog.links import placeholders
 from foretype_builder.reading.exports import recognise
 from foretype_builder.reading.roles import (
     CATALOG,
@@ -45,6 +46,9 @@ class Choice:
     tags: dict[str, str]
     """The column of each tag, by the tag's name."""
     suggested: list[str]
+    fields: dict[str, str]
+    linked: dict[str, str]
+    """The column of each `--field`, and of each placeholder in `--url-template`."""
 
     @property
     def played(self) -> list[str]:
@@ -52,7 +56,10 @@ class Choice:
 
     @property
     def columns(self) -> list[str]:
-        return list(dict.fromkeys([*self.played, *self.tags.values(), *self.suggested]))
+        named = [
+            column for each in (self.tags, self.fields, self.linked) for column in each.values()
+        ]
+        return list(dict.fromkeys([*self.played, *named, *self.suggested]))
 
 
 @dataclass(frozen=True)
@@ -79,6 +86,14 @@ class Chooser:
         if settings.market and is_client_id(QUERIES, settings.market):
             raise ForetypeError(f"--market {settings.market}: client ids are never published")
         self.named["market"] = [settings.market or ""]
+        self._fields = {
+            f"--field {option}": (option.partition("=")[0], option.split("=", 1)[-1])
+            for option in settings.fields
+        }
+        self._linked = {
+            f"--url-template {{{name}}}": (name, name.removeprefix("+"))
+            for name in placeholders(settings.url_template)
+        }
         self.matches = Matches()
 
     def count_known(self, kind: Kind, cells: Sequence[str]) -> int:
@@ -121,7 +136,11 @@ class Chooser:
         roles = {role: columns for role, columns in roles.items() if columns}
         suggested = self.settings.suggest_columns if kind == CATALOG else ()
         found = [self._match(f"--suggest-column {name}", name, table) for name in suggested]
-        return Choice(roles, self._tags(kind, table, roles), [*filter(None, found)])
+        fields, linked = (
+            self._by_name(options, table, roles) if kind == CATALOG else {}
+            for options in (self._fields, self._linked)
+        )
+        return Choice(roles, self._tags(kind, table, roles), [*filter(None, found)], fields, linked)
 
     def allows(self, role: str, column: str) -> bool:
         """False if `--column` gives the role to another column."""
@@ -134,6 +153,8 @@ class Chooser:
             *([f"--market {settings.market}"] if settings.market else ()),
             *(f"--tag {option}" for option in settings.tags),
             *(f"--suggest-column {option}" for option in settings.suggest_columns),
+            *self._fields,
+            *self._linked,
         ):
             if not any(option in each.options for each in matches):
                 seen = list({column: None for each in matches for column in each.columns})
@@ -159,6 +180,16 @@ class Chooser:
                 tags["_".join(name.lower().replace(":", " ").split())] = column
         return tags
 
+    def _by_name(
+        self, options: dict[str, tuple[str, str]], table: Table, roles: dict[str, list[str]]
+    ) -> dict[str, str]:
+        """Each option gives a name, and the role or column that it stands for."""
+        found = {
+            name: self._match(option, roles.get(wanted, [wanted])[0], table)
+            for option, (name, wanted) in options.items()
+        }
+        return {name: column for name, column in found.items() if column}
+
     def _match(self, option: str, name: str, table: Table) -> str | None:
         alike = [column for column in table.columns if plain(column) == plain(name)]
         if not alike:
@@ -172,6 +203,7 @@ def describe(kind: Kind, table: Table, choice: Choice) -> list[str]:
     used = [f"{role} = {' and '.join(columns)}" for role, columns in choice.roles.items()]
     used += [f"tag {name} = {column}" for name, column in choice.tags.items()]
     used += [f"suggested: {column}" for column in choice.suggested]
+    used += [f"field {name} = {column}" for name, column in choice.fields.items()]
     lines = [f"format: {table.format}"] * bool(table.format)
     lines.append(f"columns{'' if table.headed else ' (no header)'}: {', '.join(used)}")
     read = {*choice.columns, *(column for columns in table.known.values() for column in columns)}

@@ -48,7 +48,7 @@ A_TOTAL = "a row of totals"
 TYPES = {"text": pa.string(), "flags": pa.string(), "day": pa.int32()}
 TYPES |= dict.fromkeys(("number", "count", "price"), pa.float64())
 PRICES = "price", "sale_price"
-PUBLISHED_TEXTS = "brand", "category", "tags", "suggested"
+PUBLISHED_TEXTS = "brand", "category", "tags", "suggested", "fields"
 
 _is_list_of_filters = re.compile(r"filt\w{1,4}|フィルタ|필터|фильтры|bộ lọc", re.I).fullmatch
 
@@ -150,7 +150,8 @@ class Input:
         """Each role's column, then `tags` and `suggested`, which like flags are `joined`.
 
         A log's rows end with the `id_space` of their client ids, or null if the file has none.
-        A catalogue's end with the `price_text`, which may name a currency.
+        A catalogue's end with the `price_text`, which may name a currency, and the joined cells
+        of `fields` and `linked`.
         """
         for table, choice in self._tables:
             for line in describe(self.kind, table, choice):
@@ -229,6 +230,8 @@ class Input:
             columns |= _about_people(place.table, choice, cells, columns)
         if self.kind == CATALOG:
             columns["price_text"] = _price_text(cells, choice)
+            columns["fields"] = joined(cells, choice.fields)
+            columns["linked"] = joined(cells, choice.linked)
         text = columns[self.kind.roles[0].name]
         has_text = pc.not_equal(pc.utf8_trim_whitespace(text), "").fill_null(False)
         keep = has_text

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from foretype.errors import ForetypeError
+from foretype.snapshot.layout import PHRASE_INDEX
 from foretype.store import open_store
 from foretype.store.state import new_name
 from foretype_builder.build import live_shards
@@ -107,7 +108,9 @@ def build_on_spark(
         progress("Folding phrases")
         parts, folded = ranked.run(tasks.fold, shards)
         progress("Compiling shards")
-        _, infos = parts.run(tasks.compile, 0)
+        _, compiled = parts.run(tasks.compile, 0)
+    indexes |= {index: [shard[index] for shard in compiled] for index in compiled[0]}
+    infos = indexes.pop(PHRASE_INDEX)
     census = Census()
     for found in folded:
         census.add(found)

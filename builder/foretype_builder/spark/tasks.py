@@ -12,11 +12,12 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from foretype.snapshot.layout import PHRASE_INDEX, PRODUCT_INDEX
 from foretype.snapshot.manifest import ShardInfo
 from foretype.store import open_store
 from foretype.store.versions import version_key
 from foretype_builder.assembly import assemble
-from foretype_builder.compiler import PHRASES, compile_shard, compile_whole, split_batch
+from foretype_builder.compiler import compile_shard, compile_whole, ranked_batches, split_batch
 from foretype_builder.compiler.details import Census
 from foretype_builder.exclusions import Exclusions
 from foretype_builder.logs import scoring
@@ -105,31 +106,36 @@ class Tasks:
             for table, batches in groupby(scored, itemgetter(0)):
                 work.load(table, (_unpack(batch) for _, batch in batches))
             assembled = assemble(work, inputs, exclusions, account)
-            with pa.ipc.open_file(assembled.phrases) as ranked:
-                for place in range(ranked.num_record_batches):
-                    yield place % self.width, (place, _pack(ranked.get_batch(place)))
-            if not account.phrases:
-                yield 0, (0, _pack(pa.RecordBatch.from_pylist([], PHRASES)))
+            files = {PHRASE_INDEX: assembled.phrases, PRODUCT_INDEX: assembled.products}
+            for index, path in files.items():
+                for place, batch in enumerate(ranked_batches(path) if path else ()):
+                    yield place % self.width, (index, place, _pack(batch))
             indexes = compile_whole(assembled.whole, work.scratch, self.settings.top)
             for [info] in indexes.values():
                 self._upload(info, work.scratch)
             return account, indexes
 
-    def fold(self, number: int, batches: Iterator[tuple[int, bytes]]) -> Sending[Census]:
+    def fold(self, number: int, batches: Iterator[tuple[str, int, bytes]]) -> Sending[Census]:
         census = Census()
-        for place, batch in batches:
+        for index, place, batch in batches:
             parts, found = split_batch(_unpack(batch), self.shards)
-            census.add(found)
-            yield from ((shard, (place, part)) for shard, part in enumerate(parts))
+            census.add(found if index == PHRASE_INDEX else Census(tags=found.tags))
+            yield from ((shard, (index, place, part)) for shard, part in enumerate(parts))
         return census
 
-    def compile(self, shard: int, parts: Iterator[tuple[int, bytes]]) -> Sending[ShardInfo]:
+    def compile(
+        self, shard: int, parts: Iterator[tuple[str, int, bytes]]
+    ) -> Sending[dict[str, ShardInfo]]:
         yield from ()  # the result goes to the store, and not to another task
-        with TemporaryDirectory(prefix="foretype-") as folder:
-            in_order = (part for _, part in sorted(parts))
-            info = compile_shard(in_order, Path(folder), shard, self.settings.top)
-            self._upload(info, Path(folder))
-            return info
+        infos = {}
+        for index, its_parts in groupby(sorted(parts), itemgetter(0)):
+            with TemporaryDirectory(prefix="foretype-") as folder:
+                in_order = (part for *_, part in its_parts)
+                infos[index] = compile_shard(
+                    in_order, Path(folder), shard, self.settings.top, index
+                )
+                self._upload(infos[index], Path(folder))
+        return infos
 
     def _upload(self, info: ShardInfo, folder: Path) -> None:
         objects = open_store(self.store).objects

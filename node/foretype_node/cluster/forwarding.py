@@ -18,7 +18,6 @@ from foretype.index import Index
 from foretype.search.coordinator import Replies, Round, ShardsNeeded
 from foretype.search.filters import checked
 from foretype.search.request import Hit, Request, Result
-from foretype.snapshot.layout import PRODUCT_TAG
 from foretype_node.cluster.messages import ShardReply, ShardRequest
 from foretype_node.cluster.peers import Peers
 
@@ -43,11 +42,14 @@ class Edition:
         else:
             removed = ((each, changes.names.get(each)) for each in changes.removed_ids)
             self._removed = _hash_of(chain(removed, changes.removed_texts))
-        self.hash = _hash_of([(index.version, index.rules, self._blocked, self._removed)])
+        overlays = self._removed, index.offers.serials
+        self.hash = _hash_of([(index.version, index.rules, self._blocked, overlays)])
 
     def without_hidden(self, hits: list[Hit]) -> list[Hit]:
         """Screens hits that were found under another edition, which may hide less."""
-        blocked = self.index.blocklist.hides_all([hit.text for hit in hits])
+        blocked = self.index.blocklist.hides_products(
+            [hit.text for hit in hits], [hit.details_to_show().brand for hit in hits]
+        )
         return [
             hit
             for hit, is_blocked in zip(hits, blocked, strict=True)
@@ -119,7 +121,7 @@ class Forwarder:
         if asked.shard_count != len(manifest.shards) or asked.shard not in index.snapshot.shards:
             return None
         try:
-            checked([each for each in query.filters if each != PRODUCT_TAG], index.tags)
+            checked(query.filters, index.tags)
         except FilterError:
             return None
         query.limit = max(1, min(query.limit, manifest.top))

@@ -17,7 +17,8 @@ class ShardRequest(NamedTuple):
     def to_bytes(self) -> bytes:
         query = self.query
         fields = query.lookup.value, query.text, query.limit, query.filters, query.detail
-        return msgpack.packb((self.version, self.shard, self.shard_count, (*fields, query.market)))
+        whole = *fields, query.market, query.of_products
+        return msgpack.packb((self.version, self.shard, self.shard_count, whole))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
@@ -31,7 +32,7 @@ class ShardReply(NamedTuple):
     version: str
     """The one asked for if the node has it, or else its current one."""
     edition: int
-    """A hash of the version, blocklist, rules and removed products that gave these hits."""
+    """A hash of the version, blocklist, rules, removed products and offers that gave these hits."""
     hits: list[Hit]
 
     def to_bytes(self) -> bytes:
@@ -39,5 +40,5 @@ class ShardReply(NamedTuple):
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
-        version, edition, hits = msgpack.unpackb(data, use_list=False)
+        version, edition, hits = msgpack.unpackb(data)
         return cls(version, edition, [*map(hit_from_wire, hits)])
