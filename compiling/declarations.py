@@ -111,6 +111,7 @@ class Declarations:
         # Without this, a caller in another module asks Python for an error after every call.
         errors = " except? -1" if returned.endswith(("long", "double", "bint")) else ""
         keyword = "cdef" if node.name.startswith("_") else "cpdef"
+        keyword += " inline" * _is_small(node)
         yield f"{keyword} {returned} {node.name}({', '.join(parameters)}){errors}"
 
     def _type(self, hint: ast.expr | None) -> str:
@@ -141,6 +142,12 @@ def _can_be_c(node: ast.FunctionDef) -> bool:
     takes_any = node.args.vararg or node.args.kwarg or node.args.kwonlyargs
     inner = (each for statement in node.body for each in ast.walk(statement))
     return not (is_special or takes_any or any(isinstance(each, _CLOSURES) for each in inner))
+
+
+def _is_small(node: ast.FunctionDef) -> bool:
+    """Such a function's error handling would keep the C compiler from inlining it by itself."""
+    statements = [each for each in ast.walk(node) if isinstance(each, ast.stmt)]
+    return len(statements) <= 6 and not any(isinstance(s, ast.For | ast.While) for s in statements)
 
 
 def _assigned(node: ast.stmt) -> str:

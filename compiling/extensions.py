@@ -27,10 +27,11 @@ DIRECTIVES = {
     "annotation_typing": False,  # the declarations say it all
     "infer_types": True,
     "boundscheck": True,
-    "nonecheck": True,
     "initializedcheck": False,  # an array that was never set fails the bounds check
     "auto_pickle": False,
 }
+INNER = "foretype.engine.", "foretype.snapshot.segment", "foretype.snapshot.prefix_filter"
+"""Only typed code calls these, so they skip the checks for None. Indexes are still checked."""
 ZIG = "ziglang; sys_platform in 'linux darwin' and platform_machine in 'x86_64 aarch64 arm64'"
 _DECLARED = re.compile(rf"^from {NATIVE} import (\([^)]*\)|.*)|^@final$", re.MULTILINE)
 """What the declarations say already, and Cython refuses to be told twice."""
@@ -113,14 +114,16 @@ class Compile(build_ext):
             source = _DECLARED.sub(_blank, SOURCES[name].read_text(encoding="utf-8"))
             extension.sources = [_write(name, ".py", _BARE_EXCEPT.sub(r"(\g<0>)", source))]
         self.extensions[0].sources = [str(WORK.joinpath(*SHARED.split(".")).with_suffix(".c"))]
-        translated = cythonize(
-            self.extensions,
-            include_path=[str(WORK)],
-            nthreads=self.parallel,
-            compiler_directives=DIRECTIVES,
-            shared_utility_qualified_name=SHARED,
-        )
-        sources = {each.name: each.sources for each in translated}
+        sources = {}
+        for is_inner in False, True:
+            translated = cythonize(
+                [each for each in self.extensions if each.name.startswith(INNER) == is_inner],
+                include_path=[str(WORK)],
+                nthreads=self.parallel,
+                compiler_directives=DIRECTIVES | {"nonecheck": not is_inner},
+                shared_utility_qualified_name=SHARED,
+            )
+            sources |= {each.name: each.sources for each in translated}
         for extension in self.extensions:
             extension.sources = sources[extension.name]
 

@@ -61,12 +61,26 @@ def _find(text: str, key: str) -> Range | None:
     key = key.lstrip(" .") if key.startswith((" ", ".")) else key
     if not key:
         return None
+    if length := _plain_start(text, key):
+        return 0, length
     return (
         _first(text, key, True, False)
         or _first(text, key, True, True)
         or _first(text, key, False, False)
         or _first(text, key, False, True)
     )
+
+
+def _plain_start(text: str, key: str) -> int:
+    """The key's length, if the text starts with just its ASCII letters. Most rows do."""
+    length: int = len(key)
+    if length > len(text) or (length < len(text) and text[length] > "~") or key[length - 1] < "0":
+        return 0
+    for at in range(length):
+        shown: int = ord(text[at])
+        if (shown + 32 if ord("A") <= shown <= ord("Z") else shown) != ord(key[at]) or shown > 127:
+            return 0
+    return length
 
 
 def _first(text: str, key: str, spaced_alike: bool, digraphs: bool) -> Range | None:

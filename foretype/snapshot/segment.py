@@ -30,6 +30,7 @@ from foretype.text.keys import Key
 
 _AS_KEY: bytes = AS_KEY
 _ACCENTS_PER_BLOCK = 8
+_WEIGHT_BLOCK_BITS = 7
 _MOST_BLOCKS = 1 << 18
 
 
@@ -88,6 +89,10 @@ class Segment:
         self.hot_entries: Numbers = Numbers(arrays["hot_entries"])
         self._weights: Floats = arrays["weights"].data  # type: ignore[assignment]
         self._weight_ends: Numbers = Numbers(arrays["weight_ends"])
+        # A directory by blocks of phrases spares a search through all the weights.
+        firsts = np.arange((self.phrases >> _WEIGHT_BLOCK_BITS) + 2) << _WEIGHT_BLOCK_BITS
+        weight_blocks = arrays["weight_ends"].searchsorted(firsts.astype(np.uint32), "right")
+        self._weight_blocks: Numbers = Numbers(weight_blocks.astype(np.uint32))
         self._numbers: Numbers = Numbers(arrays.get("numbers", arrays["starts"][:0]))
 
         # A directory of the accents, by blocks of phrases, spares a search through them all.
@@ -113,8 +118,9 @@ class Segment:
         return place
 
     def weight(self, phrase: int) -> float:
-        ends = self._weight_ends
-        return self._weights[ends.first_at_least(phrase + 1, 0, ends.count)]
+        block = phrase >> _WEIGHT_BLOCK_BITS
+        lo, hi = self._weight_blocks.at(block), self._weight_blocks.at(block + 1)
+        return self._weights[self._weight_ends.first_at_least(phrase + 1, lo, hi)]
 
     def count_weighing(self, least: float) -> int:
         """How many phrases weigh that much or more."""
