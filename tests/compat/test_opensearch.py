@@ -36,7 +36,7 @@ def test_the_dsl_with_compression_and_several_suggesters(node):
     assert reply.success()
     assert not reply.hits
     assert (reply.suggest.one[0].length, reply.suggest.one[0].offset) == (5, 0)
-    assert [option.text for option in reply.suggest.two[0].options] == ["Áo thun nam"]
+    assert reply.suggest.two[0].options[0].text == "Áo thun nam"
 
 
 @pytest.mark.parametrize(

@@ -54,7 +54,8 @@ def node(site, tmp_path_factory):
     rows = (f"{text},{1000 - place}\n" for place, text in enumerate(PHRASES))
     phrases.write_text("text,weight\n" + "".join(rows))
     products.write_text(PRODUCTS)
-    build(Settings(phrases=[phrases], catalog=[products], tags=["category"]), store)
+    plain = {"tags": ["category"], "without": ["leads", "completions"]}  # rows that tests can name
+    build(Settings(phrases=[phrases], catalog=[products], **plain), store)
     open_store(store).put(RULES, b"pin: {pillow: pink flamingo}")
     search_url = "https://www.shop.example/search?lang=en&q={searchTerms}"
     options = "--allow-origin", site.url, "--max-age", 600, "--search-url", search_url
