@@ -6,7 +6,7 @@ store's `updates`, which is small and rewritten at each change, and its `offers`
 updates are moved now and then.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, Self
 
 import msgpack
@@ -29,10 +29,12 @@ _TYPES = {"ids": "<u8", "serials": "<u8", "stock": "u1", "starts": "<i8"}
 class OfferTable:
     """A row for each product, in the order of `ids`."""
 
+    serial: int
+    """It rises with each write."""
     ids: Integers
     """Each as its `product_hash`."""
     serials: Integers
-    """The number of the write that last changed the row."""
+    """The serial of the updates in which the row was last sent."""
     stock: Integers
     starts: Integers
     rows: bytes
@@ -41,11 +43,11 @@ class OfferTable:
     @classmethod
     def unpack(cls, packed: dict[str, Any]) -> Self:
         arrays = {name: np.frombuffer(packed[name], kind) for name, kind in _TYPES.items()}
-        return cls(**arrays, rows=packed["rows"])
+        return cls(packed["serial"], **arrays, rows=packed["rows"])
 
-    def pack(self) -> dict[str, bytes]:
+    def pack(self) -> dict[str, Any]:
         arrays = {name: getattr(self, name).astype(kind).tobytes() for name, kind in _TYPES.items()}
-        return arrays | {"rows": self.rows}
+        return {"serial": self.serial, **arrays, "rows": self.rows}
 
     def row(self, place: int) -> list[Any]:
         return list(msgpack.unpackb(self.rows[self.starts[place] : self.starts[place + 1]]))
@@ -60,7 +62,7 @@ class OfferTable:
 
 
 NO_OFFERS = OfferTable.unpack(
-    dict.fromkeys((each.name for each in fields(OfferTable)), b"") | {"starts": bytes(8)}
+    {**dict.fromkeys(_TYPES, b""), "serial": 0, "starts": bytes(8), "rows": b""}
 )
 
 
@@ -78,7 +80,7 @@ class Offers:
     @property
     def serials(self) -> tuple[int, int]:
         """Equal on two nodes that have the same tables."""
-        return int(self.older.serials.max(initial=0)), int(self.newer.serials.max(initial=0))
+        return self.older.serial, self.newer.serial
 
     def row_of(self, product_id: str) -> list[Any] | None:
         wanted = product_hash(product_id)

@@ -62,13 +62,17 @@ def _merge_repeats(work: Workspace) -> int:
                 SELECT *, source LIKE 'catalog%' AS in_catalog,
                        kind = 'product' AND bool_or(kind NOT IN ('product', 'phrase'))
                            OVER (PARTITION BY identity) AS gives_way,
+                       -- A title that several products have leads to none: it is a search.
+                       min(coalesce(id, url)) OVER (PARTITION BY identity)
+                           = max(coalesce(id, url)) OVER (PARTITION BY identity) AS is_sole,
                        sum(weight) OVER (PARTITION BY identity, shown) AS total
                 FROM candidates WHERE hash(identity) IN (SELECT hash FROM repeated)
             )
             SELECT identity, arg_min(shown, (list_position({KINDS}, kind), -total, shown)) AS shown,
                    unnest(arg_min(
                        {{'kind': kind, 'source': source, 'categories': categories,
-                         'id': id, 'url': url, 'image': image}},
+                         'id': if(is_sole, id, NULL), 'url': if(is_sole, url, NULL),
+                         'image': if(is_sole IS false, NULL, image)}},
                        (gives_way, list_position({KINDS}, kind), -total, shown, -weight, source, id)
                    )),
                    -- A product named like its category has already been counted in that.

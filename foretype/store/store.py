@@ -136,7 +136,7 @@ class Store:
     def documents(self, without: Collection[str] = ()) -> Documents:
         """The decoded documents. Like a node, it does without unreadable rules and trends."""
         documents = {}
-        for name in DECODERS.keys() - without:
+        for name in [name for name in DECODERS if name not in without]:
             try:
                 documents[name] = decode(name, self.document(name))
             except ForetypeError as error:

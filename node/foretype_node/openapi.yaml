@@ -256,3 +256,15 @@ components:
         id: {type: string}
         url: {type: string}
         image: {type: string}
+        categories:
+          type: array
+          description: The main categories of the products that a suggestion finds, best first.
+          items: {type: string}
+        brand: {type: string}
+        price: {type: number}
+        currency: {type: string, description: An ISO 4217 code.}
+        in_stock: {type: boolean, description: Absent where the catalogue does not say.}
+        fields:
+          type: object
+          description: The columns that `foretype build --field` chose.
+          additionalProperties: {type: string}

@@ -70,6 +70,7 @@ def test_spark_writes_the_same_files_as_a_local_build(spark, write, tmp_path, mo
 
     assert found.manifest.phrases > 20
     assert found.manifest.shards == expected.manifest.shards  # with each file's checksum
+    assert found.manifest.indexes == expected.manifest.indexes
     assert found.manifest.sources == expected.manifest.sources
     assert Safeguards.read(found.manifest) == Safeguards.read(expected.manifest)
     assert (tmp_path / "spark.csv").read_text() == (tmp_path / "local.csv").read_text()

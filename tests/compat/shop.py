@@ -33,6 +33,7 @@ def build_shop(folder, **settings):
     phrases.write_text("text,weight\n" + "".join(f"{t},{w}\n" for t, w in PHRASES.items()))
     products.write_text(PRODUCTS)
     tags = ["category", "brand", "colour"]
+    settings = {"fields": ["colour"]} | settings
     build(Settings(phrases=[phrases], catalog=[products], tags=tags, **settings), store)
     return store
 

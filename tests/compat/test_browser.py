@@ -125,6 +125,21 @@ def test_suggestions_products_and_highlights(shop, node, interface):
     visitor.page.wait_for_url("**/products/3")
 
 
+def test_a_suggestion_comes_with_its_category(shop):
+    visitor = shop(AUTOCOMPLETE)
+    visitor.input.click()
+    visitor.input.fill("nova")
+    visitor.wait(lambda: "in Tablets" in visitor.rows)
+
+
+def test_a_product_has_its_price_and_fields(shop):
+    [hit] = shop().page.evaluate(
+        """searchClient.search([{ indexName: "products", params: { query: "nova" } }])
+           .then(({ results }) => results[0].hits)"""
+    )
+    assert (hit["brand"], hit["price"], hit["colour"]) == ("Nova", 199.5, "navy blue")
+
+
 def test_an_error_reaches_the_page_as_algolias_own(shop):
     error = shop().page.evaluate(
         """searchClient.search([{ indexName: "products", params: { query: "ta", page: 2 } }])

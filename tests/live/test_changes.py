@@ -52,7 +52,7 @@ def test_a_product_off_sale_is_gone_until_it_is_sent_again(shop, fields):
 
 def test_an_update_that_changes_no_suggestion_writes_nothing(shop):
     before = shop.store.state()
-    shop.change({"id": "1", "name": "Baby swing", "price": 12})
+    shop.change({"id": "1", "name": "Baby swing", "cost": 12})
     assert shop.store.state() == before
 
 
@@ -121,7 +121,7 @@ def test_past_the_limit_only_the_oldest_new_products_are_forgotten(shop, monkeyp
     [
         ([], "not a JSON object"),
         ({"name": "Lamp"}, "id is missing"),
-        ({"id": "1", "price": 3}, "name is missing"),
+        ({"id": "1", "cost": 3}, "name is missing"),
         ({"id": "1", "name": "x" * 5000}, "over 4096"),
         ({"id": "1", "name": "Lamp", "url": "x" * 5000}, "over 4096"),
     ],

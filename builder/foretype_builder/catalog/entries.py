@@ -41,7 +41,10 @@ def derive_entries(work: Workspace, language: Language) -> None:
 
 def _fold_variants(work: Workspace) -> None:
     """Makes `families`. Titles that differ only in colour or size are one, which shows what they
-    share and leads to the best seller in stock. Each of them is an alias."""
+    share and leads to the best seller in stock. Each of them is an alias.
+
+    If their tags differ it leads to none, as a filter could otherwise open one that it excludes.
+    """
     work.db.execute(
         rf"""CREATE VIEW stemmed AS
              SELECT *, hash(brand, categories, if(
@@ -66,8 +69,12 @@ def _fold_variants(work: Workspace) -> None:
                         (in_stock IS FALSE, -popularity, shown, id)
                     )),
                     max(popularity) AS popularity, sum({WORTH}) AS worth,
-                    {tags.UNION if work.settings.tags else "NULL::VARCHAR[]"} AS tags
+                    {tags.UNION if work.settings.tags else "NULL::VARCHAR[]"} AS tags,
+                    count(DISTINCT tags) > 1 AS is_mixed
              FROM products JOIN variants USING (product) GROUP BY family;
+
+             UPDATE shared SET id = NULL, url = NULL, image = NULL WHERE is_mixed;
+             ALTER TABLE shared DROP is_mixed;
              DROP TABLE kin; DROP TABLE folded"""
     )
     spell(work, "shared")

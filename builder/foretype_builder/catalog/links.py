@@ -1,11 +1,11 @@
 """Makes a product's link from its cells, by `--url-template`."""
 
 import re
+from collections.abc import Mapping
 from functools import cache
 from urllib.parse import quote
 
 from foretype.errors import ForetypeError
-from foretype_builder.reading.cells import unjoined
 
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 _OF_A_LINK = "%/:?#[]@!$&'()*+,;="
@@ -24,9 +24,9 @@ def placeholders(template: str | None) -> list[str]:
     return names
 
 
-def link_of(template: str, joined: str) -> str | None:
+def link_of(template: str, cells: Mapping[str, str]) -> str | None:
     """Takes a cell for each placeholder. With an empty one, there is no link."""
-    cells = {name: cell.strip() for name, cell in unjoined(joined)}
+    cells = {name: cell.strip() for name, cell in cells.items()}
     if not all(map(cells.get, placeholders(template))):
         return None
     return _PLACEHOLDER.sub(lambda found: _escaped(found[1], cells[found[1]]), template)

@@ -24,7 +24,7 @@ from foretype_builder.catalog.hidden import OVERRULED, HiddenProducts
 from foretype_builder.catalog.links import link_of
 from foretype_builder.catalog.variations import CODES, TIES, fold_variations
 from foretype_builder.exclusions import Exclusions
-from foretype_builder.reading.cells import each_distinct, each_matching
+from foretype_builder.reading.cells import each_distinct, each_matching, unjoined
 from foretype_builder.reading.dates import EPOCH
 from foretype_builder.reading.loader import Input
 from foretype_builder.reading.numbers import currency_of, read_currency
@@ -93,7 +93,9 @@ def _interpret(work: Workspace, rows: pa.RecordBatch) -> pa.RecordBatch:
     status = partial(cells.hiding_status, also_live=work.settings.live_statuses)
     links = rows["url"]
     if template := work.settings.url_template:
-        made = each_distinct(rows["linked"], partial(link_of, template), pa.string())
+        made = each_distinct(
+            rows["linked"], lambda joined: link_of(template, dict(unjoined(joined))), pa.string()
+        )
         links = pc.coalesce(made, links)
     return pa.record_batch(
         {name: rows[name] for name in rows.schema.names}

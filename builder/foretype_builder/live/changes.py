@@ -12,12 +12,18 @@ from typing import Any, NamedTuple, Self
 import msgpack
 
 from foretype.index import Index
+from foretype.offers import LINKS, OFFERED
+from foretype.snapshot.reader import Snapshot
+from foretype.snapshot.shard import Details
 from foretype.store import Store
 from foretype.store.documents import CHANGES, pack_overlay, unpack_overlay
 from foretype.store.state import Status
+from foretype.text.folding import fold
+from foretype.text.routing import shard_of
 from foretype.text.spelling import identity_all
 from foretype_builder.catalog.hidden import OVERRULED, HiddenProducts, cause_code
-from foretype_builder.live.offsets import Marks, Messages, unseen
+from foretype_builder.live.offers import publish_offers, retire_offers, stored_marks
+from foretype_builder.live.offsets import Mark, Marks, Messages, unseen
 from foretype_builder.live.overlays import LiveVersion, packed
 from foretype_builder.live.products import Change
 
@@ -38,6 +44,7 @@ class Standing(NamedTuple):
     """ABSENT, LISTED, or the code of the cause for which it is hidden."""
     name: str | None = None
     weight: float = 0
+    details: Details | None = None
 
     def has_name(self, name: str) -> bool:
         return self.name is not None and not _other_than([self.name], [name])
@@ -61,21 +68,27 @@ class ChangesDocument:
     def from_bytes(cls, data: bytes | None) -> Self:
         return cls(**msgpack.unpackb(unpack_overlay(CHANGES, data)["worker"])) if data else cls()
 
-    def to_bytes(self, top: int) -> bytes:
-        in_use = [product["text"] for product in self.on_sale.values()]
-        names = [name for names in self.former.values() for name in names]
+    def to_bytes(self, live: Snapshot) -> bytes:
+        top = live.manifest.top
         earlier = (
             self._overlay((), top) | {"versions": self.earlier_versions} if self.absorbed else None
         )
         return pack_overlay(
             **self._overlay(self.absorbed, top),
             earlier=earlier,
-            removed_texts=_other_than(in_use, names),
+            removed_texts=self.removed_texts(live),
             worker=msgpack.packb(vars(self)),  # apart, so that nodes do not spend time on it
         )
 
+    def removed_texts(self, live: Snapshot) -> list[str]:
+        """The former names that no product on sale has. A twin of the same name keeps it in use."""
+        in_use = [product["text"] for product in self.on_sale.values()]
+        names = _other_than(in_use, [name for names in self.former.values() for name in names])
+        changed = {None, *self.on_sale, *self.former}
+        return [name for name in names if _ids_named(live, name) <= changed]
+
     def apply(self, change: Change, live: Standing, lowest: float) -> bool:
-        """Returns False for what changes no suggestion, as most updates of price or stock do."""
+        """Returns False where this document stays as it is, as it does for a new price or link."""
         before = self._entry(change.id)
         product, old_names = self.on_sale.get(change.id), self.former.get(change.id)
         names = [*(old_names or ()), live.name, product and product["text"], change.name]
@@ -90,9 +103,8 @@ class ChangesDocument:
         if change.on_sale and (former or not is_published):
             # A renamed product keeps its standing, and a new one starts below all else.
             weight = live.weight if live.name else product["weight"] if product else lowest / 2
-            details = {"url": change.url, "image": change.image, "tags": [*change.tags]}
-            self.on_sale[change.id] = {"id": change.id, "text": change.name, "weight": weight}
-            self.on_sale[change.id] |= details
+            entry = {"id": change.id, "text": change.name, "weight": weight}
+            self.on_sale[change.id] = entry | _details(change, product, live.details)
             self.sent_under[change.id] = live.built, live.status
             if is_published:
                 self.absorbed[change.id] = live.built
@@ -114,6 +126,9 @@ class ChangesDocument:
             self.absorbed[id] = live.built
         elif has_catalog and _is_newly_hidden(status_then, live.status):
             self._forget(id)
+        elif live.details:  # only its name is behind
+            terms = {name: getattr(live.details, name) for name in OFFERED if name not in LINKS}
+            self.on_sale[id] = self.on_sale[id] | terms
         return self._entry(id) != before
 
     def forget_oldest(self) -> None:
@@ -145,37 +160,41 @@ def publish_changes(
 ) -> None:
     """They are durable when this returns. Messages that were applied before are passed over."""
     sent = [*changes, *(change for _, its_changes in messages for change in its_changes)]
-    standings = _standings(live, {change.id for change in sent})
+    standings = _standings(live, {id for change in sent for id in (change.id, change.parent) if id})
     indexes = live.snapshot.shards, live.snapshot.products
     shards = [shard for index in indexes for shard in index.values() if shard.phrases]
     lowest = min((shard.weight(shard.phrases - 1) for shard in shards), default=1)
 
     def edit(data: bytes | None) -> bytes | None:
         document, changed = ChangesDocument.from_bytes(data), False
-        marks = dict(document.marks)
+        for partition, mark in stored_marks(store).items():
+            own, both = Mark(*document.marks.get(partition, mark)), Mark(*mark)
+            if (both.latest, both.offset) >= (own.latest, own.offset):
+                document.marks[partition] = mark
         for change in [*changes, *unseen(messages, document.marks)]:
-            changed |= document.apply(change, standings[change.id], lowest)
-        if changed:
-            document.forget_oldest()
-            return document.to_bytes(live.snapshot.manifest.top)
-        if marks == document.marks:
+            if not (change.is_only_an_offer or _is_variation(change, standings)):
+                changed |= document.apply(change, standings[change.id], lowest)
+        if not changed:
             return data
-        # Even so the offsets are kept, or a replay could undo a change that came over HTTP.
-        fields = unpack_overlay(CHANGES, data or document.to_bytes(live.snapshot.manifest.top))
-        return pack_overlay(**fields | {"worker": msgpack.packb(vars(document))})
+        document.forget_oldest()
+        return document.to_bytes(live.snapshot)
 
-    store.edit(CHANGES, edit)
+    if not all(change.is_only_an_offer for change in sent):
+        store.edit(CHANGES, edit)
+    # Last, as it stores the offsets for both. In `changes` they would have nodes read it all anew.
+    listed = {id: standing.details for id, standing in standings.items()}
+    publish_offers(store, live.snapshot, listed, changes, messages)
 
 
 def retire_changes(store: Store, live: LiveVersion) -> None:
-    """Retires the launches and renames that the live version has absorbed, or newly hides.
+    """Retires the launches, renames and offers that the live version has absorbed or overrules.
 
     It goes by the store alone, so it can be repeated, and made up for after a crash.
     """
 
     def edit(data: bytes | None) -> bytes | None:
         document = ChangesDocument.from_bytes(data)
-        if not document.on_sale:
+        if not (data and (document.on_sale or document.former)):
             return data
         index = live.index()
         manifest = index.snapshot.manifest
@@ -183,13 +202,45 @@ def retire_changes(store: Store, live: LiveVersion) -> None:
         standings = _standings(index, {*document.on_sale})
         settled = [document.settle(id, each, has_catalog) for id, each in standings.items()]
         if not any(settled):
-            return data
+            stored = unpack_overlay(CHANGES, data)["removed_texts"]
+            is_current = stored == document.removed_texts(index.snapshot)
+            return data if is_current else document.to_bytes(index.snapshot)
         state = store.state()
         once_live = [*state.served, *state.with_status(Status.WITHDRAWN)]
         document.earlier_versions = [each for each in once_live if each != index.version]
-        return document.to_bytes(manifest.top)
+        return document.to_bytes(index.snapshot)
 
     store.edit(CHANGES, edit)
+    launched = ChangesDocument.from_bytes(store.document(CHANGES)).on_sale
+    retire_offers(store, lambda: live.index().snapshot, launched)
+
+
+def _details(
+    change: Change, before: dict[str, Any] | None, listed: Details | None
+) -> dict[str, Any]:
+    """What was sent, over what the live version has.
+
+    An entry keeps the price, stock and links that it was made with, as the offers hold later ones.
+    """
+    known = listed._asdict() if listed else {}
+    if before:
+        offer = {name: before.get(name) for name in OFFERED}
+    else:
+        offer = {name: change.offer.get(name, known.get(name)) for name in OFFERED}
+    details: dict[str, Any] = offer | {name: known.get(name) for name in ("brand", "fields")}
+    details |= change.listing
+    return details | {"keywords": [details["brand"], *details.get("keywords", ())]}
+
+
+def _is_variation(change: Change, standings: dict[str, Standing]) -> bool:
+    """Whether it would add a size or colour of a listed product, which only a build can fold."""
+    has_parent = change.parent is not None and standings[change.parent].status == LISTED
+    return has_parent and standings[change.id].status != LISTED
+
+
+def _ids_named(live: Snapshot, name: str) -> set[str | None]:
+    shard = live.products.get(shard_of(fold(name), len(live.manifest.shards)))
+    return {shard.details(each).id for each in shard.phrases_spelled(name)} if shard else set()
 
 
 def _is_newly_hidden(then: int, now: int) -> bool:
@@ -212,5 +263,7 @@ def _standings(live: Index, ids: set[str]) -> dict[str, Standing]:
     for shard in live.snapshot.products.values():
         products = shard.products_among(ids)
         for (phrase, id), name in zip(products.items(), shard.texts(products), strict=True):
-            found[str(id)] = Standing(manifest.created, LISTED, name, shard.weight(phrase))
+            found[str(id)] = Standing(
+                manifest.created, LISTED, name, shard.weight(phrase), shard.details(phrase)
+            )
     return found

@@ -337,13 +337,7 @@ def recognise(kind: Kind, header: Sequence[str]) -> Export | None:
 
 def adapt(table: Table, export: Export) -> Table:
     """Returns the table with the export's name and roles, and with its derived columns."""
-    found = export.find(table.columns)
-    inputs = {key: columns[0] for key, columns in found.items()}
-    names = {
-        key: inputs.get(key, f"{key} (derived)")
-        for key, function in export.derived.items()
-        if next(iter(inspect.signature(function).parameters)) in found
-    }
+    inputs, names = _inputs_and_outputs(export, table.columns)
     derived = {name: export.derived[key] for key, name in names.items()}
     columns = list(dict.fromkeys([*table.columns, *derived]))
     known = {key: [name] for key, name in names.items()} | export.find(columns)
@@ -351,6 +345,40 @@ def adapt(table: Table, export: Export) -> Table:
         known.pop(sign, None)
     read = partial(_read, table, derived, inputs)
     return replace(table, columns=columns, read=read, format=export.name, known=known)
+
+
+def row_adapter(
+    export: Export, header: Sequence[str]
+) -> Callable[[Callable[[str], str]], dict[str, str]]:
+    """`adapt` for single rows: from a way to get a column's cell to the derived cells."""
+    inputs, names = _inputs_and_outputs(export, header)
+    takes = {key: inspect.signature(export.derived[key]).parameters.values() for key in names}
+
+    def derive(cell: Callable[[str], str]) -> dict[str, str]:
+        return {
+            column: export.derived[key](
+                *(cell(inputs[p.name]) if p.name in inputs else _default(p) for p in takes[key])
+            )
+            for key, column in names.items()
+        }
+
+    return derive
+
+
+def _inputs_and_outputs(
+    export: Export, header: Sequence[str]
+) -> tuple[dict[str, str], dict[str, str]]:
+    """By key, the header's column, and the column that each derived cell goes to."""
+    inputs = {key: columns[0] for key, columns in export.find(header).items()}
+    return inputs, {
+        key: inputs.get(key, f"{key} (derived)")
+        for key, function in export.derived.items()
+        if next(iter(inspect.signature(function).parameters)) in inputs
+    }
+
+
+def _default(parameter: inspect.Parameter) -> str:
+    return "" if parameter.default is parameter.empty else str(parameter.default)
 
 
 def _read(
@@ -367,7 +395,7 @@ def _read(
     def argument(cells: pa.RecordBatch, parameter: inspect.Parameter) -> Iterator[str]:
         if parameter.name in inputs:
             return map(str.strip, texts(cells[inputs[parameter.name]]).fill_null("").to_pylist())
-        return repeat("" if parameter.default is parameter.empty else parameter.default)
+        return repeat(_default(parameter))
 
     def column(cells: pa.RecordBatch, name: str) -> pa.Array:
         if name not in derived:

@@ -8,6 +8,7 @@ from rich.filesize import decimal
 
 from foretype.blocklist import Blocklist
 from foretype.errors import ForetypeError
+from foretype.offers import OfferTable
 from foretype.overlay import CatalogChanges, Trends
 from foretype.plurals import counted
 from foretype.snapshot.manifest import Manifest
@@ -74,7 +75,9 @@ def _about_document(document: Any) -> str:
             left = expires - time.time()
             phrases = counted(snapshot.manifest.phrases, "phrase")
             return f"{phrases}, good for {duration(left)}" if left > 0 else "expired"
-        case CatalogChanges(added=added, removed_ids=ids):
-            products = counted(added.manifest.phrases if added else 0, "product")
+        case CatalogChanges(removed_ids=ids):
+            products = counted(document.products.phrases if document.products else 0, "product")
             return f"{products} added, {counted(len(ids), 'id')} changed or removed"
+        case OfferTable(ids=offered):
+            return f"price, stock or link of {counted(len(offered), 'product')}"
     return "yes" if document else "none"
