@@ -135,12 +135,17 @@ class Index:
         return None if phrase is None else shard.weight(phrase)
 
     def hidden(self, limit: int) -> tuple[int, list[str]]:
-        """How many phrases the blocklist hides, and the heaviest of them."""
+        """How many phrases and titles the blocklist hides, and the heaviest of them."""
         weights: dict[str, float] = {}
-        for searcher in self._searchers.values():
+        for searcher in self.searchers():
             shard, phrases = searcher.shard, bitmaps.members(searcher.hiding.blocked).tolist()
             weights.update(zip(shard.texts(phrases), map(shard.weight, phrases), strict=True))
         return len(weights), sorted(weights, key=lambda text: (-weights[text], text))[:limit]
+
+    def searchers(self) -> list[ShardSearcher]:
+        """One for each shard that is open here: of the phrases, and then of the products."""
+        own = self._searchers.values()
+        return [*own, *(each.products for each in own if each.products is not None)]
 
     def is_edited_like(self, other: Index) -> bool:
         """Whether both have the same blocklist and rules."""

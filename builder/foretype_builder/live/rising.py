@@ -72,6 +72,15 @@ class _OwnTexts:
         return among([near.text for near in found if near.kind != "query"])
 
 
+def screen_of(
+    index: Index, blocklist: Blocklist, changes: CatalogChanges, settings: Settings
+) -> Screen:
+    """The rules of a build, with a version in the place of the site's own texts."""
+    unpublished = UnpublishedNames(Safeguards.read(index.snapshot.manifest).unpublished)
+    site = _OwnTexts(Index(index.snapshot, changes=changes))
+    return Screen(settings, site, unpublished, blocklist, changes.removed_names)
+
+
 class TrendDetector:
     """Finds the trends against one live version, blocklist and set of catalogue changes."""
 
@@ -89,13 +98,7 @@ class TrendDetector:
         self.index = index
         self.settings = safeguards.added_to(settings)
         self.min_clients = max(options.trend_clients, self.settings.min_searches)
-        self._screen = Screen(
-            self.settings,
-            _OwnTexts(Index(index.snapshot, changes=changes)),
-            UnpublishedNames(safeguards.unpublished),
-            blocklist,
-            changes.removed_names,
-        )
+        self._screen = screen_of(index, blocklist, changes, self.settings)
         self._seconds = options.trend_seconds
         weights = [weight for _, weight in index.snapshot.popular(MOST_BUSY) if weight > 0]
         self._reference = np.array(weights or [UNANCHORED_TOP])

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 
 from foretype.errors import ForetypeError, SnapshotError
 from foretype.index import Index
@@ -25,6 +26,13 @@ class ChangedList:
     def new(self) -> list[str]:
         return [text for text in self.after if text not in self.before]
 
+    @property
+    def moved(self) -> list[str]:
+        """The rows that passed others or were passed, and not those that only closed a gap."""
+        runs = SequenceMatcher(None, self.before, self.after).get_matching_blocks()
+        stayed = {text for _, start, size in runs for text in self.after[start : start + size]}
+        return [text for text in self.after if text in self.before and text not in stayed]
+
 
 @dataclass(frozen=True)
 class Difference:
@@ -45,10 +53,15 @@ class Difference:
         return chosen
 
 
-def compare(old: Index, new: Index, prefixes: list[str] | None = None) -> Difference:
+def compare(
+    old: Index, new: Index, prefixes: list[str] | None = None, market: str = ""
+) -> Difference:
     """By default, types the start of each version's heaviest phrases keystroke by keystroke."""
     prefixes = prefixes or _most_typed(old, new)
-    lists = [ChangedList(prefix, old.suggest(prefix), new.suggest(prefix)) for prefix in prefixes]
+    lists = [
+        ChangedList(prefix, old.suggest(prefix, market=market), new.suggest(prefix, market=market))
+        for prefix in prefixes
+    ]
     answered = [found for found in lists if found.before or found.after]
     return Difference(len(answered), [found for found in lists if found.before != found.after])
 

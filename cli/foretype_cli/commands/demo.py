@@ -8,7 +8,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -24,6 +24,7 @@ from foretype_builder.settings import Settings as BuildSettings
 from foretype_cli.inputs import input_options, run_build
 from foretype_cli.options import option
 from foretype_cli.signals import exit_on
+from foretype_console.settings import PASSWORD_VARIABLE
 from foretype_node.demo.examples import SAMPLES, examples_from, sample_examples
 from foretype_node.demo.settings import Demo
 from foretype_node.query import PATH
@@ -54,8 +55,12 @@ def command(settings: BuildSettings, port: int | None) -> None:
         else:
             _build_sample_shop(settings, store)
             examples = sample_examples()
-        demo = Demo(examples, not settings.has_inputs, _free_port(), secrets.token_urlsafe())
-        url = f"http://{Settings.host}:{listener.getsockname()[1]}"
+        live_port, console_port = _free_ports(2)
+        console_url, password = f"http://{Settings.host}:{console_port}/", secrets.token_hex(6)
+        token = secrets.token_urlsafe()
+        demo = Demo(examples, not settings.has_inputs, live_port, token, console_url)
+        address = f"{Settings.host}:{listener.getsockname()[1]}"
+        url = f"http://{address}"
         node = Settings(
             store,
             cache_dir=Path(folder, "cache"),
@@ -63,8 +68,14 @@ def command(settings: BuildSettings, port: int | None) -> None:
             search_url=f"{url}/?q={{searchTerms}}",
             drain_seconds=0,
         )
-        with _live_worker(demo, store, Path(folder)):
-            click.echo(_invitation(url, demo))
+        live = "live", "--port", live_port, *LOW_THRESHOLDS
+        console = "console", "--port", console_port, "--node", address
+        with (
+            _started(live, Path(folder), {"FORETYPE_TOKEN": token}) as worker,
+            _started(console, Path(folder), {PASSWORD_VARIABLE: password}),
+        ):
+            _wait_for(worker, live_port, Path(folder, "live.log"))
+            click.echo(_invitation(url, demo, password))
             # A fresh process for the worker: this one holds the builder's libraries and threads.
             Supervisor(node, listener, fork=False).run()
 
@@ -80,38 +91,47 @@ def _build_sample_shop(settings: BuildSettings, store: Path) -> None:
     open_store(store).put(RULES, (SAMPLES / "rules.yaml").read_bytes())
 
 
-def _invitation(url: str, demo: Demo) -> str:
+def _invitation(url: str, demo: Demo, password: str) -> str:
+    ending = (
+        f"The editors' console is at {demo.console_url} (password {password})\nCtrl+C stops it.\n"
+    )
     one_of_each_way = {example.way: example.text for example in reversed(demo.examples)}
     texts = [example.text for example in demo.examples if example.text in one_of_each_way.values()]
     if not texts:
-        return f"\nOpen {url}/\nCtrl+C stops it.\n"
+        return f"\nOpen {url}/\n{ending}"
     return (
         f"\nOpen {url}/ and type: {', '.join(texts)}\n"
         f"Or:  curl '{url}{PATH}?q={quote(texts[0], safe='')}'\n"
-        "Ctrl+C stops it.\n"
+        f"{ending}"
     )
 
 
 @contextmanager
-def _live_worker(demo: Demo, store: Path, folder: Path) -> Iterator[None]:
-    # Variables that are set for a real site must not point this worker at its Kafka or history.
+def _started(
+    command: tuple[object, ...], folder: Path, secret: dict[str, str]
+) -> Iterator[subprocess.Popen[bytes]]:
+    """Runs a command on the demo's store and history."""
+    # Variables that are set for a real site must not point it at that site's Kafka or history.
     environment = {key: text for key, text in os.environ.items() if not key.startswith("FORETYPE_")}
-    environment |= {"FORETYPE_TOKEN": demo.token, "FORETYPE_CACHE_DIR": str(folder / "cache")}
-    places = "--store", store, "--history", folder / "history", "--port", demo.live_port
-    arguments = [*FORETYPE, "live", *map(str, places), *LOW_THRESHOLDS]
-    log = folder / "live.log"  # on the terminal, its address would pass for the page's
+    environment |= secret | {"FORETYPE_CACHE_DIR": str(folder / "cache")}
+    places = "--store", folder / "store", "--history", folder / "history"
+    arguments = [*FORETYPE, *map(str, (*command, *places))]
     with (
-        log.open("wb") as output,
-        subprocess.Popen(arguments, env=environment, cwd=folder, stderr=output) as worker,
+        # On the terminal, its address would pass for the page's.
+        (folder / f"{command[0]}.log").open("wb") as log,
+        subprocess.Popen(arguments, env=environment, cwd=folder, stdout=log, stderr=log) as process,
     ):
         try:
-            while not _is_open(demo.live_port):
-                if worker.poll() is not None:
-                    raise ForetypeError(f"the live worker did not start:\n{log.read_text()}")
-                time.sleep(0.02)
-            yield
+            yield process
         finally:
-            worker.kill()  # all that it could still save is about to be removed
+            process.kill()  # all that it could still save is about to be removed
+
+
+def _wait_for(worker: subprocess.Popen[bytes], port: int, log: Path) -> None:
+    while not _is_open(port):
+        if worker.poll() is not None:
+            raise ForetypeError(f"the live worker did not start:\n{log.read_text()}")
+        time.sleep(0.02)
 
 
 def _is_open(port: int) -> bool:
@@ -120,9 +140,9 @@ def _is_open(port: int) -> bool:
     return False
 
 
-def _free_port() -> int:
-    with _listen(0) as probe:
-        return int(probe.getsockname()[1])
+def _free_ports(count: int) -> list[int]:
+    with ExitStack() as probes:
+        return [probes.enter_context(_listen(0)).getsockname()[1] for _ in range(count)]
 
 
 def _listen(port: int | None) -> socket.socket:

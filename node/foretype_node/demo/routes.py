@@ -36,7 +36,11 @@ def demo_routes(demo: Demo) -> list[BaseRoute]:
 
     async def examples(request: Request) -> Response:
         return JSONResponse(
-            {"examples": [*map(asdict, demo.examples)], "is_sample": demo.is_sample}
+            {
+                "examples": [*map(asdict, demo.examples)],
+                "is_sample": demo.is_sample,
+                "console_url": demo.console_url,
+            }
         )
 
     return [

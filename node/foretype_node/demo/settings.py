@@ -19,3 +19,4 @@ class Demo:
     """Whether the data is the made-up shop's."""
     live_port: int
     token: str = field(repr=False)
+    console_url: str = ""

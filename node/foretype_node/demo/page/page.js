@@ -19,7 +19,9 @@ const box = $("foretype-box");
 const input = $("[name=q]");
 const INVITATION = $("#no-rows").textContent;
 const loosely = new Intl.Collator("en", { sensitivity: "base", ignorePunctuation: true });
-const { examples, is_sample: isSample } = await (await fetch("/demo/examples")).json();
+const { examples, is_sample: isSample, console_url: consoleUrl } =
+  await (await fetch("/demo/examples")).json();
+$("#console").href = consoleUrl;
 let language = "";
 let onScreen = [];
 

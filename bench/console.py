@@ -1,0 +1,126 @@
+"""python -m bench console: how long each of the console's pages takes on a large shop."""
+
+import os
+import secrets
+import statistics
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import click
+import httpx
+import numpy as np
+import psutil
+import pyarrow as pa
+
+from bench import programs
+from bench.programs import FORETYPE, output_of, wait_until
+from foretype.store import open_store
+from foretype_builder.live.history import SEARCHES, History
+from foretype_builder.live.upkeep import FULL_ROWS
+from foretype_builder.publishing.blocking import Line
+from foretype_builder.publishing.editing import Editor
+from foretype_builder.publishing.rule_files import Entry
+from foretype_builder.reading.dates import DAY_SECONDS
+from foretype_cli.display import echo_table
+
+DAYS = 30
+RULES = 300
+TRIALS = 7
+PAGES = (
+    "/?q=sa",
+    "/?q=sa&why=never+searched",
+    "/blocklist",
+    "/blocklist?q=an",
+    "/blocklist/new?text=san",
+    "/rules",
+    "/rules/new?rule=boost&text=san+jose",
+    "/rules/file",
+    "/trends",
+    "/versions",
+    "/versions/review?version={}",
+    "/figures",
+    "/history",
+)
+
+
+@click.command("console")
+@click.argument("phrases", type=click.Path(exists=True, dir_okay=False))
+@click.option("--blocked", type=click.IntRange(0), default=100_000, help="Terms on the blocklist.")
+@click.option("--searches", type=click.IntRange(1), default=1_000_000, help="On each of 30 days.")
+def command(phrases: str, blocked: int, searches: int) -> None:
+    """Time the console's pages on two builds of PHRASES, a blocklist, rules and a history."""
+    with TemporaryDirectory(prefix="foretype-bench-") as folder:
+        store, password = Path(folder, "store"), secrets.token_hex()
+        for _ in range(2):
+            output_of([FORETYPE, "build", "--phrases", phrases, "--store", str(store)])
+        _fill(store, blocked, searches)
+        address = programs.free_address()
+        console = [FORETYPE, "console", "--store", str(store), "--port", str(address.port)]
+        env = os.environ | {"FORETYPE_CONSOLE_PASSWORD": password}
+        with (
+            programs.running(console, address, lambda s: s.answers("/login"), env=env) as server,
+            httpx.Client(base_url=f"http://{address}", timeout=180, trust_env=False) as client,
+        ):
+            client.headers["origin"] = f"http://{address}"
+            client.post("/login", data={"password": password})
+            _measure(client, open_store(store).state().served[0])
+            click.echo(f"Memory: {psutil.Process(server.pid).memory_info().rss / 1e6:,.0f} MB")
+
+
+def _measure(client: httpx.Client, previous: str) -> None:
+    def timed(path: str, **form: str) -> float:
+        start = time.perf_counter()
+        reply = client.post(path, data=form, follow_redirects=True) if form else client.get(path)
+        reply.raise_for_status()
+        return (time.perf_counter() - start) * 1000
+
+    def settle(path: str) -> float:
+        start = time.perf_counter()
+        wait_until(lambda: "data-pending" not in client.get(path).text, path, pause=0.5)
+        return time.perf_counter() - start
+
+    click.echo(f"After a start, the figures are ready in {settle('/figures'):.1f} s")
+    rows = [["PAGE", "FIRST MS", "MEDIAN MS", "SLOWEST MS", "FILLED IN AFTER S"]]
+    for page in PAGES:
+        first, wait = timed(path := page.format(previous)), settle(path)
+        times = [timed(path) for _ in range(TRIALS)]
+        figures = first, statistics.median(times), max(times)
+        rows.append([page, *(f"{each:.0f}" for each in figures), f"{wait:.1f}"])
+    for path in "/blocklist/new", "/rules/new":
+        times = [timed(path, text=f"new {n}", rule="bury", back="/?q=sa") for n in range(TRIALS)]
+        figures = times[0], statistics.median(times), max(times)
+        rows.append([f"Save {path}, and Try again", *(f"{each:.0f}" for each in figures), ""])
+    echo_table(rows)
+
+
+def _fill(location: Path, blocked: int, searches: int) -> None:
+    store, random = open_store(location), np.random.default_rng(1)
+    editor, snapshot = Editor(store), store.snapshot(store.live())
+    texts = [text for text, _ in snapshot.popular(snapshot.manifest.phrases // 2)]
+    editor.change_blocklist(add=map(Line, texts[len(texts) - blocked :]))
+    named = [text for text in texts[: 10 * RULES] if text[:3].isalpha()][:RULES]
+    kinds = "pin", "boost"
+    values = ((kinds[n % 2], text, "2" if n % 2 else text[:3]) for n, text in enumerate(named))
+    editor.change_rules(add=[Entry(*value) for value in values])
+
+    history, queries = History(f"{location}-history", "secret"), pa.array(texts)
+    today = int(time.time()) // DAY_SECONDS
+    for day in range(today - DAYS + 1, today + 1):
+        for start in range(0, searches, FULL_ROWS):
+            size = min(FULL_ROWS, searches - start)
+            is_typed = random.random(size) < 0.6
+            columns = {
+                # Each tenfold of ranks is as likely as the next, as under Zipf's law.
+                "query": queries.take((len(texts) ** random.random(size)).astype(np.int64) - 1),
+                "client_id": random.integers(searches, size=size, dtype=np.uint64),
+                "timestamp": np.full(size, day * DAY_SECONDS),
+                "results": (random.random(size) < 0.9).astype(np.int8),
+                "count": np.ones(size, np.int64),
+                "typed_length": random.integers(1, 9, size),
+                "pick_position": pa.array(random.integers(1, 9, size), mask=is_typed),
+                "pick_match": pa.array(np.full(size, "start"), mask=is_typed),
+            }
+            filled = [columns.get(name, pa.nulls(size)) for name in SEARCHES.names]
+            parts = history.write(pa.table(filled, SEARCHES.names).cast(SEARCHES), 1)
+            history.update(lambda ledger, parts=parts: ledger.parts.extend(parts))  # type: ignore[misc]

@@ -1,0 +1,55 @@
+"""The console as an ASGI app."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+from starlette.applications import Starlette
+from starlette.middleware import Middleware
+from starlette.routing import Mount
+from starlette.staticfiles import StaticFiles
+
+from foretype.errors import ForetypeError
+from foretype.following.background import in_background
+from foretype_console.access import Guard
+from foretype_console.pages import blocklist, figures, history, login, rules, search, versions
+from foretype_console.settings import Settings
+from foretype_console.visit import Console
+
+WARM_SECONDS = 2
+
+
+def create_app(settings: Settings) -> Starlette:
+    console = Console(settings)
+    pages = login, search, blocklist, rules, versions, figures, history
+    app = Starlette(
+        routes=[
+            *(route for module in pages for route in module.ROUTES),
+            Mount("/static", StaticFiles(packages=[(__package__, "static")])),
+        ],
+        middleware=[Middleware(Guard, console.sessions)],
+        lifespan=_lifespan,
+    )
+    app.state.console = console
+    return app
+
+
+@asynccontextmanager
+async def _lifespan(app: Starlette) -> AsyncIterator[None]:
+    task = asyncio.create_task(_keep_warm(app.state.console))
+    yield
+    task.cancel()
+
+
+async def _keep_warm(console: Console) -> None:
+    """Opens a new version, and reads a changed list, before an editor has to wait for that."""
+
+    def warm() -> object:
+        contents = console.view.contents()
+        return console.view.index(contents), contents.keyed_lines, contents.entries
+
+    in_background(lambda: figures.latest_figures(console))
+    while True:
+        with suppress(ForetypeError, OSError):  # the pages say what is wrong
+            await asyncio.wrap_future(in_background(warm))
+        await asyncio.sleep(WARM_SECONDS)

@@ -1,0 +1,62 @@
+"""Figures that say whether suggestions help."""
+
+import time
+from collections import Counter
+from itertools import compress
+
+from starlette.responses import Response
+
+from foretype.index import Index
+from foretype_builder.live.figures import LISTED, RECENT_DAYS, Figures, Query
+from foretype_builder.logs.safeguards import Safeguards
+from foretype_builder.reading.dates import DAY_SECONDS, date_of
+from foretype_console.pages.search import WAYS
+from foretype_console.visit import Console, Visit, route
+
+POSITIONS = 10
+CORRECTIONS = "typo", "layout", "partial"
+
+
+def figures_page(visit: Visit) -> Response:
+    figures, is_pending = latest_figures(visit.console)
+    if not (figures and figures.days):
+        return visit.render("figures", figures=None, pending=is_pending)
+    positions, ways = Counter[str](), Counter[str]()
+    for position, picks in sorted(figures.positions.items()):
+        positions[f"Row {position}" if position <= POSITIONS else "Further down"] += picks
+    for match, picks in figures.matches.items():
+        ways[WAYS.get(match, "Other")] += picks  # a visitor's form can name any way
+    index = visit.index()
+    return visit.render(
+        "figures",
+        figures=figures,
+        pending=False,
+        days={date_of(day): totals for day, totals in figures.days.items()},
+        positions=[*positions.items()],
+        ways=ways.most_common(),
+        recent_days=RECENT_DAYS,
+        unanswered=_unanswered(figures.frequent, index),
+    )
+
+
+def latest_figures(console: Console) -> tuple[Figures | None, bool]:
+    """Also returns whether they are being counted."""
+    live = console.store.live_manifest()
+    floor = max(console.settings.min_searches, Safeguards.read(live).min_searches if live else 0)
+    basis = console.counter.parts(), time.time() // DAY_SECONDS
+    return console.latest("figures", floor).get(basis, lambda: console.counter.count(floor))
+
+
+def _unanswered(queries: list[Query], index: Index) -> list[Query]:
+    """Those for which the box now shows nothing, or only corrections. Blocked ones are meant to."""
+    is_allowed = (
+        not is_hidden for is_hidden in index.blocklist.hides_all([q.text for q in queries])
+    )
+    return [
+        query
+        for query in compress(queries, is_allowed)
+        if all(row.match in CORRECTIONS for row in index.explain(query.text, 1))
+    ][:LISTED]
+
+
+ROUTES = [route("GET", "/figures", figures_page)]
