@@ -94,6 +94,18 @@ class Blocklist:
             to_read |= hidden & bitmaps.of(shard.phrases_of(entries), shard.phrases)
         return (hidden & ~to_read) | self._hidden_among(shard, bitmaps.members(to_read))
 
+    def build_on(self, before: Blocklist) -> None:
+        """If this list only adds terms, it takes over the tables that `before` has made."""
+        if self is before or not before.terms <= self.terms:
+            return
+        added, made, own = Blocklist(self.terms - before.terms), vars(before), vars(self)
+        for name in ("_variants", "_lengths", "_spacings"):
+            if name in made and name not in own:
+                old, new = made[name], getattr(added, name)
+                own[name] = {**old, **{key: (*old.get(key, ()), *new[key]) for key in new}}
+        if "openings" in made:
+            own["openings"] = before.openings | added.openings
+
     def hidden_since(self, before: Blocklist, hidden: Bits, shard: Shard) -> Bits:
         """`hidden_in`, given what `before` hid. Only the terms that differ are searched for."""
         changed = self.terms ^ before.terms

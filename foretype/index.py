@@ -49,6 +49,8 @@ class Index:
         self.snapshot = snapshot
         self.version = manifest.version
         self.blocklist = blocklist or Blocklist()
+        if previous:
+            self.blocklist.build_on(previous.blocklist)
         now, rules = time.time(), rules or Rules()
         self.rules = rules.at(now)
         self.trends = trends if trends and trends.expires > now else None

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields, replace
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from typing import NamedTuple, NoReturn
 
 import yaml
@@ -109,6 +110,7 @@ class Rules:
         return _Reader().read(compose(text), SECTIONS)
 
 
+@lru_cache(8)  # editing one rule reads the file several times
 def compose(text: str) -> yaml.Node | None:
     """The file as nodes, which know their line and leave `no` and `007` as the text they are."""
     if len(text) > MAX_CHARACTERS:

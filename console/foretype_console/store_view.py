@@ -35,6 +35,7 @@ class Contents:
     documents: Documents
     rules_text: str
     problems: list[str]
+    sorted_lines: SortedLines
 
     @property
     def blocklist(self) -> Blocklist:
@@ -47,8 +48,7 @@ class Contents:
 
     @property
     def keyed_lines(self) -> list[tuple[str, Line]]:
-        """The blocklist in order, each line after its `plain_key`."""
-        return _keyed_lines(self.blocklist)
+        return self.sorted_lines.of(self.blocklist)
 
 
 class StoreView:
@@ -57,6 +57,7 @@ class StoreView:
         self._lock = threading.Lock()
         self._copies: dict[str, Copy] = {}
         self._decoder = Decoder()
+        self._lines = SortedLines()
         self._version = lru_cache(OPEN_VERSIONS)(lambda name: _Version(store, name))
 
     def contents(self) -> Contents:
@@ -78,7 +79,7 @@ class StoreView:
             text = (
                 self._copies[RULES].data.decode(errors="replace") if RULES in self._copies else ""
             )
-            return Contents(state, self._decoder.documents, text, [*problems.values()])
+            return Contents(state, self._decoder.documents, text, [*problems.values()], self._lines)
 
     def index(self, contents: Contents, version: str = "") -> Index:
         """The live version or a named one, under the blocklist, the rules and the overlays."""
@@ -139,8 +140,22 @@ def _entries(text: str) -> list[Entry]:
     return entries_of(text)
 
 
-@lru_cache(1)
-def _keyed_lines(blocklist: Blocklist) -> list[tuple[str, Line]]:
-    lines = lines_of(blocklist)
-    keys = (ACCENT.sub("", key) for key in fold_each([line.text for line in lines]))
-    return sorted(zip(keys, lines, strict=True))
+class SortedLines:
+    """A blocklist's lines in order, each after its `plain_key`. Only changes are folded anew."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._blocklist = Blocklist()
+        self._lines: list[tuple[str, Line]] = []
+
+    def of(self, new: Blocklist) -> list[tuple[str, Line]]:
+        with self._lock:
+            if (old := self._blocklist) is not new:
+                added = lines_of(Blocklist(new.terms - old.terms, new.allowed - old.allowed))
+                gone = {*lines_of(Blocklist(old.terms - new.terms, old.allowed - new.allowed))}
+                keys = (ACCENT.sub("", key) for key in fold_each([line.text for line in added]))
+                kept = (
+                    [each for each in self._lines if each[1] not in gone] if gone else self._lines
+                )
+                self._blocklist, self._lines = new, sorted([*kept, *zip(keys, added, strict=True)])
+            return self._lines

@@ -1,6 +1,6 @@
 """The small documents that change without a rebuild, and their formats."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -38,20 +38,26 @@ def check_format(name: str, found: object, readable: int) -> None:
 
 
 def encode_blocklist(blocklist: Blocklist) -> bytes:
-    fields = {
-        "format": BLOCKLIST_FORMAT,
-        "terms": sorted(term.text for term in blocklist.terms if not term.exact),
-        "exact": sorted(term.text for term in blocklist.terms if term.exact),
-        "allowed": sorted(blocklist.allowed),
-    }
-    return orjson.dumps(fields, option=orjson.OPT_INDENT_2)
+    terms = [term.text for term in blocklist.terms if not term.exact]
+    exact = [term.text for term in blocklist.terms if term.exact]
+    return encode_terms(terms, exact, blocklist.allowed)
+
+
+def encode_terms(terms: Iterable[str], exact: Iterable[str], allowed: Iterable[str]) -> bytes:
+    fields = {"terms": sorted(terms), "exact": sorted(exact), "allowed": sorted(allowed)}
+    return orjson.dumps({"format": BLOCKLIST_FORMAT} | fields, option=orjson.OPT_INDENT_2)
+
+
+def decode_terms(data: bytes) -> tuple[list[str], list[str], list[str]]:
+    """A blocklist's terms, exact terms and allowed texts."""
+    fields = orjson.loads(data)
+    check_format("the blocklist", fields["format"], BLOCKLIST_FORMAT)
+    return fields["terms"], fields["exact"], fields["allowed"]
 
 
 def decode_blocklist(data: bytes) -> Blocklist:
-    fields = orjson.loads(data)
-    check_format("the blocklist", fields["format"], BLOCKLIST_FORMAT)
-    terms = [*map(Term, fields["terms"]), *(Term(text, exact=True) for text in fields["exact"])]
-    return Blocklist(terms, fields["allowed"])
+    terms, exact, allowed = decode_terms(data)
+    return Blocklist([*map(Term, terms), *(Term(text, exact=True) for text in exact)], allowed)
 
 
 def decode_rules(data: bytes) -> Rules:

@@ -111,3 +111,15 @@ def test_any_mix_of_disguises_is_seen_through():
         assert Blocklist([Term(word)]).hides_all([text]) == [True], text
         assert Blocklist([Term(word + "q")]).hides_all([text]) == [False], text
         assert word in text or re.search(MAY_BE_SUSPECT, text)
+
+
+def test_a_list_that_builds_on_an_earlier_one_hides_the_same():
+    texts = ["bad", "bad word", "b a d w o r d", "so bad word list", "badword", "đá", "da", "fine"]
+    terms = [Term("bad", exact=True), Term("bad word"), Term("đá"), Term("bad"), Term("badword")]
+    lists = [terms[:count] for count in (1, 2, 3, 5, 2)]
+    before = Blocklist()
+    for listed in lists:
+        built, fresh = Blocklist(listed), Blocklist(listed)
+        built.build_on(before)
+        assert (built.hides_all(texts), built.openings) == (fresh.hides_all(texts), fresh.openings)
+        before = built

@@ -4,12 +4,14 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import compress
+from operator import not_
 from typing import NamedTuple, Self
 
 from foretype.blocklist import Blocklist, Term
 from foretype.errors import ForetypeError
 from foretype.store import Store
-from foretype.store.documents import BLOCKLIST, decode_blocklist, encode_blocklist
+from foretype.store.documents import BLOCKLIST, decode_terms, encode_blocklist, encode_terms
 from foretype.text.folding import fold_all, fold_each
 from foretype.text.spelling import MAX_LENGTH, tidy_all
 from foretype_builder.publishing.publish import built_with
@@ -19,6 +21,8 @@ WILDCARD = re.compile(r"^\*\w|\w\*$")
 
 
 class Kind(StrEnum):
+    """In the order of `decode_terms`."""
+
     WORDS = "words"
     EXACT = "exact"
     ALLOWED = "allowed"
@@ -70,6 +74,7 @@ class Change:
     removed: list[Line]
     """With the lines that an added one replaced."""
     result: list[Line]
+    """What became of the lines that it was given."""
 
     @classmethod
     def of(cls, old: Iterable[Line], add: Iterable[Line], remove: Iterable[Line]) -> Self:
@@ -97,8 +102,17 @@ def change_blocklist(
 
     def edit(data: bytes | None) -> bytes:
         assert data is not None  # the store reports a missing blocklist
-        tries.append(Change.of(lines_of(decode_blocklist(data)), add, remove))
-        return encode_blocklist(blocklist_of(tries[-1].result))
+        # The list may be long, so only the texts that the change is about become lines.
+        keys = {key for _, key in by_identity([*add, *remove])}
+        touched, kept = list[Line](), dict[Kind, list[str]]()
+        for kind, texts in zip(Kind, decode_terms(data), strict=True):
+            is_touched = [key in keys for key in fold_each(texts)]
+            touched += (Line(text, kind) for text in compress(texts, is_touched))
+            kept[kind] = [*compress(texts, map(not_, is_touched))]
+        tries.append(Change.of(touched, add, remove))
+        for text, kind in tries[-1].result:
+            kept[kind].append(text)
+        return encode_terms(*kept.values())
 
     store.edit(BLOCKLIST, edit)
     return tries[-1]

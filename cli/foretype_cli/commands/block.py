@@ -65,9 +65,9 @@ def add(
     _echo_lines("In place of", change.removed)
     if not change.added:
         click.echo("Already on the list.")
-    if blocking := [line for line in lines if line.kind is not Kind.ALLOWED]:
-        allowed = [line for line in change.result if line.kind is Kind.ALLOWED]
-        _echo_hidden(opened, blocking + allowed, dry_run)
+    if any(line.kind is not Kind.ALLOWED for line in lines):
+        allowed = [Line(text, Kind.ALLOWED) for text in opened.blocklist().allowed]
+        _echo_hidden(opened, lines + allowed, dry_run)
     _echo_rebuild(opened, change)
 
 

@@ -25,8 +25,9 @@ SHOWN = 20
 
 def listing(visit: Visit) -> Response:
     wanted = plain_key(visit["q"][:MAX_LENGTH])
-    lines = [line for key, line in visit.contents.keyed_lines if wanted in key]
-    return visit.render("blocklist", lines=visit.paged(lines))
+    lines = visit.contents.keyed_lines
+    found = [each for each in lines if wanted in each[0]] if wanted else lines
+    return visit.render("blocklist", lines=visit.paged(found))
 
 
 def preview(visit: Visit) -> Response:
