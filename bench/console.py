@@ -2,9 +2,10 @@
 
 import os
 import secrets
-import statistics
 import time
+from collections import defaultdict
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 import click
@@ -27,6 +28,8 @@ from foretype_cli.display import echo_table
 DAYS = 30
 RULES = 300
 TRIALS = 7
+PATIENCE = 600
+REVIEW = "/versions/review?version={}"
 PAGES = (
     "/?q=sa",
     "/?q=sa&why=never+searched",
@@ -38,7 +41,7 @@ PAGES = (
     "/rules/file",
     "/trends",
     "/versions",
-    "/versions/review?version={}",
+    REVIEW,
     "/figures",
     "/history",
 )
@@ -64,33 +67,40 @@ def command(phrases: str, blocked: int, searches: int) -> None:
         ):
             client.headers["origin"] = f"http://{address}"
             client.post("/login", data={"password": password})
-            _measure(client, open_store(store).state().served[0])
-            click.echo(f"Memory: {psutil.Process(server.pid).memory_info().rss / 1e6:,.0f} MB")
+            process = psutil.Process(server.pid)
+            _measure(client, process, open_store(store).state().served[0])
+            click.echo(f"Memory: {process.memory_info().rss / 1e6:,.0f} MB")
 
 
-def _measure(client: httpx.Client, previous: str) -> None:
-    def timed(path: str, **form: str) -> float:
-        start = time.perf_counter()
-        reply = client.post(path, data=form, follow_redirects=True) if form else client.get(path)
-        reply.raise_for_status()
-        return (time.perf_counter() - start) * 1000
+def _measure(client: httpx.Client, console: psutil.Process, previous: str) -> None:
+    times: dict[str, list[tuple[float, float]]] = defaultdict(list)
 
-    def settle(path: str) -> float:
-        start = time.perf_counter()
-        wait_until(lambda: "data-pending" not in client.get(path).text, path, pause=0.5)
-        return time.perf_counter() - start
+    def timed(name: str, path: str, **form: str) -> None:
+        start, cpu = time.perf_counter(), sum(console.cpu_times()[:2])
+        reply = client.post(path, data=form) if form else client.get(path)
+        if reply.is_error:
+            reply.raise_for_status()
+        times[name].append((time.perf_counter() - start, sum(console.cpu_times()[:2]) - cpu))
 
-    click.echo(f"After a start, the figures are ready in {settle('/figures'):.1f} s")
-    rows = [["PAGE", "FIRST MS", "MEDIAN MS", "SLOWEST MS", "FILLED IN AFTER S"]]
+    def settle(path: str) -> None:
+        start, cpu = time.perf_counter(), sum(console.cpu_times()[:2])
+        wait_until(lambda: "data-pending" not in client.get(path).text, path, 0.5, PATIENCE)
+        seconds, used = time.perf_counter() - start, sum(console.cpu_times()[:2]) - cpu
+        click.echo(f"{path} is filled in after {seconds:.1f} s, and {used:.1f} s of CPU")
+
+    for path in "/figures", REVIEW.format(previous):
+        settle(path)
     for page in PAGES:
-        first, wait = timed(path := page.format(previous)), settle(path)
-        times = [timed(path) for _ in range(TRIALS)]
-        figures = first, statistics.median(times), max(times)
-        rows.append([page, *(f"{each:.0f}" for each in figures), f"{wait:.1f}"])
+        for _ in range(TRIALS):
+            timed(page, page.format(previous))
     for path in "/blocklist/new", "/rules/new":
-        times = [timed(path, text=f"new {n}", rule="bury", back="/?q=sa") for n in range(TRIALS)]
-        figures = times[0], statistics.median(times), max(times)
-        rows.append([f"Save {path}, and Try again", *(f"{each:.0f}" for each in figures), ""])
+        for number in range(TRIALS):
+            timed(f"POST {path}", path, text=f"new {number}", rule="bury")
+            timed(f"Try, after POST {path}", PAGES[0])
+    rows = [["PAGE", "MEDIAN MS", "SLOWEST MS", "MEDIAN CPU MS", "MOST CPU MS"]]
+    for name, trials in times.items():
+        figures = (of(each) for each in zip(*trials, strict=True) for of in (median, max))
+        rows.append([name, *(f"{1000 * figure:.0f}" for figure in figures)])
     echo_table(rows)
 
 
