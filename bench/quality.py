@@ -26,6 +26,7 @@ from foretype_cli.display import echo_table
 from foretype_cli.inputs import input_options
 
 SHORTEST_PREFIX = 6
+_GUESSES = "typo", "layout", "partial"
 
 
 @click.group()
@@ -116,7 +117,7 @@ def _real(index: Index, file: Path) -> Iterator[Slip]:
 def _rank(index: Index, slip: Slip) -> int | None:
     """From 1, 0 if the phrase is not back, and None if the slip does not count."""
     meant, typed = index.explain(slip.meant, TOP), index.explain(slip.typed, TOP)
-    is_found = any(each.text == slip.phrase and each.match != "typo" for each in meant)
-    if not is_found or any(each.match != "typo" for each in typed):
+    is_found = any(each.text == slip.phrase and each.match not in _GUESSES for each in meant)
+    if not is_found or any(each.match not in _GUESSES for each in typed):
         return None
     return next((rank for rank, each in enumerate(typed, 1) if each.text == slip.phrase), 0)

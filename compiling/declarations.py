@@ -165,8 +165,8 @@ def _whole_numbers(module: ast.Module) -> set[str]:
         match value:
             case ast.Constant(value=int()) | ast.Call(func=ast.Name(id="ord")):
                 return True
-            case ast.BinOp(left=left, right=right):
-                return is_whole(left) and is_whole(right)
+            case ast.BinOp(left=left, op=operator, right=right):
+                return not isinstance(operator, ast.Div) and is_whole(left) and is_whole(right)
             case ast.UnaryOp(operand=operand):
                 return is_whole(operand)
         return isinstance(value, ast.Name) and value.id in found

@@ -78,7 +78,7 @@ class Index:
         if manifest.completions:
             self._completer = Completer(snapshot, self.layers, earlier)
         self._coordinator = Coordinator(
-            by_number, self.layers, self.tags, manifest, self._completer
+            by_number, self.layers, self.tags, manifest, snapshot.lexicon, self._completer
         )
 
     @staticmethod
@@ -158,7 +158,7 @@ class Index:
         if self.snapshot is not old.snapshot or self.tags != old.tags:
             return None
         searchers = [(new, old._searchers[number]) for number, new in self._searchers.items()]
-        return changes_between(old.layers, self.layers, searchers)
+        return changes_between(old.layers, self.layers, searchers, self.snapshot.lexicon)
 
     def _searcher(self, shard: int) -> ShardSearcher:
         if shard not in self._searchers:

@@ -10,6 +10,10 @@ AS_TYPED = 0
 PENDING = 2
 """The text less the letters that an input method has yet to convert."""
 TYPO = 4
+LAYOUT = 8
+"""The same keys in another layout or input method."""
+PARTIAL = 12
+"""The text less one word. Leaving out a word that matters more takes a later tier."""
 # These add to one of the above.
 OTHER_ACCENTS = 1
 BURIED = 32
@@ -20,8 +24,10 @@ START = 0
 COMPLETION = 1
 LATER_WORD = 2
 ANY_ORDER = 3
+FORM = 4
+SYNONYM = 5
 
-FACTORS = 1.0, 1.0, 1 / 64, 1 / 128
+FACTORS = 1.0, 1.0, 1 / 64, 1 / 128, 1 / 128, 1 / 128
 """By way. They are powers of two, so that no two weights round to one score."""
-NAMES = "start", "completion", "word", "any-order"
+NAMES = "start", "completion", "word", "any-order", "form", "synonym"
 """By way, its name in the API."""

@@ -60,6 +60,7 @@ def build(
                     top=settings.top,
                     notes=account.notes(settings),
                     products=ranked.products,
+                    languages=settings.languages,
                     whole=ranked.whole,
                     fields=account.for_nodes,
                     pool=work.pool if max(account.phrases, account.products) > BATCH_ROWS else None,

@@ -5,7 +5,7 @@ lists made for prose hold `case`, `ring`, `mug` and `top`, which are what shops 
 """
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -32,6 +32,12 @@ class Grammar:
     """Whether a noun comes before the words that describe it."""
     letters: str = ""
     """A pattern that only this language's texts match."""
+    fillers: str = ""
+    """Those of the other small words that a search means the same without."""
+    endings: str = ""
+    """What else than a plural ending may follow the stem of a noun or an adjective."""
+    compounds: str = ""
+    """If it writes compounds as one word: its code among simplemma's dictionaries."""
 
 
 GRAMMARS = {
@@ -42,6 +48,7 @@ GRAMMARS = {
         "a an the at by from in into on to with without w your my "
         "compatible fits includes select most",
         "s es ies:y",
+        fillers="an the with",
     ),
     "vietnamese": Grammar(
         "cho",
@@ -52,21 +59,106 @@ GRAMMARS = {
         letters="[ăđơưẠ-ỹ]",
     ),
     "german": Grammar(
-        "für", "von", "und oder", "der die das ein eine mit ohne aus zum zur im", "s e n en er"
+        "für",
+        "von",
+        "und oder",
+        "der die das ein eine mit ohne aus zum zur im",
+        "s e n en er",
+        fillers="der die das ein eine mit aus zum zur",
+        endings="e en er es",
+        compounds="de",
     ),
-    "dutch": Grammar("voor", "van", "en", "de het een met zonder naar uit", "s en"),
-    "swedish": Grammar("för", "av", "och eller", "med utan till från", "r ar er or:a"),
-    "danish": Grammar("til", "af", "og eller", "med uden fra", "r e er"),
-    "norwegian": Grammar("til", "av", "og eller", "med uten fra", "r er"),
-    "russian": Grammar("для", "", "и или", "с со без из в на от по", "ы и ы:а и:а и:ь"),
-    "polish": Grammar("dla", "", "i lub", "z ze bez do na od"),
-    "turkish": Grammar("", "", "ve veya", "ile için", "lar ler"),
-    "spanish": Grammar("para", "de del", "y o", "el la los las con sin en por al", "s es", True),
-    "portuguese": Grammar("para", "de do da", "e ou", "os as com sem em por", "s es", True),
-    "french": Grammar("pour", "de du des", "et ou", "le la les avec sans en à au", "s x", True),
-    "italian": Grammar("per", "di del della", "e o", "il la le con senza da", "i:o i:e e:a", True),
+    "dutch": Grammar(
+        "voor",
+        "van",
+        "en",
+        "de het een met zonder naar uit",
+        "s en",
+        fillers="de het een met",
+        endings="e",
+        compounds="nl",
+    ),
+    "swedish": Grammar(
+        "för",
+        "av",
+        "och eller",
+        "med utan till från",
+        "r ar er or:a",
+        fillers="med till",
+        compounds="sv",
+    ),
+    "danish": Grammar(
+        "til", "af", "og eller", "med uden fra", "r e er", fillers="med", compounds="da"
+    ),
+    "norwegian": Grammar(
+        "til", "av", "og eller", "med uten fra", "r er", fillers="med", compounds="nb"
+    ),
+    "finnish": Grammar("", "", "ja tai", "", "t", compounds="fi"),
+    "russian": Grammar(
+        "для",
+        "",
+        "и или",
+        "с со без из в на от по",
+        "ы и ы:а и:а и:ь",
+        fillers="с со из на",
+        endings="а я ы и е у ов ей ый ий ая ое ые ие ой ь ье ья ия ии",
+    ),
+    "polish": Grammar(
+        "dla", "", "i lub", "z ze bez do na od", fillers="z ze do na", endings="a e i y"
+    ),
+    "turkish": Grammar("", "", "ve veya", "ile için", "lar ler", fillers="ile için"),
+    "spanish": Grammar(
+        "para",
+        "de del",
+        "y o",
+        "el la los las con sin en por al",
+        "s es",
+        True,
+        fillers="el la los las con",
+    ),
+    "portuguese": Grammar(
+        "para", "de do da", "e ou", "os as com sem em por", "s es", True, fillers="os as com"
+    ),
+    "french": Grammar(
+        "pour",
+        "de du des",
+        "et ou",
+        "le la les avec sans en à au",
+        "s x",
+        True,
+        fillers="le la les avec en à au",
+    ),
+    "italian": Grammar(
+        "per",
+        "di del della",
+        "e o",
+        "il la le con senza da",
+        "i:o i:e e:a",
+        True,
+        fillers="il la le con da",
+    ),
     "indonesian": Grammar("untuk", "", "dan atau", "dengan yang dari tanpa", head_first=True),
 }
+_IMPLIED = {
+    "russian": "[а-я]",
+    "greek": "[α-ω]",
+    "hindi": "[क-ह]",
+    "vietnamese": GRAMMARS["vietnamese"].letters,
+}
+"""The languages that a script implies."""
+_IRREGULAR = """
+    man:men woman:women child:children foot:feet tooth:teeth mouse:mice goose:geese knife:knives
+    shelf:shelves leaf:leaves scarf:scarves half:halves loaf:loaves wolf:wolves calf:calves
+    wife:wives elf:elves cactus:cacti bus:buses lens:lenses quiz:quizzes
+"""
+_OTHER_NUMBER = {
+    word: other
+    for pair in _IRREGULAR.split()
+    for word, other in (pair.split(":"), pair.split(":")[::-1])
+}
+NO_PLURALS = {"shorts", "glasses", "goods", "jeans", "tights", "sweats", "flats", "this", "does"}
+"""English words that name another thing without their ending."""
+_takes_es = re.compile("(?:[sxzo]|[cs]h)$").search
 
 
 class Language:
@@ -81,7 +173,11 @@ class Language:
         """The small words that a search means the same without: `case for iphone`."""
         self.conjunctions = {word for each in grammars for word in each.conjunctions.split()}
         self.small_words = {word for each in grammars for word in _small_words(each)}
-        self._stemmed = [name for name in self.names if name in Stemmer.algorithms()]
+        fillers = {word for each in grammars for word in each.fillers.split()}
+        # A lone Latin letter may as well name a type: vitamin e.
+        self.optional_words = (self.links | self.conjunctions | fillers) - {*"aeiouy"}
+        """The small words that a phrase may lack and still match."""
+        self.stemmed = [name for name in self.names if name in Stemmer.algorithms()]
 
     @classmethod
     def of(cls, named: Sequence[str], texts: Sequence[str]) -> Language:
@@ -93,15 +189,22 @@ class Language:
         best = max(showing, key=showing.__getitem__)
         return cls([best] if showing[best] >= SPOKEN_SHARE * len(texts) else [])
 
+    @classmethod
+    def implied(cls, named: Sequence[str], share_of: Callable[[str], float]) -> Language:
+        """Adds the languages whose scripts are in use. `share_of` takes a pattern."""
+        shares = {name: share_of(letters) for name, letters in _IMPLIED.items()}
+        main = [name for name, share in shares.items() if share > 0.5]
+        return cls([*named, *main, ENGLISH, *filter(shares.get, shares)])
+
     def stems(self, words: Sequence[str]) -> list[str]:
         """Takes words in lower case. A stem joins more than plurals: `universe`, `university`."""
-        stems: list[str] = _stemmer(self._stemmed[0]).stemWords(words)
+        stems: list[str] = _stemmer(self.stemmed[0]).stemWords(words)
         return stems
 
     def singulars(self, words: Collection[str]) -> dict[str, str]:
         """Returns the singular of each of `words` that is the plural of another of them."""
         found: dict[str, str] = {}
-        for name in self._stemmed:
+        for name in self.stemmed:
             stem = _stemmer(name).stemWord
             for rule in GRAMMARS.get(name, Grammar()).plural_endings.split():
                 ending, _, replacement = rule.partition(":")
@@ -111,6 +214,48 @@ class Language:
                         if len(singular) > 1 and singular in words and stem(singular) == stem(word):
                             found[word] = singular
         return found
+
+
+def stems_in(language: str, words: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Each word that is in the language's script, with its stem."""
+    own = [word for word in words if _is_in_script(word, language)]
+    return zip(own, _stemmer(language).stemWords(own), strict=True)
+
+
+def inflections(word: str, language: str) -> list[str]:
+    """The word with other endings that leave its stem as it is. Not each is a real word."""
+    if len(word) < 3 or language not in GRAMMARS or not _is_in_script(word, language):
+        return []
+    stem_of = _stemmer(language).stemWord
+    stem = stem_of(word)
+    forms = [stem + ending for ending in GRAMMARS[language].endings.split()]
+    forms += [stem] if forms else []
+    for plural, singular in _plural_rules(language):
+        if word.endswith(plural):
+            forms.append(word.removesuffix(plural) + singular)
+        elif word.endswith(singular):
+            forms.append(word.removesuffix(singular) + plural)
+    if language == ENGLISH:
+        if word in _OTHER_NUMBER:
+            return [_OTHER_NUMBER[word]]
+        forms += [word + "es"] if word.endswith("ss") else []
+        forms = [form for form in forms if _is_english_pair(*sorted((word, form), key=len))]
+    return [form for form in forms if len(form) > 2 and stem_of(form) == stem]
+
+
+def _is_english_pair(singular: str, plural: str) -> bool:
+    return plural != singular + "es" or bool(_takes_es(singular))
+
+
+@cache
+def _plural_rules(language: str) -> list[tuple[str, str]]:
+    return [rule.partition(":")[::2] for rule in GRAMMARS[language].plural_endings.split()]
+
+
+def _is_in_script(word: str, language: str) -> bool:
+    if language in _IMPLIED:
+        return re.search(_IMPLIED[language], word) is not None
+    return word < "ɐ" or language not in GRAMMARS
 
 
 def _small_words(grammar: Grammar) -> set[str]:

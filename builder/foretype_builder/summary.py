@@ -124,6 +124,9 @@ class Summary:
     def __str__(self) -> str:
         lines = self.account.lines()
         manifest = self.manifest
+        languages = ", ".join(manifest.lexicon["languages"])
+        hint = "" if manifest.notes.get("languages") else " (name others with --language)"
+        lines.append(f"word forms: {languages}{hint}")
         shards = f" in {len(manifest.shards)} shards" if len(manifest.shards) > 1 else ""
         products = self.account.products
         and_products = f", {counted(products, 'product')}" if products else ""

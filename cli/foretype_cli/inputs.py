@@ -115,7 +115,7 @@ OPTIONS = [
         help="The privacy floor: searches that a query needs, from different clients if known.",
     ),
     _repeatable(
-        "--language", "languages", "NAME", "Keep its everyday words, and drop its offensive ones."
+        "--language", "languages", "NAME", "Match its word forms, and drop its offensive words."
     ),
     option(
         "--policy",

@@ -1,7 +1,8 @@
 """The phrase holds all the typed words in any order, the last one as a prefix.
 
-The phrases of the rarest word are the candidates. Signatures rule most of them out, the phrases of
-the other words rule out more while that is quicker than reading, and the rest are read.
+Each typed word needs a word of its own. The phrases of the rarest word are the candidates.
+Signatures rule most of them out, the phrases of the other words rule out more while that is quicker
+than reading, and the rest are read.
 """
 
 from typing import final
@@ -9,23 +10,25 @@ from typing import final
 from foretype.engine.collector import Collector
 from foretype.native import bit, prefetch
 from foretype.ranking import ANY_ORDER
-from foretype.snapshot.layout import SAMPLE_BYTES, SPACE
+from foretype.snapshot.layout import LINE_BREAK, SAMPLE_BYTES, SPACE
 from foretype.snapshot.segment import Postings, Segment, signature_of
-from foretype.text.characters import FIRST_IDEOGRAPHIC, PLACE_SHIFT
-from foretype.text.keys import Key, is_unspaced
+from foretype.text.characters import FIRST_IDEOGRAPHIC
+from foretype.text.keys import Key, is_unspaced, part_of
 
-_FEW = 3
+FEW = 3
 _RARE = 64  # looking for a rarer word costs more than it can save
-_SMALL_BATCH = 256
+SMALL_BATCH = 256
 _MARKS_PER_READ = 100  # reading one phrase takes as long as marking this many
 
 
 @final
 class Word:
-    def __init__(self, key: Key, starts_anywhere: bool) -> None:
+    def __init__(self, key: Key) -> None:
         self.key: Key = key
         """With the space after it, if the word has to end there."""
-        self.starts_anywhere: bool = starts_anywhere
+        self.starts_anywhere: bool = starts_anywhere(key)
+        self.times: int = 1
+        """How many words of a phrase must start so."""
         self._postings: Postings | None = None
 
     def postings(self, segment: Segment) -> Postings:
@@ -41,13 +44,6 @@ class Word:
             self._postings.narrow_to(self.key)
         return self._postings
 
-    def signature(self) -> int:
-        """The bits that a phrase has if it has a word that starts so."""
-        letters = self.key.letters
-        if len(letters) < 2 or letters[1] == SPACE:
-            return bit(letters[0] & 31)
-        return signature_of(letters[0], letters[1])
-
 
 def match_any_order(segment: Segment, key: Key, best: Collector) -> None:
     if not (0 < key.text.find(" ") < len(key.text) - 1 and best.begin(segment, ANY_ORDER)):
@@ -56,56 +52,72 @@ def match_any_order(segment: Segment, key: Key, best: Collector) -> None:
     signature: int = 0
     rarest: Word = words[0]
     for word in words:
-        signature |= word.signature()
+        signature |= signature_for(word.key)
         fewest = rarest.postings(segment).size()
         if fewest > _RARE and word.postings(segment).size() < fewest:
             rarest = word
 
     postings = rarest.postings(segment)
-    batch: int = _SMALL_BATCH
+    batch: int = SMALL_BATCH
     while postings.size():
         bound = best.bound
-        count = _gather(segment, postings, signature, batch, best)
+        count = gather(segment, postings, signature, batch, best)
         for word in words:
-            if word is not rarest and count > _FEW:
-                count = _keep_marked(word.postings(segment), count, best)
+            if word is not rarest and count > FEW:
+                count = keep_marked([word.postings(segment)], count, best)
         _read(segment, words, count, best)
         # Where matches abound, a few fill the list, and it then rules out most of the others.
-        batch = _SMALL_BATCH if best.bound < bound else len(best.candidates)
+        batch = SMALL_BATCH if best.bound < bound else len(best.candidates)
     best.end(segment, ANY_ORDER)
 
 
 def _words_of(key: Key) -> list[Word]:
     """Each word once, however often it was typed."""
     words: list[Word] = []
-    seen: set[object] = set()
-    texts: list[str] = key.text.split(" ")
+    typed: list[str] = []
     start: int = 0
-    accent: int
-    for number in range(len(texts)):
-        text: str = texts[number]
-        if not text:
-            break
-        end: int = start + len(text.encode())
-        accents = []
-        for accent in key.accents:
-            if start < (accent >> PLACE_SHIFT) <= end:
-                accents.append(accent - (start << PLACE_SHIFT))
-        anywhere = end - start > len(text) and is_unspaced(text) is not None
-        # Where a script has no spaces, a word may start and end anywhere. But one Thai letter is
-        # no word, and what starts with it is spread over the shards.
-        is_lone_letter = len(text) == 1 and ord(text[0]) < FIRST_IDEOGRAPHIC
-        is_last = end + 1 >= len(key.letters)
-        if end < len(key.letters) and (not anywhere or is_last or is_lone_letter):
-            text += " "
-        if (identity := (text, *accents) if accents else text) not in seen:
-            seen.add(identity)
-            words.append(Word(Key(text, accents), anywhere))
-        start = end + 1
+    while start < len(key.text):
+        end: int = key.text.find(" ", start) + 1 or len(key.text)
+        word = Word(word_at(key, start, end))
+        for text in typed:
+            word.times += text.startswith(word.key.text)
+        typed.append(word.key.text)
+        if word.times > 1:
+            words = [each for each in words if not _is_same(each.key, word.key)]
+        words.append(word)
+        start = end
     return words
 
 
-def _gather(
+def _is_same(one: Key, other: Key) -> bool:
+    return one.text == other.text and one.accents == other.accents
+
+
+def word_at(key: Key, start: int, end: int) -> Key:
+    """The typed word between those characters, with its space if the word has to end there."""
+    word = part_of(key, start, end)
+    if end < len(key.text) and starts_anywhere(word):
+        # Where a script has no spaces, a word may start and end anywhere. But one Thai letter is
+        # no word, and what starts with it is spread over the shards.
+        is_lone_letter = end - start == 2 and ord(word.text[0]) < FIRST_IDEOGRAPHIC
+        if not is_lone_letter:
+            return Key(word.text[:-1], word.accents)
+    return word
+
+
+def starts_anywhere(word: Key) -> bool:
+    return len(word.letters) > len(word.text) and is_unspaced(word.text) is not None
+
+
+def signature_for(word: Key) -> int:
+    """The bits that a phrase has if it has a word that starts so."""
+    letters = word.letters
+    if len(letters) < 2 or letters[1] == SPACE:
+        return bit(letters[0] & 31)
+    return signature_of(letters[0], letters[1])
+
+
+def gather(
     segment: Segment, postings: Postings, signature: int, batch: int, best: Collector
 ) -> int:
     """Lists the next phrases that could get into the list, and counts them."""
@@ -126,9 +138,11 @@ def _gather(
     return kept
 
 
-def _keep_marked(postings: Postings, count: int, best: Collector) -> int:
-    """Keeps the candidates that are among the postings, unless reading them all is quicker."""
-    size = postings.size()
+def keep_marked(lists: list[Postings], count: int, best: Collector) -> int:
+    """Keeps the candidates that are in any of the lists, unless reading them all is quicker."""
+    size: int = 0
+    for postings in lists:
+        size += postings.size()
     if size > count * _MARKS_PER_READ:
         return count
     # Phrases share marks, so that these stay in the processor's cache. Few of them get set.
@@ -137,9 +151,10 @@ def _keep_marked(postings: Postings, count: int, best: Collector) -> int:
         mask += mask + 1
     for index in range(count):
         best.marks[(best.candidates[index] >> 3) & mask] = 0
-    for step in range(size):
-        phrase = postings.phrase_at(step)
-        best.marks[(phrase >> 3) & mask] |= bit(phrase & 7)
+    for postings in lists:
+        for step in range(postings.size()):
+            phrase = postings.phrase_at(step)
+            best.marks[(phrase >> 3) & mask] |= bit(phrase & 7)
     kept: int = 0
     for index in range(count):
         phrase = best.candidates[index]
@@ -163,8 +178,35 @@ def _read(segment: Segment, words: list[Word], count: int, best: Collector) -> N
 def _has_all(segment: Segment, phrase: int, words: list[Word]) -> bool:
     for number in range(len(words)):
         word: Word = words[number]
-        if not segment.has_word(phrase, word.key, word.starts_anywhere):
+        if not segment.has_word(phrase, word.key, word.starts_anywhere) or (
+            word.times > 1 and times_in(segment, phrase, word.key) < word.times
+        ):
             # The word that this phrase lacks is the likeliest to be missing from the next.
             words[number], words[0] = words[0], word
             return False
     return True
+
+
+def times_in(segment: Segment, phrase: int, word: Key) -> int:
+    """How many words of a phrase start so, whatever their accents.
+
+    Its keys mostly spell the same words, so the one that has most counts. Keywords add to that.
+    """
+    start, end = segment.starts.at(phrase), segment.starts.at(phrase + 1)
+    if segment.records[end - 1] != LINE_BREAK:  # the shown text is no key
+        end = segment.text_start(phrase)
+    anywhere, before, line = starts_anywhere(word), SPACE, start
+    most: int = 0
+    in_keywords: int = 0
+    times: int = 0
+    for place in range(start, end):
+        if anywhere or before <= SPACE:
+            times += segment.compare(place, word.letters, 0, len(word.letters)) == 0
+        before = segment.key_byte(place)
+        if before == LINE_BREAK:
+            if segment.records[line] == SPACE:
+                in_keywords += times
+            else:
+                most = max(most, times)
+            times, line = 0, place + 1
+    return most + in_keywords

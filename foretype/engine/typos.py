@@ -54,6 +54,8 @@ class TypoSearch:
         self._exact_depth: int = self._prefixes.reach - 1 if is_small else 1
         self._last_letters: int = 0
         """How far from the end of the text the last edit can be."""
+        self._is_one_word: bool = False
+        """Whether the text is a whole word, so that guesses are wanted at its end too."""
         self._after_first: Cursor = Cursor()
         self._after_last: Cursor = Cursor()
         self._found: set[str] = set()
@@ -61,6 +63,7 @@ class TypoSearch:
     def near(self, typed: str, edits: int) -> set[str]:
         cursor = Cursor()
         cursor.reach, cursor.hi = self._prefixes.reach, self._segment.entries.count
+        self._is_one_word = typed.find(" ") == len(typed) - 1
         self._last_letters = len(typed) if edits == 1 else self._unknown_ending(typed)
         self._walk(typed, typed.encode(), cursor, edits == 1)
         return self._found
@@ -125,7 +128,8 @@ class TypoSearch:
         """Tries each letter that may belong before the one at the cursor, or in its place."""
         at = cursor.depth
         # Leaving the last letter out finds all that a guess would, unless a number ends there.
-        if at + 1 == len(text) and not ("0" <= text[at] <= "9" or "0" <= text[at - 1] <= "9"):
+        is_by_digit = "0" <= text[at] <= "9" or "0" <= text[at - 1] <= "9"
+        if at + 1 == len(text) and not (is_by_digit or self._is_one_word):
             return
         typed: int = ord(text[at])
         letters: str = self._letters

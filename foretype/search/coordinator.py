@@ -8,16 +8,21 @@ from collections.abc import Iterator
 from typing import final
 
 from foretype.engine.corrections import allowed_edits
+from foretype.engine.forms import Reading
 from foretype.errors import ForetypeError
-from foretype.ranking import FACTORS, HIDDEN, PINNED, START
+from foretype.ranking import FACTORS, HIDDEN, LAYOUT, OTHER_ACCENTS, PINNED, START
 from foretype.search.completions import Completer
 from foretype.search.filters import checked
 from foretype.search.layers import Layers
+from foretype.search.readings import readings_of, sounded_out
+from foretype.search.recovery import Recovery, TypedWord
 from foretype.search.request import Hit, Lookup, Request, Result, ShardQuery
 from foretype.search.searcher import ShardSearcher, interleaved
+from foretype.snapshot.lexicon import Lexicon
 from foretype.snapshot.manifest import Manifest
 from foretype.text.folding import fold
-from foretype.text.keys import Key, query_keys, typed_length
+from foretype.text.keyboards import retyped
+from foretype.text.keys import query_keys, typed_length
 from foretype.text.routing import shard_of
 from foretype.text.spelling import MAX_LENGTH, identity_of
 
@@ -27,6 +32,9 @@ Replies = list[list[Hit]]
 """The hits for each query of a round. A shard that cannot be reached has none."""
 
 _TREND_ROWS = 3
+_SHORTEST_RETYPED = 3
+_MAIN_KEYBOARD = 0.1
+"""A keyboard for this share of the phrases is tried even where a correction has found some."""
 _MATCHES = Lookup.MATCHES
 
 
@@ -44,12 +52,19 @@ class Coordinator:
         layers: Layers,
         tags: tuple[str, ...],
         manifest: Manifest,
+        lexicon: Lexicon,
         completer: Completer | None,
     ) -> None:
         self._shards: list[ShardSearcher | None] = shards
+        self._every_shard: list[int] = [*range(len(shards))]
         self._layers: Layers = layers
         self._completer: Completer | None = completer
         self._tags: tuple[str, ...] = tags
+        self._lexicon: Lexicon = lexicon
+        self._keyboards: list[str] = [*lexicon.keyboards]
+        self._main_keyboards: list[str] = [
+            name for name, share in lexicon.keyboards.items() if share >= _MAIN_KEYBOARD
+        ]
         self._top: int = manifest.top
         self._market_scales: dict[str, float] = manifest.markets
         self._has_products: bool = manifest.has_products or layers.added is not None
@@ -77,13 +92,8 @@ class Coordinator:
         editorial = self._layers.editorial(query.market)
         hits: list[Hit] = []
         if query.keys:
-            hits = self._exact(query, result, heard)
-            if len(hits) < min(self._layers.typos_below, query.limit):
-                result.tried_typos = True
-                hits = self._with_typos(hits, query, result, heard)
-            if self._completer is not None and not query.of_products:
-                found, hits = hits, self._completer.added_to(hits, query)
-                result.has_completions = hits is not found
+            query.readings = readings_of(query.text, query.keys[0], self._lexicon, editorial)
+            hits = self._found(query, result, heard)
             pins = editorial.pinned(query.keys)
         else:
             is_empty = len(query.text) <= MAX_LENGTH and not typed_length(query.text.strip())
@@ -94,24 +104,41 @@ class Coordinator:
         pinned = [Hit(PINNED, START, 0, text, key) for text in pins]
         return _distinct(self._as_published(pinned, query, heard) + hits, query.limit, result)
 
+    def _found(
+        self, query: ShardQuery, result: Result, heard: Iterator[Replies] | None
+    ) -> list[Hit]:
+        """Matches and completions. Where there is no match, what the text may have meant."""
+        hits: list[Hit] = self._exact(query, result, heard)
+        has_matches = len(hits) > 0
+        recovery: Recovery | None = None
+        if len(hits) < min(self._layers.typos_below, query.limit):
+            result.tried_typos = True
+            exact, hits = hits, self._with_typos(hits, 1, query, result, heard)
+            if len(hits) == len(exact):
+                recovery = self._counted(query, heard)
+                hits = self._with_words_corrected(hits, recovery, query, result, heard)
+        if not has_matches and len(hits) < query.limit:
+            result.tried_typos = True
+            hits = self._with_other_keyboards(hits, query, result, heard)
+        if hits:
+            recovery = None
+        if self._completer is not None and not query.of_products:
+            found, hits = hits, self._completer.added_to(hits, query)
+            result.has_completions = hits is not found
+        if recovery is not None and len(hits) < query.limit:
+            hits = self._with_readings(hits, recovery.shortened(), query, result, heard)
+        return hits
+
     def _exact(
         self, query: ShardQuery, result: Result, heard: Iterator[Replies] | None
     ) -> list[Hit]:
-        """The matches of the text and of its synonyms, in the snapshot and in the overlays."""
+        """The matches of the text and of its readings, in the snapshot and in the overlays."""
         layers = self._layers
-        readings: list[ShardQuery] = [query]
-        for text in layers.editorial(query.market).rewrites(query.keys):
-            readings.append(query.changed(_MATCHES, text, query_keys(text)))
-        queries = [(shard, each) for each in readings for shard in self._owners(each.keys)]
-        replies = self._ask(queries, heard)
-        if layers.added is not None:
-            replies = replies + [layers.added.ask(each) for each in readings]
-        hits = _merged(replies, query.limit, result)
+        hits = _merged(self._ask_all(self._owners(query), query, heard), query.limit, result)
         # A trend has no tags, so nothing says that a filter would let it pass.
         if layers.trending is None or query.filters or query.of_products:
             return hits
-        replies = [layers.trending.ask(each) for each in readings]
-        trends: list[Hit] = _merged(replies, _TREND_ROWS, result)
+        trends: list[Hit] = layers.trending.ask(query)[:_TREND_ROWS]
         scale: float = self._market_scales.get(query.market, 1)
         for trend in trends:
             trend.score *= scale
@@ -124,27 +151,101 @@ class Coordinator:
         return _merged([hits, *published], query.limit, result)
 
     def _with_typos(
-        self, exact: list[Hit], query: ShardQuery, result: Result, heard: Iterator[Replies] | None
+        self,
+        hits: list[Hit],
+        edits: int,
+        query: ShardQuery,
+        result: Result,
+        heard: Iterator[Replies] | None,
     ) -> list[Hit]:
-        hits, text, keys = exact, query.text, query.keys
-        for edits in range(1, allowed_edits(typed_length(text), keys[0].text) + 1):
+        """Corrects the text as a whole."""
+        text, keys, shards = query.text, query.keys, len(self._shards)
+        if edits > allowed_edits(typed_length(text), keys[0].text):
+            return hits
+        if edits == 2:
+            # Text that only a block or a filter keeps from matching has no two typos.
+            spelled = query.changed(Lookup.COUNT, keys[0].text, [])
+            if self._ask([(shard_of(spelled.text, shards), spelled)], heard)[0]:
+                return hits
+        mistyped = query.changed(Lookup.ONE_TYPO if edits == 1 else Lookup.TWO_TYPOS, text, keys)
+        # The first letter may be the wrong one, so any shard may have the correction.
+        replies = self._ask_all(self._every_shard, mistyped, heard)
+        return _merged([hits, *replies], query.limit, result)
+
+    def _counted(self, query: ShardQuery, heard: Iterator[Replies] | None) -> Recovery:
+        """Asks how common each typed word is."""
+        recovery = Recovery(query.keys[0], query.readings, self._lexicon)
+        words: list[TypedWord] = recovery.to_count()
+        found = self._ask_about(words, Lookup.COUNT, query, heard)
+        for number in range(len(words)):
+            recovery.take_count(words[number], sum([hit.score for hit in found[number]]))
+        return recovery
+
+    def _with_words_corrected(
+        self,
+        exact: list[Hit],
+        recovery: Recovery,
+        query: ShardQuery,
+        result: Result,
+        heard: Iterator[Replies] | None,
+    ) -> list[Hit]:
+        """Corrects each unknown word by one edit. Failing that, it tries two edits."""
+        hits = exact
+        for edits in range(1, 3):
             if edits == 2:
-                # Text that only a block or a filter keeps from matching has no two typos.
-                owner = shard_of(keys[0].text, len(self._shards))
-                if self._ask([(owner, query.changed(Lookup.SPELLED_RIGHT, text, keys))], heard)[0]:
-                    break
-            mistyped = query.changed(
-                Lookup.ONE_TYPO if edits == 1 else Lookup.TWO_TYPOS, text, keys
-            )
-            # The first letter may be the wrong one, so any shard may have the correction.
-            queries = [(shard, mistyped) for shard in range(len(self._shards))]
-            replies = [hits, *self._ask(queries, heard)]
-            if self._layers.added is not None:
-                replies.append(self._layers.added.ask(mistyped))
-            hits = _merged(replies, query.limit, result)
+                hits = self._with_typos(hits, edits, query, result, heard)
+            if words := recovery.to_correct(edits):
+                lookup = Lookup.NEAR_WORDS if edits == 1 else Lookup.FAR_WORDS
+                found = self._ask_about(words, lookup, query, heard)
+                for number in range(len(words)):
+                    words[number].near = found[number]
+                hits = self._with_readings(hits, recovery.corrected(), query, result, heard)
             if len(hits) > len(exact):
                 break
         return hits
+
+    def _with_other_keyboards(
+        self, hits: list[Hit], query: ShardQuery, result: Result, heard: Iterator[Replies] | None
+    ) -> list[Hit]:
+        keyboards: list[str] = self._main_keyboards if hits else self._keyboards
+        is_latin = query.text.isascii()
+        if is_latin and not keyboards:
+            return hits
+        lexicon, editorial = self._lexicon, self._layers.editorial(query.market)
+        if ("pinyin" if is_latin else "korean") in keyboards:
+            hits = self._with_readings(
+                hits, sounded_out(query.keys[0], lexicon), query, result, heard
+            )
+        others: list[ShardQuery] = []
+        for text in (
+            retyped(query.text, keyboards) if len(query.keys[0].text) >= _SHORTEST_RETYPED else ()
+        ):
+            if keys := query_keys(text):
+                others.append(query.changed(_MATCHES, text, keys))
+                others[-1].readings = readings_of(text, keys[0], lexicon, editorial)
+        known: int = len(hits)
+        for reply in self._ask_each(others, [self._owners(each) for each in others], heard):
+            for hit in reply:
+                hit.tier |= LAYOUT  # not +=, as a search that is run again gets the same hits
+            # Keys that were pressed for an accent mean that accent, or boos would be any bo.
+            hits = interleaved(hits, [hit for hit in reply if not hit.tier & OTHER_ACCENTS])
+        return _distinct(hits, query.limit, result) if len(hits) > known else hits
+
+    def _with_readings(
+        self,
+        hits: list[Hit],
+        readings: list[Reading],
+        query: ShardQuery,
+        result: Result,
+        heard: Iterator[Replies] | None,
+    ) -> list[Hit]:
+        if not readings:
+            return hits
+        asked = query.changed(_MATCHES, "", [])
+        asked.readings = readings
+        return _merged(
+            [hits, *self._ask_all(self._owners(asked), asked, heard)], query.limit, result
+        )
 
     def _as_published(
         self, hits: list[Hit], query: ShardQuery, heard: Iterator[Replies] | None
@@ -179,6 +280,48 @@ class Coordinator:
                 shown.append(stored)
         return shown
 
+    def _ask_about(
+        self,
+        words: list[TypedWord],
+        lookup: Lookup,
+        query: ShardQuery,
+        heard: Iterator[Replies] | None,
+    ) -> Replies:
+        """One round about several words. Only a word's own shard can count it."""
+        queries = [query.changed(lookup, word.text, []) for word in words]
+        shards = len(self._shards)
+        is_count = lookup is Lookup.COUNT
+        owners = [
+            [shard_of(word.text, shards)] if is_count else self._every_shard for word in words
+        ]
+        return self._ask_each(queries, owners, heard)
+
+    def _ask_each(
+        self, queries: list[ShardQuery], owners: list[list[int]], heard: Iterator[Replies] | None
+    ) -> Replies:
+        """`_ask_all` for several queries in one round. The hits for each come as one list."""
+        if not queries:
+            return []
+        asked = [
+            (shard, queries[number]) for number in range(len(queries)) for shard in owners[number]
+        ]
+        replies = iter(self._ask(asked, heard))
+        found: Replies = []
+        for number in range(len(queries)):
+            hits = [] if self._layers.added is None else self._layers.added.ask(queries[number])
+            for _ in owners[number]:
+                hits = interleaved(next(replies), hits)
+            found.append(hits)
+        return found
+
+    def _ask_all(
+        self, shards: list[int], query: ShardQuery, heard: Iterator[Replies] | None
+    ) -> Replies:
+        """Asks those shards, and the products that were added since the build."""
+        replies = self._ask([(shard, query) for shard in shards], heard)
+        added = self._layers.added
+        return replies if added is None else [*replies, added.ask(query)]
+
     def _ask(self, queries: Round, heard: Iterator[Replies] | None) -> Replies:
         if heard is not None:
             if (told := next(heard, None)) is None:
@@ -192,9 +335,14 @@ class Coordinator:
             replies.append(searcher.ask(query))
         return replies
 
-    def _owners(self, keys: list[Key]) -> list[int]:
+    def _owners(self, query: ShardQuery) -> list[int]:
         shards = len(self._shards)
-        return [0] if shards == 1 else sorted({shard_of(key.text, shards) for key in keys})
+        if shards == 1:
+            return self._every_shard
+        owners = {shard_of(key.text, shards) for key in query.keys}
+        for reading in query.readings:
+            owners |= reading.owners(shards)
+        return sorted(owners)
 
 
 def _merged(replies: list[list[Hit]], limit: int, result: Result) -> list[Hit]:

@@ -3,12 +3,13 @@
 from typing import final
 
 from foretype.blocklist import Blocklist
+from foretype.engine.forms import Form
 from foretype.rules import Rules
 from foretype.search.request import Hit
-from foretype.text.keys import WORD, Key, is_unspaced, keys_of
+from foretype.text.keys import WORD, Key, is_unspaced, keys_of, whole_word
 from foretype.text.spelling import identity_of
 
-_MOST_REWRITES = 8
+_FEWEST_LETTERS = 3
 
 
 @final
@@ -24,7 +25,15 @@ class Editorial:
                 for text in _unblocked(texts, blocklist)
             }
         self._pin_lengths: list[int] = sorted({*map(len, self._pins)}, reverse=True)
-        self._synonyms: dict[str, list[str]] = _by_key(rules.synonyms)
+        self._synonyms: dict[str, list[Key]] = {
+            words: [*map(_whole_key, others)] for words, others in _by_key(rules.synonyms).items()
+        }
+        self.has_synonyms: bool = bool(self._synonyms)
+        self._half_typed: dict[str, list[Key]] = {}
+        """By the first half or more of a word that has synonyms, those."""
+        for words, others in self._synonyms.items():
+            for length in range(max(_FEWEST_LETTERS, (len(words) + 1) // 2), len(words)):
+                self._half_typed.setdefault(words[:length], []).extend(others)
         self._lengths: dict[str, list[int]] = {}
         """By first word, how long the synonyms that start with it are."""
         for words in self._synonyms:
@@ -55,30 +64,29 @@ class Editorial:
                 if (url := self._links.get(identity_of(hit.text))) is not None:
                     hit.details = hit.details_to_show()._replace(url=url)
 
-    def rewrites(self, keys: list[Key]) -> list[str]:
-        """The text with one synonym in the place of whole typed words."""
-        found: list[str] = []
-        if self._lengths:
-            for key in keys:
-                if len(key.letters) > len(key.text) or self._has_synonym(key.text):
-                    self._rewrite(key.text, found)
-        return found
+    def synonyms(self, key: Key) -> list[Form]:
+        """Those of whole typed words, and of the words that the end of the text begins."""
+        typed, forms = key.text, []
+        is_ascii = len(key.letters) == len(typed)
+        start: int = 0
+        word: str
+        for word in typed.split() if is_ascii else WORD.findall(typed):
+            start = typed.find(word, start)
+            for length in self._lengths.get(word, ()):
+                end: int = start + length
+                words, after = typed[start:end], typed[end : end + 1]
+                if end <= len(typed) and (after in ("", " ") or is_unspaced(words[-1])):
+                    for other in self._synonyms.get(words, ()):
+                        forms.append(Form(start, end + (after == " "), other))
+            for other in self._half_typed.get(typed[start:], ()):
+                forms.append(Form(start, len(typed), other))
+            start += len(word)
+        return forms
 
-    def _has_synonym(self, typed: str) -> bool:
-        return not self._lengths.keys().isdisjoint(typed.split())
 
-    def _rewrite(self, typed: str, found: list[str]) -> None:
-        for word in WORD.finditer(typed):
-            start = word.start()
-            for length in self._lengths.get(word[0], ()):
-                words, after = typed[start : start + length], typed[start + length :]
-                others = self._synonyms.get(words) if len(words) == length else None
-                if others and (after[:1] in ("", " ") or is_unspaced(words[-1])):
-                    for other in others:
-                        if len(found) == _MOST_REWRITES:
-                            return
-                        if (text := typed[:start] + other + after) not in found:
-                            found.append(text)
+def _whole_key(text: str) -> Key:
+    key: Key = keys_of(text)[0]
+    return Key(whole_word(key.text), key.accents)
 
 
 def _by_key(rules: dict[str, list[str]]) -> dict[str, list[str]]:

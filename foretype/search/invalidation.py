@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
+from foretype.engine.forms import Reading
 from foretype.overlay import Row, Trends
 from foretype.search.layers import Layers
+from foretype.search.readings import readings_of
 from foretype.search.request import Request
 from foretype.search.searcher import ShardSearcher
+from foretype.snapshot.lexicon import Lexicon
 from foretype.snapshot.shard import Shard
 from foretype.text.keys import WORD, Key, query_keys, spellings_of_all, to_key
 from foretype.text.spelling import identity_all
@@ -22,7 +25,7 @@ _MOST_OFFERS = 256
 
 
 def changes_between(
-    old: Layers, new: Layers, searchers: list[tuple[ShardSearcher, ShardSearcher]]
+    old: Layers, new: Layers, searchers: list[tuple[ShardSearcher, ShardSearcher]], lexicon: Lexicon
 ) -> MayDiffer | None:
     """A test for the old answers, or None if any of them may be different now.
 
@@ -47,7 +50,6 @@ def changes_between(
         found = [each for shard in shards for each in _phrases(shard, shard.with_ids(ids).tolist())]
         if not _is_any_pinned(found, new):
             offered = WordPrefixes([words for _, words in found])
-    editorials = new.editorials.values()
 
     def may_differ(request: Request, searched_widely: bool) -> bool:
         shows_offers = offers_changed and (request.detail or bool(request.products))
@@ -55,12 +57,12 @@ def changes_between(
             return True
         if not (shows_offers or products or trends):
             return False
-        keys = query_keys(request.text)
-        rewrites = {rewrite for editorial in editorials for rewrite in editorial.rewrites(keys)}
-        keys += [key for rewrite in rewrites for key in query_keys(rewrite)]
-        if shows_offers and (offered is None or any(map(offered.may_match, keys))):
+        text, keys = request.text, query_keys(request.text)
+        editorial = new.editorial(request.market)
+        readings = readings_of(text, keys[0], lexicon, editorial) if keys else []
+        if shows_offers and (offered is None or offered.may_match_any(keys, readings)):
             return True
-        return any(map(changed.may_match, keys))
+        return changed.may_match_any(keys, readings)
 
     return may_differ
 
@@ -109,6 +111,12 @@ class WordPrefixes:
             letters = word.encode()[:_BYTES]
             for prefix in (letters[: end + 1] for end in range(len(letters))):
                 self._lots[prefix] = self._lots.get(prefix, 0) | lots
+
+    def may_match_any(self, keys: list[Key], readings: list[Reading]) -> bool:
+        return any(map(self.may_match, keys)) or any(
+            all(any(self.may_match(form.key) for form in need) for need in reading.needs())
+            for reading in readings
+        )
 
     def may_match(self, key: Key) -> bool:
         """Whether the key may match without a correction. A no is never wrong."""

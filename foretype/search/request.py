@@ -4,8 +4,19 @@ from collections.abc import Sequence
 from enum import Enum
 from typing import Any, final
 
+from foretype.engine.forms import Reading
 from foretype.engine.highlights import Range, highlights
-from foretype.ranking import ANY_ORDER, BURIED, COMPLETION, NAMES, PENDING, PINNED, TYPO
+from foretype.ranking import (
+    ANY_ORDER,
+    BURIED,
+    COMPLETION,
+    LAYOUT,
+    NAMES,
+    PARTIAL,
+    PENDING,
+    PINNED,
+    TYPO,
+)
 from foretype.snapshot.shard import Details
 from foretype.text.keys import Key, without_pending_letters
 from foretype.text.spelling import identity_of
@@ -48,7 +59,7 @@ class Hit:
         """The one that it was built with, which settles ties."""
         self.text: str = text
         self.key: str = key
-        """The folded text that it matched: what was typed, a synonym or a correction."""
+        """The folded text that it matched: what was typed, or what that was taken for."""
         self.details: Details | None = None
         self.is_title: bool = False
         """Whether it is a product's whole name, which a completion may pass."""
@@ -119,10 +130,8 @@ class Result:
             return "pinned"
         if hit.way == COMPLETION:
             return NAMES[COMPLETION]
-        if hit.tier % BURIED >= TYPO:
-            return "typo"
-        if not self.was_typed(hit.key):
-            return "synonym"
+        if (tier := hit.tier % BURIED) >= TYPO:
+            return "partial" if tier >= PARTIAL else "layout" if tier >= LAYOUT else "typo"
         return NAMES[hit.way]
 
     def was_typed(self, text: str) -> bool:
@@ -134,11 +143,14 @@ class Result:
 
 class Lookup(Enum):
     MATCHES = "matches"
-    """The best phrases that match the text as it is."""
+    """The best phrases that match the text as it is, or one of the query's readings."""
     ONE_TYPO = "one typo"
     TWO_TYPOS = "two typos"
-    SPELLED_RIGHT = "spelled right"
-    """One hit, of the tier HIDDEN, if any phrase at all has a word that starts with the text."""
+    COUNT = "count"
+    """One hit, whose score is how often phrases have the folded text, hidden ones included."""
+    NEAR_WORDS = "near words"
+    FAR_WORDS = "far words"
+    """A hit for each likely correction of one folded word, by one edit or by two."""
     PHRASE = "phrase"
     """The one phrase that is spelled so, with the tier HIDDEN if it is blocked or filtered out."""
 
@@ -167,6 +179,7 @@ class ShardQuery:
         self.market: str = market
         self.of_products: bool = of_products
         """Whether it asks the product index, and not the phrases."""
+        self.readings: list[Reading] = []
 
     def changed(self, lookup: Lookup, text: str, keys: list[Key]) -> ShardQuery:
         return ShardQuery(

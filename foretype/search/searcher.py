@@ -6,11 +6,12 @@ from typing import Any, final
 from foretype.blocklist import Blocklist
 from foretype.engine.any_order import match_any_order
 from foretype.engine.collector import Collector, Match, borrow_collector
-from foretype.engine.corrections import corrections
+from foretype.engine.corrections import corrections, likelihood, near_words
+from foretype.engine.forms import Reading, match_reading
 from foretype.engine.prefix import match_prefix
 from foretype.offers import Offers, Stock
 from foretype.overlay import CatalogChanges
-from foretype.ranking import AS_TYPED, BURIED, HIDDEN, OTHER_ACCENTS, PENDING, SOLD_OUT, START, TYPO
+from foretype.ranking import AS_TYPED, FORM, HIDDEN, OTHER_ACCENTS, PENDING, SOLD_OUT, START, TYPO
 from foretype.rules import Rules
 from foretype.search import filters
 from foretype.search.boosts import Boosts, Reweighed
@@ -25,6 +26,7 @@ from foretype.text.routing import shard_of
 
 _FILTER_BYTES = 8 << 20
 _MATCHES = Lookup.MATCHES
+_ONE_TYPO = Lookup.ONE_TYPO
 
 
 @final
@@ -85,12 +87,13 @@ class ShardSearcher:
             return self._best(query, keys, AS_TYPED, visibility)
         if query.lookup is Lookup.PHRASE:
             return self._phrase(query, visibility)
-        if not keys:
-            return []
-        if query.lookup is Lookup.SPELLED_RIGHT:
-            lo, hi = shard.segment.find(keys[0].letters)
-            return [Hit(HIDDEN, START, 0, "", "")] if lo < hi else []
-        if visibility.is_empty:
+        if query.lookup is Lookup.COUNT:
+            lo, hi = shard.segment.find(query.text.encode())
+            return [Hit(HIDDEN, START, hi - lo, "", "")] if lo < hi else []
+        if query.lookup is Lookup.NEAR_WORDS or query.lookup is Lookup.FAR_WORDS:
+            near = near_words(shard, query.text, 1 if query.lookup is Lookup.NEAR_WORDS else 2)
+            return [Hit(HIDDEN, START, chance, word, "") for chance, word in near]
+        if visibility.is_empty or not keys:
             return []
         edits = 1 if query.lookup is Lookup.ONE_TYPO else 2
         return self._best(query, corrections(shard, keys[0], edits), TYPO, visibility)
@@ -110,7 +113,7 @@ class ShardSearcher:
     def _best(
         self, query: ShardQuery, keys: list[Key], tier: int, visibility: Visibility
     ) -> list[Hit]:
-        if visibility.is_empty or not keys:
+        if visibility.is_empty or not (keys or query.readings):
             return []
         shard, best = self.shard, borrow_collector()
         best.start(query.limit)
@@ -125,6 +128,8 @@ class ShardSearcher:
         for place in range(best.count):
             match = matches[place]
             hit = Hit(match.tier, match.way, match.score, "", match.key)
+            if match.way >= FORM:
+                hit.key = _words_found(shard.segment, match, query.readings)
             hits.append(self._described(hit, match.phrase, query.detail))
         best.give_back()
         return hits
@@ -135,12 +140,12 @@ class ShardSearcher:
         shard = self.shard
         best.visible = visibility.unboosted
         if query.market and (market := shard.markets.get(query.market)) is not None:
-            _match_all(market, keys, tier, best)
-        _match_all(shard.segment, keys, tier, best)
+            _match_all(market, query, keys, tier, best)
+        _match_all(shard.segment, query, keys, tier, best)
         best.visible = visibility.phrases
         reweighed: Reweighed
         for reweighed in self.boosts.in_market(query.market):
-            _match_all(reweighed.segment, keys, tier + reweighed.tier, best)
+            _match_all(reweighed.segment, query, keys, tier + reweighed.tier, best)
 
     def _described(self, hit: Hit, phrase: int, detail: bool) -> Hit:
         segment = self.shard.segment
@@ -184,21 +189,47 @@ def interleaved(first: list[Hit], second: list[Hit]) -> list[Hit]:
     return hits + second[taken:]
 
 
-def _match_all(segment: Segment, keys: list[Key], tier: int, best: Collector) -> None:
+def _match_all(
+    segment: Segment, query: ShardQuery, keys: list[Key], tier: int, best: Collector
+) -> None:
     """Of two keys that match a phrase equally well, the first counts."""
+    if query.lookup is not _MATCHES:
+        for key in keys:
+            factor: float = (
+                likelihood(query.keys[0].text, key.text) if query.lookup is _ONE_TYPO else 1.0
+            )
+            _match(segment, key, key.text, tier, factor, query.lookup is _ONE_TYPO, best)
+        return
     for key in keys:
-        _match(segment, key, key.text, tier, best)
-        settled = without_pending_letters(key) if tier % BURIED == AS_TYPED else None
-        if settled is not None:
-            _match(segment, settled, key.text, tier + PENDING, best)
+        _match(segment, key, key.text, tier, 1, True, best)
+        if (settled := without_pending_letters(key)) is not None:
+            _match(segment, settled, key.text, tier + PENDING, 1, True, best)
+    for reading in query.readings:
+        match_reading(segment, reading, tier, best)
 
 
-def _match(segment: Segment, key: Key, typed: str, tier: int, best: Collector) -> None:
+def _match(
+    segment: Segment,
+    key: Key,
+    typed: str,
+    tier: int,
+    factor: float,
+    any_order: bool,
+    best: Collector,
+) -> None:
     """Takes one key through each way of matching: with its accents, and then without."""
     lo, hi = segment.find(key.letters)
     for accents in range(2 if key.accents else 1):
         wanted = Key(key.text, []) if accents == OTHER_ACCENTS else key
-        best.aim(tier + accents, typed, 1)
+        best.aim(tier + accents, typed, factor)
         match_prefix(segment, wanted, lo, hi, best)
-        if tier % BURIED != TYPO:  # a typo and another word order are not combined
+        if any_order:
             match_any_order(segment, wanted, best)
+
+
+def _words_found(segment: Segment, match: Match, readings: list[Reading]) -> str:
+    """The forms by which a phrase matched, to highlight. Readings come in the order of rank."""
+    for reading in readings:
+        if reading.way == match.way and (words := reading.found_in(segment, match.phrase)):
+            return words
+    return ""

@@ -64,6 +64,8 @@ class Manifest:
     """By market, how many times more its phrases weigh there than overall, all taken together."""
     completions: dict[str, Any] = field(default_factory=dict)
     """If it has that index: their `top_score`, and what they must not spell out."""
+    lexicon: dict[str, Any] = field(default_factory=dict)
+    """If it has that index: its `languages`, `small_words`, `head_first` and `keyboards`."""
     format: int = FORMAT_VERSION
     folding: int = FOLDING_VERSION
 

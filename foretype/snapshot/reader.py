@@ -23,6 +23,7 @@ from foretype.snapshot.layout import (
     Blob,
     shard_folder,
 )
+from foretype.snapshot.lexicon import LEXICON, Lexicon
 from foretype.snapshot.manifest import FORMAT_VERSION, MANIFEST_NAME, Manifest, seal, unseal
 from foretype.snapshot.shard import Parts, Shard, arrays_at
 
@@ -38,6 +39,7 @@ class Snapshot:
     shards: dict[int, Shard]
     indexes: dict[str, dict[int, Shard]]
     """The shards of the indexes beside the phrases, by name."""
+    lexicon: Lexicon
 
     @classmethod
     def open(cls, directory: Path, shards: Collection[int] | None = None) -> Self:
@@ -65,12 +67,13 @@ class Snapshot:
         indexes = {
             name: {number: _shard(files, manifest, name, number) for number in infos}
             for name, infos in manifest.held(shards).items()
+            if name != LEXICON
         }
         phrases = indexes.pop(PHRASE_INDEX)
         if manifest.format < FORMAT_VERSION:
             found = (products_in(shard, manifest.top) for shard in phrases.values())
             indexes[PRODUCT_INDEX] = {shard.number: shard for shard in found if shard}
-        return cls(manifest, phrases, indexes)
+        return cls(manifest, phrases, indexes, Lexicon(files, manifest.lexicon))
 
     @property
     def products(self) -> dict[int, Shard]:
@@ -79,10 +82,11 @@ class Snapshot:
 
     def warm(self) -> None:
         """Touches each page, so that no lookup waits for one. NumPy lets go of the GIL for it."""
-        for shards in self.shards, *self.indexes.values():
-            for blob in (blob for shard in shards.values() for blob in shard.parts.files.values()):
-                _use_huge_pages(blob)
-                np.frombuffer(blob, np.uint8)[:: mmap.PAGESIZE].sum()
+        shards = [each for held in (self.shards, *self.indexes.values()) for each in held.values()]
+        blobs = [blob for shard in shards for blob in shard.parts.files.values()]
+        for blob in *blobs, *self.lexicon.blobs:
+            _use_huge_pages(blob)
+            np.frombuffer(blob, np.uint8)[:: mmap.PAGESIZE].sum()
 
     def popular(self, count: int) -> list[tuple[str, float]]:
         """The heaviest phrases, with their weights."""

@@ -27,6 +27,9 @@ _HYPHEN_AT_EDGE = re.compile(
     f"-(?<=[{UNSPACED}]-)(?![{UNSPACED}])|-(?<![{UNSPACED}]-)(?=[{UNSPACED}])"
 )
 """Folding always parts an unspaced script from another, so this one joins nothing."""
+_FRACTION_BAR = re.compile(
+    r"-(?:(?<=[1-7]-)(?<!\d..)(?=[2348](?!\d))|(?<=[13579]-)(?<!\d\d..)(?=(?:16|32|64)(?!\d)))"
+)
 _has_ways = re.compile(f"[-'\u0308\u030a{STROKE}{UNSPACED}]").search
 _INVISIBLES = re.compile(f"[{INVISIBLES}]")
 _is_a_word_alone = re.compile(f"[{HAN}{KANA}{HANGUL}]").match
@@ -57,6 +60,7 @@ def ways_of(folded: str) -> list[str]:
     """With and without its hyphens and apostrophes, and with ue for ü."""
     if not folded.isascii():
         folded = _OPTIONAL_SPACE.sub("-", _HYPHEN_AT_EDGE.sub(" ", folded))
+    folded = _apart_in_fractions(folded)
     ways = [folded]
     for joint in "-'":
         if joint in folded:
@@ -64,6 +68,11 @@ def ways_of(folded: str) -> list[str]:
     if _DIGRAPH.search(folded):
         ways += [*map(with_digraphs, ways)]
     return ways
+
+
+def _apart_in_fractions(folded: str) -> str:
+    """A slash folds as a hyphen does, but 1/2 is not 12."""
+    return _FRACTION_BAR.sub(" ", folded) if "-" in folded else folded
 
 
 def with_digraphs(folded: str) -> str:
@@ -89,6 +98,23 @@ def to_key(spelling: str) -> Key:
     pieces.append(spelling[start:])
     accents.sort()
     return Key("".join(pieces), accents)
+
+
+def part_of(key: Key, start: int, end: int) -> Key:
+    """The characters from `start` to `end`, with their accents."""
+    part = Key(key.text[start:end], [])
+    if key.accents:
+        skipped: int = len(key.text[:start].encode())
+        accent: int
+        for accent in key.accents:
+            if skipped < (accent >> PLACE_SHIFT) <= skipped + len(part.letters):
+                part.accents.append(accent - (skipped << PLACE_SHIFT))
+    return part
+
+
+def whole_word(word: str) -> str:
+    """With the space that makes it end there, unless its script has none."""
+    return word if word[-1] > "\u0e00" and is_unspaced(word[-1]) else word + " "
 
 
 def utf8_size(code: int) -> int:
@@ -117,6 +143,7 @@ def query_keys(typed: str) -> list[Key]:
             ways.append(stem + ".")
     else:
         ways = [folded.replace("'", "")]
+    ways = [_apart_in_fractions(way) for way in ways]
     if "-" in ways[0]:
         ways = [way.replace("-", between) for way in ways for between in (" ", "")]
     return [to_key(way) for way in ways]

@@ -248,7 +248,8 @@ components:
       properties:
         text: {type: string}
         kind: {enum: [query, phrase, product, brand, category]}
-        match: {enum: [start, word, any-order, completion, typo, synonym, pinned]}
+        match:
+          enum: [start, word, any-order, form, synonym, completion, typo, layout, partial, pinned]
         highlights:
           type: array
           description: Ranges [start, end) of `text`, in Unicode code points.

@@ -42,7 +42,8 @@ def runs_of(index):
 
 def test_typed_words_are_finished_from_other_queries(built):
     index = built(queries=SOCKS + "oak table,9\n")
-    [found] = index.explain("Green  wool so")
+    found, *others = index.explain("Green  wool so")
+    assert {each.match for each in others} == {"partial"}
     assert (found.text, found.match, found.highlights) == (
         "green wool socks",
         "completion",

@@ -12,4 +12,4 @@ def test_slips_count_only_where_nothing_matches_exactly(tmp_path):
     result = CliRunner().invoke(command, [*map(str, words)], catch_exceptions=False)
     by_weight, _, one_edit, more = (line.split()[-4:-1] for line in result.output.splitlines()[1:])
     assert (by_weight[0], by_weight[2]) == ("50", "100.0%")
-    assert (one_edit, more) == (["2", "1", "100.0%"], ["1", "1", "0.0%"])
+    assert (one_edit, more) == (["2", "1", "100.0%"], ["1", "1", "100.0%"])

@@ -6,7 +6,9 @@ from hypothesis import strategies as st
 
 from foretype import Index
 from foretype.blocklist import Blocklist, Term
+from foretype.ranking import FORM, LAYOUT
 from foretype.rules import Rules
+from foretype.search.request import Request
 from foretype.text.keys import query_keys
 from tests.library import brute_force
 from tests.support.snapshots import index_of, ranked_rows, snapshot_of
@@ -34,6 +36,17 @@ def shop(chance, words, count):
     ]
 
 
+def matches(index, *arguments):
+    """The answer, less what another keyboard finds when nothing matches."""
+    return [each.text for each in index.explain(*arguments) if each.match != "layout"]
+
+
+def is_word_by_word(index, typed):
+    return any(
+        hit.way == FORM or hit.tier >= LAYOUT for hit in index.search(Request(typed)).suggestions
+    )
+
+
 def typing(chance, words):
     text = chance.choice("   -").join(chance.choices(words, k=chance.randint(1, 3)))
     return text[: chance.randint(1, len(text))] + chance.choice(["", "", "", " ", "k"])
@@ -51,10 +64,9 @@ def test_every_way_of_matching_at_any_shard_count(crowded):
     indexes, chance = [Index(each, rules=NO_TYPOS) for each in snapshots], random.Random(2)
     for _ in range(300):
         typed, limit = typing(chance, WORDS), chance.choice([1, 3, 10, 10])
-        expected = brute_force.exact(rows, typed)[:limit]
+        expected = brute_force.exact(rows, typed, indexes[0].snapshot.lexicon)[:limit]
         for index in indexes:
-            assert index.suggest(typed, limit) == expected, typed
-            assert [each.text for each in index.explain(typed, limit)] == expected, typed
+            assert matches(index, typed, limit) == expected, typed
 
 
 def test_hot_prefixes_give_what_a_scan_does(crowded):
@@ -66,8 +78,8 @@ def test_hot_prefixes_give_what_a_scan_does(crowded):
     for terms, shown in (None, rows), (blocklist, left):
         indexes = [Index(each, terms, NO_TYPOS) for each in snapshots]
         for text in sorted(typed)[::3]:
-            expected = brute_force.exact(shown, text)[:7]
-            assert [index.suggest(text, 7) for index in indexes] == [expected] * 2, text
+            expected = brute_force.exact(shown, text, indexes[0].snapshot.lexicon)[:7]
+            assert [matches(index, text, 7) for index in indexes] == [expected] * 2, text
 
 
 def test_lists_refill_after_blocking_and_filters(crowded):
@@ -88,8 +100,10 @@ def test_lists_refill_after_blocking_and_filters(crowded):
     for filters, passes in conditions.items():
         passing = [row for row in rows if passes(row["tags"])]
         for typed in (typing(chance, WORDS) for _ in range(60)):
-            expected = brute_force.exact(passing, typed)[:10]
-            assert [index.suggest(typed, 10, filters) for index in indexes] == [expected] * 2, typed
+            expected = brute_force.exact(passing, typed, indexes[0].snapshot.lexicon)[:10]
+            assert [matches(index, typed, 10, filters) for index in indexes] == [expected] * 2, (
+                typed
+            )
 
 
 def test_a_blocklist_that_grows_and_shrinks_hides_what_a_fresh_one_does(crowded):
@@ -111,8 +125,8 @@ def test_boosts_are_the_same_as_other_weights(crowded):
     rows = [row | {"score": row["weight"] * factors.get(row["text"], 1)} for row in rows]
     indexes = [Index(each, rules=Rules(factors=factors, typos_below=0)) for each in snapshots]
     for typed in (typing(chance, WORDS) for _ in range(100)):
-        expected = brute_force.exact(rows, typed)[:10]
-        assert [index.suggest(typed) for index in indexes] == [expected] * 2, typed
+        expected = brute_force.exact(rows, typed, indexes[0].snapshot.lexicon)[:10]
+        assert [matches(index, typed) for index in indexes] == [expected] * 2, typed
 
 
 def test_markets_and_aliases_are_the_same_as_other_weights_and_keys():
@@ -136,8 +150,8 @@ def test_markets_and_aliases_are_the_same_as_other_weights_and_keys():
         passing = [row for row in rows if "size:s" in row["tags"]]
         for typed in (typing(chance, WORDS) for _ in range(30)):
             for filters, shown in ((), rows), (["size:s"], passing):
-                expected = brute_force.exact(shown, typed)[:10]
-                assert [i.suggest(typed, 10, filters, market) for i in indexes] == [expected] * 2
+                expected = brute_force.exact(shown, typed, indexes[0].snapshot.lexicon)[:10]
+                assert [matches(i, typed, 10, filters, market) for i in indexes] == [expected] * 2
 
 
 @pytest.mark.parametrize("letters", ["abcde", "абвгд"])
@@ -153,10 +167,13 @@ def test_typos_at_any_shard_count(letters):
             at, new = chance.randrange(len(typed)), chance.choice(letters + " ")
             slips = new, new + typed[at], typed[at - 1 : at], typed[at] * 2
             typed = typed[:at] + chance.choice(slips) + typed[at + 1 :]
-        if query_keys(typed) and not brute_force.exact(rows, typed):
-            expected = brute_force.corrected(rows, typed)[:10]
-            assert [index.suggest(typed) for index in indexes] == [expected] * 2, typed
-            corrected += bool(expected)
+        if query_keys(typed) and not brute_force.exact(rows, typed, indexes[0].snapshot.lexicon):
+            one, many = (index.explain(typed) for index in indexes)
+            assert one == many, typed
+            if not is_word_by_word(indexes[0], typed):
+                expected = brute_force.corrected(rows, typed)[:10]
+                assert [each.text for each in one] == expected, typed
+                corrected += bool(expected)
     assert corrected > 40
 
 
@@ -167,6 +184,6 @@ def test_any_unicode(texts, other):
     rows, index = ranked_rows(phrases), index_of(phrases, rules=NO_TYPOS, shards=2)
     with_typos = Index(index.snapshot)
     for typed in other, *(text[:cut] for text in texts for cut in range(len(text) + 1)):
-        expected = brute_force.exact(rows, typed)
-        assert index.suggest(typed) == expected
+        expected = brute_force.exact(rows, typed, index.snapshot.lexicon)
+        assert matches(index, typed) == expected
         assert [each.text for each in with_typos.explain(typed)][: len(expected)] == expected

@@ -13,7 +13,9 @@ LINES = (Path(__file__).parents[1] / "cases/matching.jsonl").read_text("utf-8").
 @pytest.mark.parametrize("case", [*map(json.loads, LINES)], ids=lambda case: case["name"])
 def test_case(case, shards):
     blocklist = Blocklist(map(Term, case.get("blocked", ())))
-    answer = index_of(case["phrases"], blocklist, shards=shards).suggest(case["q"])
+    languages = case.get("language", "").split()
+    index = index_of(case["phrases"], blocklist, shards=shards, languages=languages)
+    answer = index.suggest(case["q"])
     expected = case["expect"]
     match case["mode"]:
         case "exact":

@@ -42,7 +42,7 @@ def test_a_boost_multiplies_a_score_and_a_buried_phrase_comes_last(shop):
 def test_synonyms_go_both_ways_or_one(shop):
     both, one = shop("synonyms: [[tv, television]]"), shop("synonyms: [tv: television]")
     found = [(each.text, each.match) for each in both.explain("tv")]
-    assert found == [("television stand", "synonym"), ("tv guide", "start")]
+    assert found == [("tv guide", "start"), ("television stand", "synonym")]
     assert one.suggest("tv st") == ["television stand"]
     assert both.suggest("television g") == ["tv guide"]
     assert one.suggest("television") == ["television stand"]

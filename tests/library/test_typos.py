@@ -17,8 +17,8 @@ TOP = 25
 LETTERS = {
     "digits": "ab12.",
     "accents": "aáâeếđdü",
-    "han": "東京都𠀀",
-    "kana": "かがカめー",
+    "han": "東京都𠀀山川海空雨雪花鳥風月",
+    "kana": "かがカめーらすと",
     "hangul": "한국하닭",
     "thai": "กรุงเท้",
     "emoji": "abcdef🎄",
@@ -62,13 +62,18 @@ def test_shard_counts_agree_under_blocks_boosts_and_filters(script):
     assert answers(many, texts) == expected
 
 
-@pytest.mark.parametrize("letters", ["東京都𠀀", "かがめー", "กรงเท"])
+@pytest.mark.parametrize("letters", [LETTERS["han"], "かがめーらすと", "กรงเทมนล"])
 def test_scripts_without_spaces_against_brute_force(letters):
-    _, phrases, texts = shop_and_slips(letters, 20)
+    _, phrases, texts = shop_and_slips(letters, 30)
     rows, index = ranked_rows(phrases), index_of(phrases, top=TOP)
+    corrected = 0
     for text in (text.replace(" ", "").replace("-", "") for text in texts):
-        expected = brute_force.exact(rows, text) or brute_force.corrected(rows, text)
-        assert index.suggest(text, TOP) == expected[:TOP], text
+        found = index.explain(text, TOP)
+        if all(each.match != "form" for each in found):
+            expected = brute_force.exact(rows, text) or brute_force.corrected(rows, text)
+            assert [each.text for each in found] == expected[:TOP], text
+            corrected += any(each.match == "typo" for each in found)
+    assert corrected > 3
 
 
 def test_the_longest_key_among_empty_shards():

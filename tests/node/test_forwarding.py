@@ -82,7 +82,7 @@ def test_a_node_maps_only_its_shard(nodes):
         return {
             each.path.rpartition(version)[2]
             for each in worker.memory_maps()
-            if version in each.path
+            if version in each.path and "/lexicon-0/" not in each.path
         }
 
     version = open_store(nodes.store).live()

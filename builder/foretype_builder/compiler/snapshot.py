@@ -3,7 +3,7 @@
 import pickle
 import secrets
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from functools import partial
 from pathlib import Path
@@ -13,9 +13,11 @@ from typing import Any
 import pyarrow as pa
 
 from foretype.snapshot.layout import PHRASE_INDEX, PRODUCT_INDEX, shard_folder
+from foretype.snapshot.lexicon import LEXICON
 from foretype.snapshot.manifest import MANIFEST_NAME, Manifest, ShardInfo
 from foretype_builder.compiler.chunks import encode
 from foretype_builder.compiler.details import Census, details_of
+from foretype_builder.compiler.lexicon import write_lexicon
 from foretype_builder.compiler.shard import write_shard
 
 PHRASES = pa.schema(
@@ -56,6 +58,7 @@ def compile_snapshot(
     top: int = 10,
     notes: dict[str, Any] | None = None,
     products: Path | None = None,
+    languages: Sequence[str] = (),
     whole: Mapping[str, Path] = {},
     fields: Mapping[str, Any] = {},
     pool: Executor | None = None,
@@ -66,12 +69,16 @@ def compile_snapshot(
     `products` is such a file for the product index. `whole` has one for each further index, which
     every node will hold in one piece. `fields` go into the manifest.
     """
+    make_lexicon = partial(write_lexicon, [*filter(None, [ranked, products])], directory, languages)
+    made_lexicon = pool.submit(make_lexicon).result if pool else make_lexicon
     compile_index = partial(_compile_index, directory, shards, top, pool, progress)
     infos, census = compile_index(PHRASE_INDEX, ranked)
     indexes = compile_whole(whole, directory, top, pool)
     if products:
         indexes[PRODUCT_INDEX], of_products = compile_index(PRODUCT_INDEX, products)
         census.tags |= of_products.tags
+    tables, lexicon = made_lexicon()
+    indexes[LEXICON], fields = [tables], {**fields, LEXICON: lexicon}
     manifest = manifest_of(version, top, census, infos, notes, indexes, fields)
     (directory / MANIFEST_NAME).write_bytes(manifest.to_bytes())
     return manifest

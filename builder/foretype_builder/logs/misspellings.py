@@ -4,6 +4,8 @@ import re
 
 from rapidfuzz.distance import OSA
 
+from foretype.text.keyboards import VOWELS, are_neighbours
+
 RARITY = 20
 """How many times more popular the right form must be."""
 SHORTEST = 5
@@ -11,13 +13,6 @@ SHORTEST = 5
 MOST_MISSING = 4
 """How many letters a half-typed word may lack."""
 
-KEYBOARD = "qwertyuiop", "asdfghjkl", "zxcvbnm"
-KEYS = {
-    key: (row, place + row / 2)
-    for row, keys in enumerate(KEYBOARD)
-    for place, key in enumerate(keys)
-}
-VOWELS = "aeiouyаеиоя"
 
 _is_alphabetic = re.compile("[a-zß-öø-ʯͰ-ԯḀ-ῼ]+").fullmatch
 """Latin, Greek and Cyrillic. Elsewhere a letter is a syllable or a word."""
@@ -52,10 +47,4 @@ def is_slip(word: str, right: str) -> bool:
         return False  # shirt, short and skirt; symptome and symptoms
     if typed in VOWELS and meant in VOWELS:
         return len(word) > SHORTEST + 1  # better, butter and batter
-    return _are_neighbours(typed, meant)
-
-
-def _are_neighbours(key: str, other: str) -> bool:
-    if key not in KEYS or other not in KEYS:
-        return False
-    return all(abs(a - b) <= 1 for a, b in zip(KEYS[key], KEYS[other], strict=True))
+    return are_neighbours(typed, meant)

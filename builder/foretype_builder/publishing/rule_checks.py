@@ -35,5 +35,5 @@ def doubts(rules: Rules, snapshot: Snapshot, blocklist: Blocklist) -> Iterator[s
     synonyms = (text for part in parts for texts in part.synonyms.values() for text in texts)
     for text in dict.fromkeys(synonyms):
         found = index.explain(text, 1)
-        if not found or found[0].match == "typo":
+        if not found or found[0].match in ("typo", "layout", "partial"):
             yield f'the synonym "{text}" finds nothing in the live version'

@@ -13,12 +13,14 @@ import numpy as np
 import pyarrow as pa
 
 from foretype.snapshot.layout import PHRASE_INDEX, PRODUCT_INDEX
+from foretype.snapshot.lexicon import LEXICON
 from foretype.snapshot.manifest import ShardInfo
 from foretype.store import open_store
 from foretype.store.versions import version_key
 from foretype_builder.assembly import assemble
 from foretype_builder.compiler import compile_shard, compile_whole, ranked_batches, split_batch
 from foretype_builder.compiler.details import Census
+from foretype_builder.compiler.lexicon import write_lexicon
 from foretype_builder.exclusions import Exclusions
 from foretype_builder.logs import scoring
 from foretype_builder.reading.columns import Chooser, Matches
@@ -111,6 +113,10 @@ class Tasks:
                 for place, batch in enumerate(ranked_batches(path) if path else ()):
                     yield place % self.width, (index, place, _pack(batch))
             indexes = compile_whole(assembled.whole, work.scratch, self.settings.top)
+            tables, account.for_nodes[LEXICON] = write_lexicon(
+                [*filter(None, files.values())], work.scratch, self.settings.languages
+            )
+            indexes[LEXICON] = [tables]
             for [info] in indexes.values():
                 self._upload(info, work.scratch)
             return account, indexes

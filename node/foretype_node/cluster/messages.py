@@ -4,6 +4,7 @@ from typing import NamedTuple, Self
 
 import msgpack
 
+from foretype.engine.forms import reading_from_wire
 from foretype.search.request import Hit, Lookup, ShardQuery, hit_from_wire
 from foretype.text.keys import query_keys
 
@@ -18,13 +19,15 @@ class ShardRequest(NamedTuple):
         query = self.query
         fields = query.lookup.value, query.text, query.limit, query.filters, query.detail
         whole = *fields, query.market, query.of_products
-        return msgpack.packb((self.version, self.shard, self.shard_count, whole))
+        readings = [reading.to_wire() for reading in query.readings]
+        return msgpack.packb((self.version, self.shard, self.shard_count, whole, readings))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
-        version, shard, shard_count, fields = msgpack.unpackb(data, use_list=False)
+        version, shard, shard_count, fields, readings = msgpack.unpackb(data, use_list=False)
         lookup, text, *others = fields
         query = ShardQuery(Lookup(lookup), text, query_keys(text), *others)
+        query.readings = [*map(reading_from_wire, readings)]
         return cls(version, shard, shard_count, query)
 
 

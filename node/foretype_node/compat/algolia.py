@@ -81,7 +81,7 @@ class Query:
     def answer(self, result: Result) -> dict[str, Any]:
         hits = self._index.hits_of(result)
         if not self._corrects:
-            hits = [hit for hit in hits if result.match_of(hit) != "typo"]
+            hits = [hit for hit in hits if result.match_of(hit) not in ("typo", "partial")]
         count: int = len(hits)
         return {
             "hits": [self._record(hits[rank], result, count - rank) for rank in range(count)],

@@ -86,8 +86,8 @@ class Suggester:
             self.fuzzy = Fuzzy(fuzzy if isinstance(fuzzy, dict) else {}, self.text)
 
     def keeps(self, hit: Hit, result: Result) -> bool:
-        if result.match_of(hit) != "typo":
-            return True
+        if (match := result.match_of(hit)) != "typo":
+            return match != "partial" or self.fuzzy is not None
         return self.fuzzy is not None and self.fuzzy.allows(result.keys[0].text, hit.key)
 
 

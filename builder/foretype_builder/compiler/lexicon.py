@@ -1,0 +1,127 @@
+"""Makes a version's lexicon from its ranked files, and writes it. docs/format.md specifies it.
+
+The heaviest phrases come first, and each kind of row has a limit. So the time and the size are
+bounded, and what a very large version goes without is its rarest words' other forms.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import batched, islice, zip_longest
+from pathlib import Path
+from typing import Any
+from unicodedata import normalize
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from foretype.snapshot.layout import SAMPLE_BYTES, SAMPLE_STRIDE
+from foretype.snapshot.lexicon import TABLES, table_file
+from foretype.snapshot.manifest import FileInfo, ShardInfo
+from foretype.text.characters import HAN
+from foretype.text.folding import ACCENT, fold_all, fold_each
+from foretype.text.keyboards import SIGNS
+from foretype_builder import word_forms
+from foretype_builder.languages import Language
+from foretype_builder.word_forms import Row
+
+MOST_TEXTS = 100_000
+"""Of each ranked file, for each kind of row."""
+MOST_ROWS = 100_000
+"""Of each kind."""
+_LONGEST_TYPED = 48
+_FURTHER_TEXTS = "aliases", "keywords"
+_is_a_word = re.compile(r"[^\W\d](?:[^\d.+#]*)").fullmatch
+
+
+def write_lexicon(
+    ranked: Sequence[Path], directory: Path, languages: Sequence[str]
+) -> tuple[ShardInfo, dict[str, Any]]:
+    """Returns its files, and its fields for the manifest."""
+    texts = _heaviest(ranked, "")
+    sample = pa.array(texts, pa.string())
+    language = Language.implied(languages, lambda signs: _share(sample, signs))
+    spelled = [each.replace("-", " ") for each in fold_each(texts)]
+    keys = ACCENT.sub("", "\n".join(spelled).replace("'", "")).split("\n")
+    apart = normalize("NFC", " ".join(spelled).replace("'", " "))
+    words = [*filter(_is_a_word, dict.fromkeys(apart.split()))]
+    with_digits = fold_all(_heaviest(ranked, r"\d"))
+    chinese, korean = _heaviest(ranked, f"[{HAN}]"), _heaviest(ranked, SIGNS["korean"])
+    kinds = {
+        "forms": [
+            word_forms.inflected(words, language),
+            word_forms.joined(keys, language.optional_words),
+            word_forms.thousands(with_digits),
+        ],
+        "parts": [
+            word_forms.codes(with_digits),
+            word_forms.compound_ends(words, language),
+            word_forms.arabic_articles(words),
+        ],
+        "sounds": [word_forms.pinyin(chinese), word_forms.korean_initials(korean)],
+        "simplified": [word_forms.chinese_variants(chinese, "TSCharacters.txt")],
+        "traditional": [word_forms.chinese_variants(chinese, "STCharacters.txt")],
+    }
+    rows = 0
+    for name in TABLES:
+        path = directory / table_file(name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        rows += _write_table(path, [row for kind in kinds[name] for row in _limited(kind)])
+    files = {name: FileInfo.of(directory / name) for name in map(table_file, TABLES)}
+    shares = {name: _share(sample, signs) for name, signs in SIGNS.items()}
+    fields = {
+        "languages": [*language.names],
+        "small_words": sorted(fold_each([*language.optional_words])),
+        "head_first": language.head_first,
+        "keyboards": {name: share for name, share in shares.items() if share},
+    }
+    return ShardInfo(rows, 0, 0, files), fields
+
+
+def _heaviest(ranked: Sequence[Path], pattern: str) -> list[str]:
+    """The first texts that match a pattern, from each file in turn."""
+    lists = [islice(_texts(path, pattern), MOST_TEXTS) for path in ranked]
+    return [text for texts in zip_longest(*lists) for text in texts if text]
+
+
+def _texts(ranked: Path, pattern: str) -> Iterator[str]:
+    file = pa.ipc.open_file(pa.memory_map(str(ranked)))
+    for batch in map(file.get_batch, range(file.num_record_batches)):
+        further = [pc.list_flatten(batch[n]) for n in _FURTHER_TEXTS if n in batch.schema.names]
+        for texts in batch["text"], *map(pc.unique, further):
+            yield from texts.filter(pc.match_substring_regex(texts, pattern)).to_pylist()
+
+
+def _share(texts: pa.Array, pattern: str) -> float:
+    share: float | None = pc.mean(pc.match_substring_regex(texts, pattern)).as_py()
+    return share or 0
+
+
+def _limited(rows: Iterable[Row]) -> list[Row]:
+    kept: dict[Row, None] = {}
+    for some in batched(rows, 1000, strict=False):
+        kept.update(dict.fromkeys(some))
+        if len(kept) >= MOST_ROWS:
+            break
+    return word_forms.folded(kept)
+
+
+def _write_table(path: Path, rows: list[Row]) -> int:
+    """A row's rank is its place in the list. That orders the rows for one typed text, too."""
+    least: dict[bytes, int] = {}
+    for typed, stored, fewest in rows:
+        if typed and stored and typed != stored and len(typed) <= _LONGEST_TYPED:
+            least.setdefault(f"{typed}\t{stored}".encode(), len(typed[:fewest].encode()))
+    ranked = [*least]
+    typed_texts = [line[: line.index(b"\t")] for line in ranked]
+    order = sorted(range(len(ranked)), key=typed_texts.__getitem__)
+    lines = [ranked[rank] for rank in order]
+    heads = [typed_texts[rank].ljust(SAMPLE_BYTES, b"\0") for rank in order[::SAMPLE_STRIDE]]
+    with path.open("wb") as file:
+        file.write(len(lines).to_bytes(8, "little"))
+        file.writelines(head[:SAMPLE_BYTES][::-1] for head in heads)
+        file.write(np.cumsum([0, *map(len, lines)]).astype("<u4").data)
+        file.write(np.array(order, "<u4").data)
+        file.write(bytes(least[line] for line in lines))
+        file.writelines(lines)
+    return len(lines)
