@@ -54,6 +54,12 @@ def test_what_is_sold_out_comes_last_and_what_is_unknown_does_not(store):
     assert [each.id for each in index.products("trail", 2)] == ["4", "3"]
 
 
+def test_a_sold_out_title_comes_last_among_the_suggestions(built, write):
+    rows = "id,name,stock,sales\n1,Quill Pen,0,9000\n2,Ink for any Quill,4,0\n"
+    found = built(catalog=write(rows)).index.explain("quil")
+    assert [each.id for each in found if each.id] == ["2", "1"]
+
+
 def test_twins_keep_their_own_link_and_tags_and_their_title_is_a_search(store):
     index = Index.open(store)
     for brand, url in ("acme", "/2"), ("bolt", "/3"):

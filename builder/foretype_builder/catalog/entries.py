@@ -69,6 +69,7 @@ def _fold_variants(work: Workspace) -> None:
                         (in_stock IS FALSE, -popularity, shown, id)
                     )),
                     max(popularity) AS popularity, sum({WORTH}) AS worth,
+                    bool_and(in_stock IS false) AS is_sold_out,
                     {tags.UNION if work.settings.tags else "NULL::VARCHAR[]"} AS tags,
                     count(DISTINCT tags) > 1 AS is_mixed
              FROM products JOIN variants USING (product) GROUP BY family;
@@ -81,7 +82,8 @@ def _fold_variants(work: Workspace) -> None:
     work.db.execute(
         f"""CREATE VIEW families AS
             SELECT product AS family, shown, shown AS fullest, identity, brand, categories, source,
-                   id, url, image, popularity, {WORTH} AS worth, tags
+                   id, url, image, popularity, {WORTH} AS worth, tags,
+                   in_stock IS false AS is_sold_out
             FROM products ANTI JOIN variants USING (product)
             UNION ALL BY NAME SELECT * EXCLUDE (text) FROM shared_spelled;
 

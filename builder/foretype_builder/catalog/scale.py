@@ -41,11 +41,14 @@ def weigh_phrases(work: Workspace) -> None:
 
 
 def weigh_titles(work: Workspace) -> None:
-    """Makes `catalog_titles`, once every other weight is final."""
+    """Makes `catalog_titles`, once every other weight is final. What is sold out comes last."""
+    # It takes the best seller under the lightest title, by more than any way of matching makes up.
+    sunk = TITLE_SHARE * 0.01 / (_most_popular(work) + 0.01)
     work.db.execute(
         f"""CREATE VIEW catalog_titles AS
             SELECT shown, identity, 'product' AS kind, source, id, url, image, tags,
-                   categories[-1:] AS categories, {title_weight(work)} AS weight
+                   categories[-1:] AS categories,
+                   {title_weight(work)} * if(is_sold_out, {sunk:e}, 1) AS weight
             FROM families"""
     )
 
@@ -59,8 +62,11 @@ def title_weight(work: Workspace) -> str:
            ) WHERE weight > 0"""
     )
     top = TITLE_SHARE * lightest if lightest else UNANCHORED_TOP
-    most = work.value("SELECT coalesce(max(popularity), 0)::DOUBLE FROM products")
-    return f"{top:e} * (popularity::FLOAT + 0.01::DOUBLE) / {most + 0.01:e}"
+    return f"{top:e} * (popularity::FLOAT + 0.01::DOUBLE) / {_most_popular(work) + 0.01:e}"
+
+
+def _most_popular(work: Workspace) -> float:
+    return float(work.value("SELECT coalesce(max(popularity), 0) FROM products"))
 
 
 def _reference(work: Workspace) -> Floats:
