@@ -17,6 +17,7 @@ from typing import Any
 import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
+from bench.visitors import ORIGIN
 from foretype.cluster import Address
 from foretype.errors import ForetypeError
 
@@ -24,6 +25,7 @@ FORETYPE = str(Path(sys.executable).with_name("foretype"))
 CORES = sorted(os.sched_getaffinity(0))
 SERVER_CORE, LOAD_CORE, TWO_CORES = CORES[0], CORES[-1], CORES[:2]
 PATIENCE_SECONDS = 180
+ALLOW_ORIGIN = f"--allow-origin={ORIGIN}"
 NO_CACHE = "--cache-mb=0"
 NGINX = """
 daemon off; master_process off; pid nginx.pid; error_log stderr;

@@ -14,7 +14,7 @@ from bench import programs, visitors
 from bench.builds import build_store
 from bench.corpus import Corpus
 from bench.load import full_load, steady_load, warm
-from bench.programs import FORETYPE, NO_CACHE, SERVER_CORE, TWO_CORES, Server, pinned
+from bench.programs import ALLOW_ORIGIN, FORETYPE, NO_CACHE, SERVER_CORE, TWO_CORES, Server, pinned
 from bench.results import Figures
 from bench.stores import Documents, scratch_copy
 
@@ -35,7 +35,7 @@ def serving(corpus: Corpus, seconds: float) -> Measures:
     browser = visitors.requests(corpus.prefixes, headers=visitors.as_browser)
     closing = visitors.requests(corpus.prefixes, headers=lambda _: ["Connection: close"])
     with scratch_copy(corpus.store) as store:
-        with programs.node(store.path, f"--allow-origin={visitors.ORIGIN}") as node:
+        with programs.node(store.path, ALLOW_ORIGIN) as node:
             warm(node.address, plain)
             yield "Cache warm", partial(load, node, plain)
             yield "Cache warm, a browser's headers", partial(load, node, browser)

@@ -4,10 +4,12 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from bench import protocols, visitors
+from bench.costliest import costliest
 from bench.load import Result
 from bench.programs import NO_CACHE
 from bench.results import Figures, Measured, Results, amount, gap, markdown, rows_of
 from bench.targets import NEW_TRENDS_SECONDS, STEADY_RATE, SWAPS, Targets
+from foretype.index import Index
 
 SECTIONS = {False: "Targets", True: "Targets, with a blocklist, rules and both overlays"}
 HEADER = "Measure", "Foretype", "Beside", "Ratio", "Must", "Goal", "Meets"
@@ -53,8 +55,8 @@ def _rate(ours: Result, theirs: Result) -> Figures:
     return _beside(ours.per_second, theirs.per_second) | {"failed": ours.failed}
 
 
-def _p99(ours: Result, theirs: Result | None = None) -> Figures:
-    return {"ours": ours.p99, "theirs": theirs and theirs.p99, "failed": ours.failed}
+def _p99(ours: Result) -> Figures:
+    return {"ours": ours.p99, "failed": ours.failed}
 
 
 def _build_time(run: Targets) -> Figures:
@@ -66,9 +68,14 @@ def _tenfold(run: Targets) -> Figures:
     return {"ours": build.peak_memory} | vars(build)
 
 
-def _browser(run: Targets) -> Figures:
-    requests = visitors.requests(run.source.full.prefixes, headers=visitors.as_browser)
-    return _rate(run.on_node(requests, f"--allow-origin={visitors.ORIGIN}"), run.on_nginx(requests))
+def _box(run: Targets, *options: str) -> Figures:
+    return _rate(run.on_node(run.box_requests, *options), run.nginx_with_box)
+
+
+def _costliest(run: Targets) -> Figures:
+    corpora = run.source.full, run.source.corpus("vietnamese")
+    seconds, text = max(costliest(Index.open(each.store), each.wanted) for each in corpora)
+    return {"ours": seconds, "text": text}
 
 
 def _typos(run: Targets) -> Figures:
@@ -94,39 +101,32 @@ def _sale(run: Targets) -> Figures:
 
 # fmt: off
 ROWS = {
-    "build": Row("Build time, 2 cores", "s", "completype", 2, 0.5, _build_time),
-    "build-memory": Row("Builder's peak memory", "MB", None, 2e9, 1e9,
-        lambda run: {"ours": run.build.peak_memory}),
-    "size": Row("Snapshot size", "MB", "completype", 1, 0.5,
-        lambda run: _beside(run.source.build().size, run.completype.build().size)),
-    "suggest": Row("`Index.suggest`, mean", "µs", "completype", 1 / 20, 1 / 80,
-        lambda run: _beside(run.suggest().mean, run.completype.timing().mean)),
-    "cached": Row("Requests, cache warm", "/s", "nginx", 0.5, 0.8,
+    "box": Row("The search box's call, cache warm", "/s", "nginx", 0.5, 0.8, _box),
+    "box-uncached": Row("The same, with `--cache-mb 0`", "/s", "nginx", 0.2, 0.35,
+        lambda run: _box(run, NO_CACHE)),
+    "steady": Row(f"Its p99 at {STEADY_RATE:,} calls/s, across {SWAPS} swaps", "ms", None,
+        0.01, 0.001, lambda run: _p99(run.across_swaps(STEADY_RATE))),
+    "sale": Row("The same, with trends and a blocklist", "ms", None, 0.01, 0.001, _sale),
+    "cached": Row("A plain call, cache warm", "/s", "nginx", 0.8, 0.95,
         lambda run: _rate(run.cached, run.nginx)),
-    "browser": Row("The same, with a browser's headers", "/s", "nginx", 0.5, 0.8, _browser),
     "trends": Row(f"The same, with new trends every {NEW_TRENDS_SECONDS} s", "/s", "nginx",
         0.5, 0.8, lambda run: _rate(run.under_changing_trends(), run.nginx)),
-    "uncached": Row("Requests with `--cache-mb 0`", "/s", "nginx", 0.15, 0.3,
+    "uncached": Row("A plain call, with `--cache-mb 0`", "/s", "nginx", 0.3, 0.5,
         lambda run: _rate(run.on_node(run.requests, NO_CACHE), run.nginx)),
-    "typos": Row("The same, every prefix with one typo", "/s", "nginx", 0.025, 0.06, _typos),
-    "algolia": Row("Algolia's call, cache warm", "/s", "the box's", 0.5, 0.8, _compat("algolia")),
-    "algolia-uncached": Row("The same, with no cache", "/s", "the box's", 0.5, 0.8,
-        _compat("algolia", NO_CACHE)),
-    "opensearch": Row("OpenSearch's call, cache warm", "/s", "the box's", 0.5, 0.8,
-        _compat("opensearch")),
-    "opensearch-uncached": Row("The same, with no cache", "/s", "the box's", 0.5, 0.8,
-        _compat("opensearch", NO_CACHE)),
-    "p99": Row("p99 under full load", "ms", "nginx", 3, 1.5,
-        lambda run: _p99(run.cached, run.nginx)),
-    "swaps": Row(f"The same, across {SWAPS} swaps", "ms", "nginx", 10, 3,
-        lambda run: _p99(run.across_swaps(), run.nginx)),
-    "steady": Row(f"p99 at {STEADY_RATE:,} requests/s, across {SWAPS} swaps", "ms", None,
-        0.05, 0.002, lambda run: _p99(run.across_swaps(STEADY_RATE))),
-    "sale": Row("The same, with trends and a blocklist", "ms", None, 0.05, 0.002, _sale),
-    "memory": Row("Private memory of a worker, cache full", "MB", None, 200e6, 100e6,
+    "typos": Row("The same, every prefix with one typo", "/s", "nginx", 0.08, 0.2, _typos),
+    "costliest": Row("The costliest call", "ms", None, 0.005, 0.001, _costliest),
+    "suggest": Row("`Index.suggest`, mean", "µs", "completype", 1 / 60, 1 / 140,
+        lambda run: _beside(run.suggest().mean, run.completype.timing().mean)),
+    "start": Row("From a node's start to its first answer", "s", None, 3, 0.5,
+        lambda run: {"ours": run.first_answer()}),
+    "memory": Row("Private memory of a worker, cache full", "MB", None, 100e6, 60e6,
         lambda run: {"ours": run.memory_with_full_cache()}),
-    "tenfold": Row("Builder's peak memory at ten times the phrases", "MB", None, 8e9, 1e9,
-        _tenfold),
+    "size": Row("Snapshot size", "MB", "completype", 0.8, 0.5,
+        lambda run: _beside(run.source.build().size, run.completype.build().size)),
+    "build": Row("Build time, 2 cores", "s", "completype", 1.5, 0.5, _build_time),
+    "build-memory": Row("Builder's peak memory", "MB", None, 2e9, 1e9,
+        lambda run: {"ours": run.build.peak_memory}),
+    "tenfold": Row("The same at ten times the phrases", "MB", None, 4e9, 1e9, _tenfold),
 }
 # fmt: on
 

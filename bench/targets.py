@@ -8,13 +8,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 
-from bench import programs, visitors
+from bench import programs, protocols, visitors
 from bench.builds import Build
 from bench.calls import Timing, time_calls
 from bench.corpus import Source
 from bench.load import Result, full_load, steady_load, warm
 from bench.peers.completype import Completype
-from bench.programs import NO_CACHE, PATIENCE_SECONDS, Server, wait_until
+from bench.programs import ALLOW_ORIGIN, NO_CACHE, PATIENCE_SECONDS, Server, wait_until
 from bench.stores import Documents, ScratchStore, scratch_copy
 from foretype.index import Index
 from foretype_node.query import PATH
@@ -49,6 +49,14 @@ class Targets:
         return visitors.requests(self.source.full.prefixes)
 
     @cached_property
+    def box_requests(self) -> list[bytes]:
+        return protocols.box(self.source.full.prefixes)
+
+    @cached_property
+    def nginx_with_box(self) -> Result:
+        return self.on_nginx(self.box_requests)
+
+    @cached_property
     def nginx(self) -> Result:
         return self.on_nginx(self.requests)
 
@@ -61,16 +69,14 @@ class Targets:
             return _told("nginx", full_load(server.address, requests, self.seconds))
 
     def on_node(self, requests: Sequence[bytes], *options: str) -> Result:
-        with self._store() as store, programs.node(store.path, *options) as server:
+        with self._store() as store, programs.node(store.path, ALLOW_ORIGIN, *options) as server:
             warm(server.address, requests[:1000] if NO_CACHE in options else requests)
             return _told("node", full_load(server.address, requests, self.seconds))
 
-    def across_swaps(
-        self, rate: int | None = None, documents: Mapping[str, bytes] | None = None
-    ) -> Result:
-        """The load goes on until the node has answered from each of the new versions."""
-        load = partial(steady_load, rate=rate) if rate else full_load
-        with self._store(documents) as store, programs.node(store.path) as server:
+    def across_swaps(self, rate: int, documents: Mapping[str, bytes] | None = None) -> Result:
+        """The box's calls go on until the node has answered from each of the new versions."""
+        load, requests = partial(steady_load, rate=rate), self.box_requests
+        with self._store(documents) as store, programs.node(store.path, ALLOW_ORIGIN) as server:
             versions = [store.copy_version() for _ in range(SWAPS)]
 
             def swap() -> None:
@@ -80,8 +86,8 @@ class Targets:
                     time.sleep(self.swap_seconds)
                     wait_until(partial(_serves, server, version), "a swap", pause=0.2)
 
-            warm(server.address, self.requests)
-            result = load(server.address, self.requests, SWAPS * PATIENCE_SECONDS, during=swap)
+            warm(server.address, requests)
+            result = load(server.address, requests, SWAPS * PATIENCE_SECONDS, during=swap)
         return _told(f"node, {SWAPS} swaps", result)
 
     def under_changing_trends(self) -> Result:
@@ -110,6 +116,14 @@ class Targets:
                 warm(server.address, requests)
                 peak = max(peak, server.worker_memory())
             return peak
+
+    def first_answer(self) -> float:
+        """It includes the node's copy of the version."""
+        with self._store() as store:
+            started = time.perf_counter()
+            with programs.node(store.path) as server:
+                server.get(f"{PATH}?q=new")
+                return time.perf_counter() - started
 
     def suggest(self) -> Timing:
         with self._store() as store:

@@ -2,13 +2,14 @@
 
 from importlib.metadata import version
 
-from bench import programs, visitors
+from bench import programs, protocols
 from bench.builds import Build
 from bench.load import warm
 from bench.peers.peer import Peer, version_of
-from bench.programs import NO_CACHE
+from bench.programs import ALLOW_ORIGIN, NO_CACHE
 from bench.results import Figures
 from bench.stores import scratch_copy
+from foretype.cluster import Address
 from foretype.index import Index
 
 
@@ -22,17 +23,25 @@ class Foretype(Peer):
         return self.source.build(again=again)
 
     def measure(self) -> Figures:
-        with scratch_copy(self.source.store) as store, programs.node(store.path) as node:
-            warm(node.address, visitors.requests(self.corpus.prefixes))
-            return self.through_api(node.address)
+        with scratch_copy(self.source.store) as store, programs.node(store.path, ALLOW_ORIGIN) as node:
+            warm(node.address, protocols.box(self.corpus.prefixes))
+            return self.as_the_box(node.address)
+
+    def as_the_box(self, address: Address) -> Figures:
+        """With highlights and a browser's headers, which the other engines are spared."""
+        return self.over_http(
+            address,
+            lambda text: protocols.box([text])[0],
+            lambda reply: [row["text"] for row in reply["suggestions"]],
+        )
 
 
 class UncachedForetype(Foretype):
     name = "Foretype, no cache"
 
     def measure(self) -> Figures:
-        with scratch_copy(self.source.store) as store, programs.node(store.path, NO_CACHE) as node:
-            served = self.through_api(node.address)
+        with scratch_copy(self.source.store) as store, programs.node(store.path, ALLOW_ORIGIN, NO_CACHE) as node:
+            served = self.as_the_box(node.address)
         return served | self.in_process(Index.open(self.source.store).suggest)
 
 
@@ -44,4 +53,4 @@ class Nginx(Peer):
 
     def measure(self) -> Figures:
         with programs.nginx() as server:
-            return self.loads(server.address, visitors.requests(self.corpus.prefixes))
+            return self.loads(server.address, protocols.box(self.corpus.prefixes))

@@ -52,11 +52,11 @@ def test_a_failing_measure_loses_no_others(tmp_path):
 @pytest.mark.parametrize(
     ("row", "figures", "verdict"),
     [
-        ("cached", {"ours": 80, "theirs": 100}, "Goal"),
-        ("cached", {"ours": 79, "theirs": 100}, "Must"),
-        ("cached", {"ours": 49, "theirs": 100}, "neither"),
+        ("box", {"ours": 80, "theirs": 100}, "Goal"),
+        ("box", {"ours": 79, "theirs": 100}, "Must"),
+        ("box", {"ours": 49, "theirs": 100}, "neither"),
         ("steady", {"ours": 0.003}, "Must"),
-        ("swaps", {"ours": 1, "theirs": 1, "failed": 1}, "neither: 1 failed"),
+        ("cached", {"ours": 1, "theirs": 1, "failed": 1}, "neither: 1 failed"),
     ],
 )
 def test_verdicts(row, figures, verdict):
