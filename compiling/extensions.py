@@ -114,7 +114,7 @@ class Compile(build_ext):
             source = _DECLARED.sub(_blank, SOURCES[name].read_text(encoding="utf-8"))
             extension.sources = [_write(name, ".py", _BARE_EXCEPT.sub(r"(\g<0>)", source))]
         self.extensions[0].sources = [str(WORK.joinpath(*SHARED.split(".")).with_suffix(".c"))]
-        sources = {}
+        sources: dict[str, list[str]] = {}
         for is_inner in False, True:
             translated = cythonize(
                 [each for each in self.extensions if each.name.startswith(INNER) == is_inner],

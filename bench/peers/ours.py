@@ -23,7 +23,10 @@ class Foretype(Peer):
         return self.source.build(again=again)
 
     def measure(self) -> Figures:
-        with scratch_copy(self.source.store) as store, programs.node(store.path, ALLOW_ORIGIN) as node:
+        with (
+            scratch_copy(self.source.store) as store,
+            programs.node(store.path, ALLOW_ORIGIN) as node,
+        ):
             warm(node.address, protocols.box(self.corpus.prefixes))
             return self.as_the_box(node.address)
 
@@ -40,7 +43,10 @@ class UncachedForetype(Foretype):
     name = "Foretype, no cache"
 
     def measure(self) -> Figures:
-        with scratch_copy(self.source.store) as store, programs.node(store.path, ALLOW_ORIGIN, NO_CACHE) as node:
+        with (
+            scratch_copy(self.source.store) as store,
+            programs.node(store.path, ALLOW_ORIGIN, NO_CACHE) as node,
+        ):
             served = self.as_the_box(node.address)
         return served | self.in_process(Index.open(self.source.store).suggest)
 

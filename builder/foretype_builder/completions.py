@@ -25,14 +25,18 @@ from foretype_builder.summary import Account
 from foretype_builder.workspace import Workspace
 
 MOST_TITLES = 200_000
+MOST_TITLE_BYTES = 6_000_000
+"""Runs are counted in the most popular titles, up to both limits."""
 MOST_RUNS = 1_000_000
 MOST_WORDS = 30
 """Of a title or a query. The rest teaches nothing."""
+LONGEST = 60
 INNER = 0.2
 """How much a run counts where the text goes on after it, against 1 where it ends."""
 
 _CLAUSE_END = r"""[,;:](?:\s|$)|[|()\[\]{}"“”!?*<>=~^\\【】（）、，。–—]|\s[-/+.•]+\s|\.(?:\s|$)"""
-_WORD = r"[\pL\pN][\pL\pN\pM''’.,&+#/%-]{0,29}|&"
+_NO_RUN = r"[^\pL\pN\pM ''’.,&+#/%-]|(^| )[^\pL\pN&]|^$"
+"""A sign that no word has, at all or at its start."""
 
 
 def write_runs(
@@ -111,8 +115,12 @@ def _count_runs(work: Workspace, language: Language) -> None:
                 SELECT identity, shown, 'logged' AS origin, sqrt(weight) AS weight FROM logged
                 UNION ALL SELECT DISTINCT identity, shown, 'rare', 0 FROM rare
                 UNION ALL (
-                    SELECT identity, min(shown), 'catalog', 1 FROM products GROUP BY identity
-                    ORDER BY max(popularity) DESC, hash(identity) LIMIT {MOST_TITLES}
+                    SELECT identity, shown, 'catalog', 1 FROM (
+                        SELECT identity, min(shown) AS shown, max(popularity) AS popularity
+                        FROM products GROUP BY identity
+                        ORDER BY popularity DESC, hash(identity) LIMIT {MOST_TITLES}
+                    ) QUALIFY sum(strlen(identity))
+                        OVER (ORDER BY popularity DESC, hash(identity)) <= {MOST_TITLE_BYTES}
                 )
             ), clauses AS (
                 SELECT *, string_split(trim(clause), ' ')[:{MOST_WORDS}] AS words
@@ -152,7 +160,7 @@ def _count_runs(work: Workspace, language: Language) -> None:
                    if(bool_or(origin = 'catalog'), 'catalog', 'queries') AS source
             FROM weighed GROUP BY text
             HAVING (count(*) > 1 OR min(origin) != 'catalog' OR text NOT LIKE '% %')
-               AND regexp_full_match(text, '({_WORD})( ({_WORD}))*')
+               AND length(text) <= {LONGEST} AND NOT regexp_matches(text, '{_NO_RUN}')
             ORDER BY weight DESC, text LIMIT {MOST_RUNS};
 
             DROP VIEW rare_uses; DROP TABLE uses"""
