@@ -12,7 +12,8 @@ from foretype_builder.languages import Language
 from foretype_builder.workspace import Workspace
 
 MOST_TITLES = 200_000
-"""A larger catalogue is mined from an even sample of this many."""
+MOST_BYTES = 10_000_000
+"""A catalogue over either limit is mined from an even sample of its titles."""
 MOST_WORDS = 5
 LONGEST = 40
 FEWEST_TITLES = 3
@@ -28,7 +29,8 @@ ATTRIBUTE_TAGS = "(?i)^(colou?r|material|fabric|farbe|couleur|màu|màu sắc|ch
 
 def parse_catalog(work: Workspace, language: Language) -> None:
     """Makes `titles`, a sample of `families`, and their `clauses`."""
-    share = min(1, MOST_TITLES / max(1, work.value("SELECT count(*) FROM families")))
+    [(titles, size)] = work.db.sql("SELECT count(*), sum(strlen(fullest)) FROM families").fetchall()
+    share = min(1, MOST_TITLES / (titles or 1), MOST_BYTES / (size or 1))
     work.db.execute(
         f"""CREATE TABLE titles AS
             SELECT (family >> 1)::BIGINT AS title, lower(fullest) AS text, source,
@@ -38,8 +40,8 @@ def parse_catalog(work: Workspace, language: Language) -> None:
     )
     brands = {brand for (brand,) in work.db.sql("SELECT DISTINCT brand FROM titles").fetchall()}
     work.create("clauses", CLAUSES.empty_table())
-    titles = work.batches("SELECT title, text, lower(categories[-1]) AS category FROM titles")
-    work.load("clauses", work.map(partial(parse_titles, language, brands), titles))
+    sample = work.batches("SELECT title, text, lower(categories[-1]) AS category FROM titles")
+    work.load("clauses", work.map(partial(parse_titles, language, brands), sample))
 
 
 def mine_phrases(work: Workspace, language: Language) -> None:
