@@ -4,6 +4,7 @@ The last few typed words are looked up among the runs, the longest tail first. A
 searches share is trusted, and leaves little say to shorter ones.
 """
 
+from functools import lru_cache
 from typing import final
 from unicodedata import normalize
 
@@ -76,6 +77,7 @@ class Completer:
             self.refusals, layers.blocklist, layers.rules, layers.changes
         )
         self._top_score: float = fields["top_score"]
+        self._has_catalog: bool = "catalog" in runs.sources()
         self._corrects: bool = layers.typos_below > 0
 
     def added_to(self, hits: list[Hit], query: ShardQuery) -> list[Hit]:
@@ -106,8 +108,10 @@ class Completer:
         if unknown and self._corrects and self._correct(words, unknown):
             best.tier, best.key = TYPO, _key_of(" ".join(words)).text
         candidates: dict[str, Candidate] = self._candidates(words, room, bool(unknown))
-        if best.tier != TYPO:
+        if best.tier != TYPO and (self._has_catalog or query.filters):
             self._mark_backed(candidates, words, hits, bool(query.filters))
+        if not candidates:
+            return hits
         if has_corrections:
             room = (room + 1) // 2  # the last word may as well be mistyped as unfinished
         chosen: list[Candidate] = self._chosen(candidates, words, hits, room, query)
@@ -213,6 +217,8 @@ class Completer:
         for tail in range(min(len(words), LONGEST_RUN), 0, -1):
             if not words[-1] and (tail == 1 or one_word):
                 break
+            if say < _LEAST_GUESS and len(candidates) >= room:
+                break
             best.start(room + 2)
             self._collect(_key_of(" ".join(words[-tail:])), best)
             matches: list[Match] = best.matches
@@ -303,8 +309,14 @@ def _key_of(text: str) -> Key:
     """Unlike typed text, it may be a single letter."""
     if is_plain(text):
         return Key(text, [])
-    key: Key = keys_of(text)[0]
+    key: Key = _first_key(text)
     return Key(key.text + " ", key.accents) if text.endswith(" ") else key
+
+
+@lru_cache(4096)
+def _first_key(text: str) -> Key:
+    """Each keystroke brings the same finished words again."""
+    return keys_of(text)[0]
 
 
 def _word_at(title: str, prefix: str) -> str:

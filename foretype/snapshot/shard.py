@@ -109,6 +109,9 @@ class Shard:
     def weight(self, phrase: int) -> float:
         return self.segment.weight(phrase)
 
+    def sources(self) -> set[str]:
+        return {origin.source for origin in self._origins}
+
     def is_title(self, phrase: int) -> bool:
         if not self._has_titles or self._origin_of is None:
             return self._has_titles

@@ -155,4 +155,5 @@ class Indexer:
         heads = suffixes.heads(text, places[sampled], left[sampled])
         self.arrays["samples"][first : first + len(heads)] = heads
         owned = np.flatnonzero(self._owned[lo:hi][order])
-        return walk(text, places[order[owned]], (lo + owned).astype(np.uint32))
+        numbers = (lo + owned).astype(np.uint32)
+        return walk(text, places[order[owned]], numbers, self.of_shards > 1)

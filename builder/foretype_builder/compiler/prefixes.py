@@ -34,7 +34,7 @@ class Prefixes:
         return {"prefix_filter": np.concatenate(levels), "filter_levels": np.ravel(bounds)}
 
 
-def walk(text: Utf8, places: Integers, numbers: Integers) -> Prefixes:
+def walk(text: Utf8, places: Integers, numbers: Integers, is_sharded: bool) -> Prefixes:
     """At each depth, neighbours with the same prefix form a run. `numbers` are their entries'."""
     found = Prefixes()
     runs = np.zeros(len(places), np.intp)
@@ -59,8 +59,9 @@ def walk(text: Utf8, places: Integers, numbers: Integers) -> Prefixes:
         found.hashes[min(depth, len(found.hashes)) - 1].append(hashes)
         found.letters.update(np.flatnonzero(np.bincount(letters)).tolist())
         # A lone letter that does not settle the route has entries of other shards among its own.
-        is_routed = depth > 1 or np.array([bool(has_route(chr(each))) for each in letters.tolist()])
-        is_hot = (counts > HOT) & (sizes <= HOT_BYTES) & is_routed
+        is_hot = (counts > HOT) & (sizes <= HOT_BYTES)
+        if is_sharded and depth == 1:
+            is_hot &= np.array([bool(has_route(chr(each))) for each in letters.tolist()])
         starts = numbers[firsts[is_hot]]
         found.hot.update(zip(starts.tolist(), (starts + counts[is_hot]).tolist(), strict=True))
 
