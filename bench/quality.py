@@ -17,7 +17,7 @@ from bench.corpus import phrases_in
 from foretype.errors import ForetypeError
 from foretype.index import Index
 from foretype.text.keys import typed_length
-from foretype_builder.evaluation.keystrokes import with_slip
+from foretype_builder.evaluation.keystrokes import with_typo
 from foretype_builder.evaluation.scores import TOP, Engine
 from foretype_builder.evaluation.trial import prepare
 from foretype_builder.settings import Settings
@@ -101,7 +101,7 @@ def _made(phrases: Sequence[str]) -> Iterator[Slip]:
     for phrase in phrases:
         if typed_length(phrase) >= SHORTEST_PREFIX:
             meant = phrase[: chance.randint(SHORTEST_PREFIX, len(phrase))]
-            yield Slip(phrase, meant, with_slip(meant, chance))
+            yield Slip(phrase, meant, with_typo(meant, chance))
 
 
 def _real(index: Index, file: Path) -> Iterator[Slip]:

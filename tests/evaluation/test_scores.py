@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from rapidfuzz.distance import OSA
 
 from foretype_builder.evaluation.baseline import MostPopular
-from foretype_builder.evaluation.keystrokes import in_other_order, keystrokes, with_slip
+from foretype_builder.evaluation.keystrokes import in_other_order, keystrokes, with_typo
 from foretype_builder.evaluation.scores import ALL, EMPTY, MRR, SAVED, SUCCESS, Search, replay
 
 
@@ -39,9 +39,9 @@ def test_which_suggestion_counts_as_the_query(query, answer, success):
 
 @given(st.text("abя1 ", min_size=2, max_size=12), st.integers(0, 99))
 def test_a_slip_is_one_edit_that_spares_digits_and_stays_in_the_alphabet(text, seed):
-    typed = with_slip(text, Random(seed))
-    can_slip = len(text) >= 4 and len({*text} - {*"1 "}) > 1
-    assert OSA.distance(text, typed) == can_slip
+    typed = with_typo(text, Random(seed))
+    can_typo = len(text) >= 4 and len({*text} - {*"1 "}) > 1
+    assert OSA.distance(text, typed) == can_typo
     assert {*typed} <= {*text}
     assert typed.count("1") == text.count("1")
 

@@ -1,17 +1,17 @@
-"""What a visitor has typed after each keystroke: cleanly, with a slip, or in another order."""
+"""What a visitor has typed after each keystroke: cleanly, with a typo, or in another order."""
 
 from collections.abc import Callable
 from random import Random
 
 SHORTEST, LONGEST = 2, 30
-SHORTEST_WITH_SLIP = 4
+SHORTEST_WITH_TYPO = 4
 
 
-def with_slip(text: str, chance: Random) -> str:
+def with_typo(text: str, chance: Random) -> str:
     """One letter is lost, added, changed, or swapped with the next. Unchanged if none can be."""
     places = [at for at in range(len(text) - 1) if text[at].isalpha()]
-    letters = sorted({*filter(str.isalpha, text)})  # its own, so the slip stays in its script
-    if len(text) < SHORTEST_WITH_SLIP or len(letters) < 2 or not places:
+    letters = sorted({*filter(str.isalpha, text)})  # its own, so the typo stays in its script
+    if len(text) < SHORTEST_WITH_TYPO or len(letters) < 2 or not places:
         return text
     at = chance.choice(places)
     first, second = text[at], text[at + 1]
@@ -34,7 +34,7 @@ def in_other_order(text: str, chance: Random) -> str:
 CLEAN = "clean"
 WAYS: dict[str, Callable[[str, Random], str]] = {
     CLEAN: lambda text, _: text,
-    "mistyped": with_slip,
+    "mistyped": with_typo,
     "reordered": in_other_order,
 }
 

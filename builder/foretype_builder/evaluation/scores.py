@@ -83,7 +83,7 @@ def replay(engine: Engine, searches: Sequence[Search]) -> Scores:
 
 
 def _turns(searches: Sequence[Search]) -> Iterator[tuple[Search, str, int, float]]:
-    """A frequent query is mistyped in many ways, or the luck of one slip would decide the score."""
+    """A frequent query is mistyped in many ways, or the luck of one typo would decide the score."""
     heaviest = HEAVIEST_TURN * sum(search.weight for search in searches)
     for search in searches:
         for way in WAYS:

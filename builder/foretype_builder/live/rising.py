@@ -17,7 +17,7 @@ from foretype_builder.catalog.scale import UNANCHORED_TOP, at_ranks
 from foretype_builder.live.options import Options
 from foretype_builder.live.rebuilding import check_policy
 from foretype_builder.live.window import MOST_BUSY, Busy
-from foretype_builder.logs.misspellings import RARITY, is_fragment, is_slip
+from foretype_builder.logs.misspellings import RARITY, is_fragment, is_typo
 from foretype_builder.logs.recency import DAILY, decay
 from foretype_builder.logs.safeguards import Safeguards
 from foretype_builder.logs.screening import Screen
@@ -184,8 +184,8 @@ class TrendDetector:
         if len(words) < len(meant):
             return "".join(words) == "".join(meant)
         differing = [pair for pair in zip(words, meant, strict=False) if len({*pair}) > 1]
-        is_typo = len(words) == len(meant) and len(differing) == 1 and is_slip(*differing[0])
-        return is_typo and not self._is_word(differing[0][0])
+        is_near = len(words) == len(meant) and len(differing) == 1 and is_typo(*differing[0])
+        return is_near and not self._is_word(differing[0][0])
 
     def _is_word(self, word: str) -> bool:
         """Whether the site's own phrases use it, or a published query goes on after it."""

@@ -6,17 +6,17 @@ import pyarrow as pa
 
 from foretype.text.folding import fold_all
 from foretype_builder import tags
-from foretype_builder.logs.misspellings import MOST_MISSING, RARITY, SHORTEST, is_fragment, is_slip
+from foretype_builder.logs.misspellings import MOST_MISSING, RARITY, SHORTEST, is_fragment, is_typo
 from foretype_builder.spelling import SYLLABLE
 from foretype_builder.summary import Tally
 from foretype_builder.workspace import Workspace
 
 ALPHABETIC = r"[\p{Latin}\p{Cyrillic}\p{Greek}]"
-"""Elsewhere a letter is a syllable or a word, and one more or less is no slip."""
+"""Elsewhere a letter is a syllable or a word, and one more or less is no typo."""
 STRAYS = r"' ''\/,.;?[]`'"
 """As an SQL string, the keys near Enter that end a query by accident."""
 PROOFS = 3
-"""How many queries it takes to show that a word is a slip, or that it is none."""
+"""How many queries it takes to show that a word is a typo, or that it is none."""
 LEAD_WORDS = 4
 """How far a title's first words settle a query's accents."""
 OWN_KEY = "[a-z0-9 ]+"
@@ -71,7 +71,7 @@ def join(work: Workspace, pairs: str, rule: str, reason: str) -> int:
             SELECT poor, shown, identity FROM ({pairs})
             QUALIFY row_number() OVER (PARTITION BY poor ORDER BY merit DESC, shown) = 1;
 
-            -- In a chain, only the last link holds: two edits are no longer a slip.
+            -- In a chain, only the last link holds: two edits are no longer a typo.
             DELETE FROM joins WHERE identity IN (SELECT poor FROM joins);
 
             INSERT INTO outcomes
@@ -98,7 +98,7 @@ def join(work: Workspace, pairs: str, rule: str, reason: str) -> int:
 
 def _unaccented(work: Workspace) -> str:
     """`ao thun` joins `áo thun`: the shop's own spelling, even as the start of a title, or else
-    the heaviest in the log, unless that is so rare that it is itself the slip."""
+    the heaviest in the log, unless that is so rare that it is itself the typo."""
     work.db.execute(
         f"""CREATE MACRO outline(text) AS strip_accents(text).regexp_replace('{MAY_FOLD}', '', 'g');
 
@@ -147,7 +147,7 @@ def _keys(batch: pa.RecordBatch) -> pa.RecordBatch:
 def _misspelt(work: Workspace) -> str:
     """`iphnoe case` joins `iphone case`. A word is real, and stays, if the shop uses it or if
     people use it where nobody uses its popular neighbour. Once several queries show a word to be
-    a slip, each joins its twin if that is heavier at all."""
+    a typo, each joins its twin if that is heavier at all."""
     # Two words are one edit apart only if leaving out at most a letter of each makes them equal.
     near = work.db.execute(
         f"""WITH words AS (
@@ -163,28 +163,28 @@ def _misspelt(work: Workspace) -> str:
                     AND weight >= {RARITY} * (SELECT min(weight) FROM words)
             ) meant USING (rest) WHERE meant.weight >= {RARITY} * rare.weight"""
     ).fetchall()
-    slips = [{"word": word, "meant": meant} for word, meant in near if is_slip(word, meant)]
-    work.create("slips", pa.Table.from_pylist(slips, pa.schema({"word": "str", "meant": "str"})))
-    _drop_own_words(work, "slips")
-    work.db.execute("DELETE FROM slips WHERE strip_accents(word) = strip_accents(meant)")
+    typos = [{"word": word, "meant": meant} for word, meant in near if is_typo(word, meant)]
+    work.create("typos", pa.Table.from_pylist(typos, pa.schema({"word": "str", "meant": "str"})))
+    _drop_own_words(work, "typos")
+    work.db.execute("DELETE FROM typos WHERE strip_accents(word) = strip_accents(meant)")
     return f"""
         WITH uses AS (
             SELECT identity AS poor, weight AS own, word, meant,
                    trim(replace(' ' || identity || ' ', ' ' || word || ' ', ' ' || meant || ' '))
                        AS identity
             FROM (SELECT *, unnest(string_split(identity, ' ')) AS word FROM logged)
-            JOIN slips USING (word)
+            JOIN typos USING (word)
         )
         SELECT poor, shown, identity, weight AS merit FROM uses LEFT JOIN logged USING (identity)
-        WINDOW slip AS (PARTITION BY word, meant)
-        QUALIFY 2 * count(weight) OVER slip > count(*) OVER slip
+        WINDOW typo AS (PARTITION BY word, meant)
+        QUALIFY 2 * count(weight) OVER typo > count(*) OVER typo
             AND (weight >= {RARITY} * own
-                 OR weight > own AND count_if(weight >= {RARITY} * own) OVER slip >= {PROOFS})"""
+                 OR weight > own AND count_if(weight >= {RARITY} * own) OVER typo >= {PROOFS})"""
 
 
 def _mispunctuated(work: Workspace) -> str:
     """`sofa'` joins `sofa`, and a rare `bank ofamerica` joins `bank of america`. A spacing is no
-    slip between digits, or if other queries use all its words, as those of `corona virus map`."""
+    typo between digits, or if other queries use all its words, as those of `corona virus map`."""
     return rf"""
         WITH squeezed AS (
             SELECT shown, identity, weight, rtrim(identity, {STRAYS}) AS trimmed,

@@ -30,7 +30,7 @@ def is_fragment(query: str, whole: str) -> bool:
     return len(word) >= 2 and len(word) + missing >= 4
 
 
-def is_slip(word: str, right: str) -> bool:
+def is_typo(word: str, right: str) -> bool:
     """One edit of a kind that fingers make, and that seldom turns a word into another."""
     if OSA.distance(word, right, score_cutoff=1) != 1:
         return False

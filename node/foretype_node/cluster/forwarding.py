@@ -162,12 +162,12 @@ class Forwarder:
             replies[number] = None if data is None else ShardReply.from_bytes(data)
         return [self._accept(shard, replies.get(n), found) for n, (shard, _) in enumerate(queries)]
 
-    def _accept(self, shard: int, told: ShardReply | None, found: Found) -> list[Hit]:
+    def _accept(self, shard: int, reply: ShardReply | None, found: Found) -> list[Hit]:
         """The first shard to be heard sets the answer's version."""
-        if told:
-            found.version = found.version or told.version
-            found.in_step &= told.edition == self._current.hash
-        if not told or told.version != found.version:
+        if reply:
+            found.version = found.version or reply.version
+            found.in_step &= reply.edition == self._current.hash
+        if not reply or reply.version != found.version:
             found.missing.add(shard)
             return []
-        return told.hits
+        return reply.hits
