@@ -19,7 +19,7 @@ from foretype.errors import ForetypeError
 from foretype_builder.catalog.answers import find_answers, sink_unanswered
 from foretype_builder.catalog.entries import derive_entries
 from foretype_builder.catalog.listing import write_products
-from foretype_builder.catalog.products import read_products
+from foretype_builder.catalog.products import drop_blocked, read_products
 from foretype_builder.catalog.scale import weigh_phrases, weigh_titles
 from foretype_builder.completions import write_runs
 from foretype_builder.curated import read_curated, weigh_curated
@@ -57,6 +57,7 @@ def assemble(
     read_curated(work, [each for each in inputs if each.source.kind == PHRASES])
     catalogs = [each for each in inputs if each.source.kind == CATALOG]
     account.hidden_products = read_products(work, catalogs, exclusions).entries
+    account.blocked += drop_blocked(work, exclusions.blocklist)
     language = _language_of(work)
     derive_entries(work, language)
     unpublished = UnpublishedNames.of(_column(work, "SELECT DISTINCT identity FROM unpublished"))
@@ -91,7 +92,7 @@ def assemble(
     write_ranked(work, exclusions, path, account)
     if work.settings.market:
         account.for_nodes["markets"] = add_markets(work, path)
-    products = write_products(work, exclusions.blocklist, account) if catalogs else None
+    products = write_products(work, account) if catalogs else None
     whole = write_runs(work, screen, language, path, account)
     # A site that learns from its visitors may start with nothing.
     if not (account.phrases or account.runs or work.settings.history):

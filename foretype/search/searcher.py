@@ -58,13 +58,17 @@ class ShardSearcher:
     ) -> None:
         """`products` is the product index's shard of the same number."""
         self.shard: Shard = shard
-        self.hiding: Hiding = Hiding(
-            shard, blocklist, changes, previous.hiding if previous else None
-        )
         self.products: ShardSearcher | None = None
         if products is not None:
             old: ShardSearcher | None = previous.products if previous else None
             self.products = ShardSearcher(products, None, blocklist, rules, changes, offers, old)
+        self.hiding: Hiding = Hiding(
+            shard,
+            blocklist,
+            changes,
+            previous.hiding if previous else None,
+            self.products.hiding if self.products else None,
+        )
         is_alike = previous is not None and previous.boosts.are_those_of(rules)
         self.boosts: Boosts = previous.boosts if previous and is_alike else Boosts(shard, rules)
         self._offers: Offers | None = offers or None

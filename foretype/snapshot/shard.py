@@ -124,6 +124,13 @@ class Shard:
         record = self.parts.files[layout.RECORDS][starts.at(phrase) : starts.at(phrase + 1)]
         return " ".join(record.decode().split())
 
+    def keys(self, phrase: int) -> list[bytes]:
+        """Those of its text and its aliases. A keyword's starts with a space, and is left out."""
+        starts = self.segment.starts
+        record = self.parts.files[layout.RECORDS][starts.at(phrase) : starts.at(phrase + 1)]
+        lines = record.translate(layout.AS_KEY).split(b"\n")[:-1]
+        return [line for line in lines if not line.startswith(b" ")]
+
     def details(self, phrase: int) -> Details:
         origin = self._origins[0 if self._origin_of is None else self._origin_of[phrase]]
         row = self.packed_details(phrase)

@@ -4,9 +4,11 @@ import pytest
 
 from foretype import Index
 from foretype.errors import ForetypeError
+from foretype.overlay import CatalogChanges
 from foretype.store import open_store
 from foretype.store.documents import RULES
 from foretype_builder.build import build
+from foretype_builder.publishing.export import export
 from foretype_builder.settings import Settings
 from tests.live.site import bytes_under
 from tests.support.stores import block
@@ -87,6 +89,56 @@ def test_a_block_hides_by_title_or_brand_and_not_by_category(built, write):
     block(shop.store, "bolt", "map", "trainers")
     assert ids(Index.open(shop.store), "trail") == ["2"]
     assert ids(built(shop.store, catalog=write(SHOP)).index, "trail") == ["2"]
+
+
+def links(index, *typed):
+    return {row.url for text in typed for row in index.explain(text) if row.kind == "product"}
+
+
+@pytest.mark.parametrize("shards", [1, 4])
+def test_a_blocked_brand_s_title_is_no_suggestion(write, tmp_path, shards):
+    settings, store = Settings(catalog=[write(SHOP)]), tmp_path / "store"
+    build(settings, store, shards=shards)
+    before = Index.open(store)
+    block(store, "nike", "bolt")
+    blocked = Index(before.snapshot, Index.open(store).blocklist, previous=before)
+    lifted = Index(before.snapshot, previous=blocked)
+    build(settings, store)
+    for index in blocked, Index.open(store):
+        assert links(index, "air", "zoom", "pegasus") == set()
+        assert "Trail Shoe" in index.suggest("trail")  # Acme has one too
+        assert b"Pegasus" not in b"".join(export(index))
+    assert links(lifted, "air") == links(before, "air") == {"/1"}
+
+
+SCARVES = """\
+id,name,colour,sales,url
+1,Wool Scarf - Scam Red,red,9,/1
+2,Wool Scarf - Blue,blue,2,/2
+3,Wool Scarf - Green,green,1,/3
+"""
+
+
+def test_a_build_keeps_the_other_colours_of_a_blocked_title(built, write):
+    store = built(catalog=write(SCARVES)).store
+    block(store, "scam")
+    assert "/1" not in links(Index.open(store), "wool")
+    assert links(built(store, catalog=write(SCARVES)).index, "wool") == {"/2"}
+
+
+def test_a_folded_title_opens_no_product_that_was_recalled_by_name(built, write):
+    snapshot = built(catalog=write(SCARVES.replace("id,", "row,"))).index.snapshot
+    for name, left in ("Wool Scarf - Scam Red", set()), ("Wool Scarf - Blue", {"/1"}):
+        changes = CatalogChanges(removed_texts=frozenset([name]))
+        assert links(Index(snapshot, changes=changes), "wool") == left
+
+
+def test_a_folded_title_with_no_link_goes_with_the_last_of_its_products(built, write):
+    index = built(catalog=write(SCARVES), tags=["colour"], without=["leads"]).index
+    for recalled, left in ("12", {None}), ("123", set()), ("3", {None}):
+        changes = CatalogChanges(removed_ids=frozenset(recalled))
+        index = Index(index.snapshot, changes=changes, previous=index)
+        assert links(index, "wool") == left
 
 
 def test_rules_reach_every_product_of_a_title(built, write):

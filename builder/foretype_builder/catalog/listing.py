@@ -1,12 +1,9 @@
 """Writes the ranked file of the product index, from `products`."""
 
-from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from foretype.blocklist import Blocklist
 from foretype.plurals import counted
 from foretype_builder.catalog.scale import title_weight
 from foretype_builder.compiler import PRODUCTS
@@ -19,7 +16,7 @@ MOST_CODES = 250
 LONGEST_FIELD = 500
 
 
-def write_products(work: Workspace, blocklist: Blocklist, account: Account) -> Path:
+def write_products(work: Workspace, account: Account) -> Path:
     work.progress("Ranking products")
     batches = work.batches(
         f"""SELECT shown AS text, {title_weight(work)} AS weight, 'product' AS kind, source,
@@ -29,11 +26,10 @@ def write_products(work: Workspace, blocklist: Blocklist, account: Account) -> P
     )
     path, unlinked = work.scratch / "products.arrow", 0
     with pa.ipc.new_file(path, PRODUCTS) as file:
-        for batch, was_screened in work.map(partial(_published, blocklist), batches):
+        for batch in work.map(_published, batches):
             if len(batch):
                 file.write_batch(batch)
             account.products += len(batch)
-            account.blocked_others |= was_screened
             unlinked += batch["url"].null_count
     if unlinked:
         account.tally(CATALOG.name).note(
@@ -49,14 +45,10 @@ def fields_of(joined: str) -> dict[str, str]:
     return {name: cell[:LONGEST_FIELD] for name, cell in cells if cell}
 
 
-def _published(blocklist: Blocklist, batch: pa.RecordBatch) -> tuple[pa.RecordBatch, bool]:
-    """Returns PRODUCTS, and whether the blocklist kept any out."""
-    before = len(batch)
-    if blocklist.terms:
-        hidden = blocklist.hides_products(batch["text"].to_pylist(), batch["brand"].to_pylist())
-        batch = batch.filter(pc.invert(pa.array(hidden, pa.bool_())))
+def _published(batch: pa.RecordBatch) -> pa.RecordBatch:
+    """Returns PRODUCTS."""
     columns = {name: batch[name] for name in PRODUCTS.names}
     columns["fields"] = each_distinct(
         batch["fields"], lambda joined: fields_of(joined) or None, PRODUCTS.field("fields").type
     )
-    return pa.record_batch(columns).cast(PRODUCTS), len(batch) < before
+    return pa.record_batch(columns).cast(PRODUCTS)

@@ -17,6 +17,7 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from foretype.blocklist import Blocklist
 from foretype.text.spelling import MAX_LENGTH
 from foretype_builder import tags
 from foretype_builder.catalog import cells
@@ -86,6 +87,21 @@ def read_products(
     return HiddenProducts.of(
         row for batch in causes for row in zip(*batch.to_pydict().values(), strict=True)
     )
+
+
+def drop_blocked(work: Workspace, blocklist: Blocklist) -> int:
+    """Takes them out of `products`, so that no title or phrase comes of them. Returns how many."""
+    if not blocklist.terms:
+        return 0
+    work.db.execute("CREATE TABLE blocked_products (product UBIGINT)")
+    batches = work.batches("SELECT product, shown, brand FROM products")
+    work.load("blocked_products", work.map(partial(_blocked, blocklist), batches))
+    return int(work.value("DELETE FROM products WHERE product IN (FROM blocked_products)"))
+
+
+def _blocked(blocklist: Blocklist, batch: pa.RecordBatch) -> pa.RecordBatch:
+    hidden = blocklist.hides_products(batch["shown"].to_pylist(), batch["brand"].to_pylist())
+    return batch.select(["product"]).filter(pa.array(hidden, pa.bool_()))
 
 
 def _interpret(work: Workspace, rows: pa.RecordBatch) -> pa.RecordBatch:
