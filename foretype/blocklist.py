@@ -13,7 +13,7 @@ import numpy as np
 from foretype.snapshot import bitmaps
 from foretype.snapshot.bitmaps import Bits
 from foretype.snapshot.layout import Integers
-from foretype.snapshot.shard import Shard
+from foretype.snapshot.shard import Details, Shard
 from foretype.text.characters import ACCENTS, STROKE, UNSPACED, VOWEL_POINTS
 from foretype.text.disguises import Spacings, readings, spacings_of, suspects
 from foretype.text.folding import ACCENT, fold_each
@@ -21,6 +21,7 @@ from foretype.text.keys import WORD, is_unspaced, ways_of
 from foretype.text.word_list import openings_of
 
 _VOWEL_POINTS = re.compile(f"[{VOWEL_POINTS}]")
+_REMEMBERED = 4096
 
 
 class Term(NamedTuple):
@@ -60,6 +61,29 @@ class Blocklist:
         hidden = {*compress(distinct, self._inexact.hides_all(distinct))}
         verdicts = zip(self.hides_all(titles), brands, strict=True)
         return [is_hidden or brand in hidden for is_hidden, brand in verdicts]
+
+    def censored(self, details: Details) -> Details:
+        """Leaves out a row's blocked categories, and its fields that hold an inexact term."""
+        if categories := details.categories:
+            kept = [category for category in categories if self._shows(category)]
+            details = details if kept == categories else details._replace(categories=kept)
+        if fields := details.fields:
+            left = {name: cell for name, cell in fields.items() if self._inexact._shows(cell)}
+            details = details if left == fields else details._replace(fields=left)
+        return details
+
+    def _shows(self, text: str) -> bool:
+        known = self._shown
+        if (verdict := known.get(text)) is None:
+            if len(known) >= _REMEMBERED:
+                known.clear()
+            verdict = known[text] = not self.hides_all([text])[0]
+        return verdict
+
+    @cached_property
+    def _shown(self) -> dict[str, bool]:
+        """The latest verdicts, as answers bring the same categories and fields again and again."""
+        return {}
 
     def _hides_as_written(self, texts: Sequence[str]) -> list[bool]:
         verdicts = [*map(self._hides, _folded(texts))]

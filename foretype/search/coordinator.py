@@ -80,10 +80,12 @@ class Coordinator:
             result.suggestions = self._answer(query, result, heard)
             if request.detail:
                 self._layers.editorial(market).redirect(result.suggestions)
+                self._layers.censor(result.suggestions)
         if request.products is not None and request.products > 0 and self._has_products:
             limit = min(request.products, self._top)
             query = ShardQuery(_MATCHES, text, keys, limit, filters, True, market, True)
             result.products = self._answer(query, result, heard)
+            self._layers.censor(result.products)
         return result
 
     def _answer(

@@ -11,6 +11,7 @@ from foretype.offers import Offers
 from foretype.overlay import CatalogChanges, Trends
 from foretype.rules import Rules
 from foretype.search.editorial import Editorial
+from foretype.search.request import Hit
 from foretype.search.searcher import ShardSearcher
 from foretype.snapshot.reader import Snapshot
 
@@ -57,6 +58,13 @@ class Layers:
 
     def editorial(self, market: str) -> Editorial:
         return self.editorials.get(market, self._overall) if market else self._overall
+
+    def censor(self, hits: list[Hit]) -> None:
+        """Takes blocked terms out of the details of hits that may themselves be shown."""
+        if self.blocklist.terms:
+            for hit in hits:
+                if hit.details is not None:
+                    hit.details = self.blocklist.censored(hit.details)
 
     def is_edited_like(self, other: Layers) -> bool:
         """Whether both have the same blocklist and rules."""

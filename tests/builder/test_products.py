@@ -91,6 +91,16 @@ def test_a_block_hides_by_title_or_brand_and_not_by_category(built, write):
     assert ids(built(shop.store, catalog=write(SHOP)).index, "trail") == ["2"]
 
 
+def test_a_blocked_term_shows_in_no_category_or_field(built, write):
+    shop = built(catalog=write(SHOP), fields=["colour", "no=sku"])
+    assert shop.index.explain("nike")[0].categories == ["Trainers"]
+    block(shop.store, "trainers", "blue")
+    index = Index.open(shop.store)
+    assert [(row.text, row.categories) for row in index.explain("nike", 1)] == [("Nike", [])]
+    assert index.explain("bolt")[0].categories == ["Boots"]
+    assert index.products("pegasus")[0].fields == {"no": "NK-100"}
+
+
 def links(index, *typed):
     return {row.url for text in typed for row in index.explain(text) if row.kind == "product"}
 

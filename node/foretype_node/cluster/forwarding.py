@@ -47,6 +47,7 @@ class Edition:
 
     def without_hidden(self, hits: list[Hit]) -> list[Hit]:
         """Screens hits that were found under another edition, which may hide less."""
+        self.index.layers.censor(hits)
         blocked = self.index.blocklist.hides_products(
             [hit.text for hit in hits], [hit.details_to_show().brand for hit in hits]
         )
