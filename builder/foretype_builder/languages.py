@@ -218,13 +218,13 @@ class Language:
 
 def stems_in(language: str, words: Iterable[str]) -> Iterator[tuple[str, str]]:
     """Each word that is in the language's script, with its stem."""
-    own = [word for word in words if _is_in_script(word, language)]
+    own = [word for word in words if is_in_script(word, language)]
     return zip(own, _stemmer(language).stemWords(own), strict=True)
 
 
 def inflections(word: str, language: str) -> list[str]:
     """The word with other endings that leave its stem as it is. Not each is a real word."""
-    if len(word) < 3 or language not in GRAMMARS or not _is_in_script(word, language):
+    if len(word) < 3 or language not in GRAMMARS or not is_in_script(word, language):
         return []
     stem_of = _stemmer(language).stemWord
     stem = stem_of(word)
@@ -252,9 +252,9 @@ def _plural_rules(language: str) -> list[tuple[str, str]]:
     return [rule.partition(":")[::2] for rule in GRAMMARS[language].plural_endings.split()]
 
 
-def _is_in_script(word: str, language: str) -> bool:
+def is_in_script(word: str, language: str) -> bool:
     if language in _IMPLIED:
-        return re.search(_IMPLIED[language], word) is not None
+        return not word.isascii() and re.search(_IMPLIED[language], word) is not None
     return word < "ɐ" or language not in GRAMMARS
 
 

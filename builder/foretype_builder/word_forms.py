@@ -14,7 +14,14 @@ from typing import NamedTuple
 from foretype.search.readings import SHORTEST_DIGIT_RUN, has_digit
 from foretype.text.characters import HAN
 from foretype.text.folding import fold_all
-from foretype_builder.languages import GRAMMARS, NO_PLURALS, Language, inflections, stems_in
+from foretype_builder.languages import (
+    GRAMMARS,
+    NO_PLURALS,
+    Language,
+    inflections,
+    is_in_script,
+    stems_in,
+)
 
 SHORTEST_PART = 4
 _LONGEST_CODE = 5
@@ -43,9 +50,10 @@ def inflected(words: Collection[str], language: Language) -> Iterator[Row]:
     """Takes words with their accents, which stemmers need."""
     # Stems join too much in English, and its plurals are regular.
     families = {name: _families(words, name) for name in language.stemmed if name != "english"}
+    latin = [name for name in language.stemmed if is_in_script("a", name)]
     for word in words:
         if word not in language.small_words:
-            for name in language.stemmed:
+            for name in latin if word.isascii() else language.stemmed:
                 related = families[name].get(word, ()) if name in families else ()
                 for form in dict.fromkeys([*inflections(word, name), *related]):
                     if form != word and form not in NO_PLURALS and word not in NO_PLURALS:

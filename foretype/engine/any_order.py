@@ -10,13 +10,13 @@ from typing import final
 from foretype.engine.collector import Collector
 from foretype.native import bit, prefetch
 from foretype.ranking import ANY_ORDER
-from foretype.snapshot.layout import LINE_BREAK, SAMPLE_BYTES, SPACE
+from foretype.snapshot.layout import LINE_BREAK, SAMPLE_BYTES, SPACE, EntryRange
 from foretype.snapshot.segment import Postings, Segment, signature_of
 from foretype.text.characters import FIRST_IDEOGRAPHIC
 from foretype.text.keys import Key, is_unspaced, part_of
 
 FEW = 3
-_RARE = 64  # looking for a rarer word costs more than it can save
+RARE = 64  # looking for a rarer word costs more than it can save
 SMALL_BATCH = 256
 _MARKS_PER_READ = 100  # reading one phrase takes as long as marking this many
 
@@ -34,15 +34,18 @@ class Word:
     def postings(self, segment: Segment) -> Postings:
         """Its entries. A few too many do no harm, as each candidate is read in the end."""
         if self._postings is None:
-            letters = self.key.letters
-            lo, hi = segment.find_roughly(letters, len(letters))
-            if hi - lo > _RARE and (
-                len(letters) > SAMPLE_BYTES or hi - lo == segment.entries.count
-            ):
-                lo, hi = segment.find_within(letters, len(letters), 0, lo, hi)
+            lo, hi = find_about(segment, self.key.letters)
             self._postings = Postings(segment, lo, hi)
             self._postings.narrow_to(self.key)
         return self._postings
+
+
+def find_about(segment: Segment, letters: bytes) -> EntryRange:
+    """The entries that start so, and perhaps a few more."""
+    lo, hi = segment.find_roughly(letters, len(letters))
+    if hi - lo > RARE and (len(letters) > SAMPLE_BYTES or hi - lo == segment.entries.count):
+        return segment.find_within(letters, len(letters), 0, lo, hi)
+    return lo, hi
 
 
 def match_any_order(segment: Segment, key: Key, best: Collector) -> None:
@@ -54,7 +57,7 @@ def match_any_order(segment: Segment, key: Key, best: Collector) -> None:
     for word in words:
         signature |= signature_for(word.key)
         fewest = rarest.postings(segment).size()
-        if fewest > _RARE and word.postings(segment).size() < fewest:
+        if fewest > RARE and word.postings(segment).size() < fewest:
             rarest = word
 
     postings = rarest.postings(segment)

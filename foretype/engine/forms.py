@@ -10,7 +10,9 @@ from typing import Any, final
 
 from foretype.engine.any_order import (
     FEW,
+    RARE,
     SMALL_BATCH,
+    find_about,
     gather,
     keep_marked,
     signature_for,
@@ -20,11 +22,13 @@ from foretype.engine.any_order import (
 )
 from foretype.engine.collector import Collector
 from foretype.ranking import OTHER_ACCENTS
+from foretype.snapshot.layout import HOT
 from foretype.snapshot.segment import Postings, Segment
 from foretype.text.keys import Key
 from foretype.text.routing import has_route, shard_of
 
 _ALL_BITS = -1
+_NOT_LOCATED = -1
 
 
 @final
@@ -107,46 +111,47 @@ def match_reading(segment: Segment, reading: Reading, tier: int, best: Collector
     for accents in range(2 if has_accents else 1):
         best.aim(tier + reading.tier + accents, "", reading.factor)
         if best.begin(segment, reading.way):
-            others: list[Form] = []
-            for form in reading.others:
-                if _locate(segment, form):
-                    others.append(form)
-            if others:
-                _collect(segment, reading, others, accents != OTHER_ACCENTS, best)
+            if _may_match(segment, reading.others):
+                _collect(segment, reading, accents != OTHER_ACCENTS, best)
             best.end(segment, reading.way)
 
 
-def _locate(segment: Segment, form: Form) -> bool:
-    """Finds its entries, and says whether any phrase can match by it."""
-    if not form.key.text:
+def _may_match(segment: Segment, others: list[Form]) -> bool:
+    """Most texts have just one other form, and it is mostly two words that no phrase joins."""
+    if len(others) > 1 or not others[0].key.text:
         return True
-    lo, hi = segment.find(form.key.letters)
-    form._lo, form._hi = lo, hi
+    lo, hi = segment.find(others[0].key.letters)
     return lo < hi
 
 
-def _collect(
-    segment: Segment, reading: Reading, others: list[Form], accents: bool, best: Collector
-) -> None:
+def _collect(segment: Segment, reading: Reading, accents: bool, best: Collector) -> None:
     """The phrases of the need that fewest meet are the candidates."""
     typed: list[Form] = reading.typed()
-    for form in typed:
-        _locate(segment, form)
-    forms: list[Form] = _in_order(typed + others)
-    needs: list[list[Form]] = _needs(forms)
-    if _is_needed(others):
-        needs.append(others)
-    if not needs:
-        return
-    rarest: list[Form] = needs[0]
+    forms: list[Form] = _in_order(typed + reading.others)
+    every_need: list[list[Form]] = _needs(forms)
     signature: int = 0
-    for need in needs:
+    for need in every_need:
         signature |= _shared_signature(need)
-        if _size_of(need) < _size_of(rarest):
-            rarest = need
+    if _is_needed(reading.others):
+        every_need.insert(0 if len(typed) < 3 else len(every_need), reading.others)
+    for form in forms:
+        form._lo = _NOT_LOCATED
+    needs: list[list[Form]] = []
+    rarest: list[Form] = []
+    fewest: int = 0
+    for need in every_need:
+        needs.append(need)
+        size = _locate(segment, need)
+        if not rarest or size < fewest:
+            rarest, fewest = need, size
+        if fewest <= RARE:
+            break
 
     reached: list[Form | None] = [None] * (len(reading.key.text) + 1)
+    do_most_match = len(every_need) == 1 or len(typed) == 1
     for form in rarest:
+        if do_most_match and _add_hot(segment, form, forms, reached, accents, best):
+            continue
         postings = _postings_of(segment, form, accents)
         batch: int = SMALL_BATCH
         while postings.size():
@@ -162,6 +167,34 @@ def _collect(
                 if phrase < best.bound and _cover(segment, phrase, forms, reached, accents):
                     best.add(phrase)
             batch = SMALL_BATCH if best.bound < bound else len(best.candidates)
+
+
+def _add_hot(
+    segment: Segment,
+    form: Form,
+    forms: list[Form],
+    reached: list[Form | None],
+    accents: bool,
+    best: Collector,
+) -> bool:
+    """Tries the entries that were ranked ahead of time, and says whether they are enough."""
+    if form._hi - form._lo <= HOT:
+        return False
+    lo, hi = segment.find(form.key.letters)
+    worst: int = segment.phrase_mask
+    for later in range(2):
+        first, past = segment.find_hot(lo, hi, later == 1)
+        phrase: int = 0
+        for index in range(first, past):
+            phrase = segment.phrase_of(segment.hot_entries.at(index))
+            if phrase >= best.bound:
+                break
+            if segment.shows(best.visible, phrase) and _cover(
+                segment, phrase, forms, reached, accents
+            ):
+                best.add(phrase)
+        worst = min(worst, phrase)
+    return worst >= best.bound
 
 
 def _cover(
@@ -230,9 +263,13 @@ def _is_needed(forms: list[Form]) -> bool:
     return True
 
 
-def _size_of(forms: list[Form]) -> int:
+def _locate(segment: Segment, forms: list[Form]) -> int:
+    """Finds the entries of each, and counts them."""
     size: int = 0
     for form in forms:
+        if form._lo == _NOT_LOCATED:
+            lo, hi = find_about(segment, form.key.letters)
+            form._lo, form._hi = lo, hi
         size += form._hi - form._lo
     return size
 
@@ -240,8 +277,7 @@ def _size_of(forms: list[Form]) -> int:
 def _shared_signature(forms: list[Form]) -> int:
     signature: int = _ALL_BITS
     for form in forms:
-        if form._lo < form._hi:
-            signature &= signature_for(form.key)
+        signature &= signature_for(form.key)
     return signature
 
 

@@ -12,6 +12,7 @@ from foretype.engine.forms import Reading
 from foretype.errors import ForetypeError
 from foretype.ranking import FACTORS, HIDDEN, LAYOUT, OTHER_ACCENTS, PINNED, START
 from foretype.search.completions import Completer
+from foretype.search.editorial import Editorial
 from foretype.search.filters import checked
 from foretype.search.layers import Layers
 from foretype.search.readings import readings_of, sounded_out
@@ -22,7 +23,7 @@ from foretype.snapshot.lexicon import Lexicon
 from foretype.snapshot.manifest import Manifest
 from foretype.text.folding import fold
 from foretype.text.keyboards import retyped
-from foretype.text.keys import query_keys, typed_length
+from foretype.text.keys import Key, query_keys, typed_length
 from foretype.text.routing import shard_of
 from foretype.text.spelling import MAX_LENGTH, identity_of
 
@@ -31,8 +32,12 @@ Round = list[tuple[int, ShardQuery]]
 Replies = list[list[Hit]]
 """The hits for each query of a round. A shard that cannot be reached has none."""
 
+LARGE = 200_000
+"""With more phrases, other forms of several words cost as much again as the words themselves. They
+are then looked for only if no phrase starts with the text. So is any order after a typo."""
+
 _TREND_ROWS = 3
-_SHORTEST_RETYPED = 3
+_LONG_WORD = 8
 _MAIN_KEYBOARD = 0.1
 """A keyboard for this share of the phrases is tried even where a correction has found some."""
 _MATCHES = Lookup.MATCHES
@@ -65,6 +70,7 @@ class Coordinator:
         self._main_keyboards: list[str] = [
             name for name, share in lexicon.keyboards.items() if share >= _MAIN_KEYBOARD
         ]
+        self._is_large: bool = manifest.phrases > LARGE
         self._top: int = manifest.top
         self._market_scales: dict[str, float] = manifest.markets
         self._has_products: bool = manifest.has_products or layers.added is not None
@@ -94,8 +100,7 @@ class Coordinator:
         editorial = self._layers.editorial(query.market)
         hits: list[Hit] = []
         if query.keys:
-            query.readings = readings_of(query.text, query.keys[0], self._lexicon, editorial)
-            hits = self._found(query, result, heard)
+            hits = self._found(query, editorial, result, heard)
             pins = editorial.pinned(query.keys)
         else:
             is_empty = len(query.text) <= MAX_LENGTH and not typed_length(query.text.strip())
@@ -107,10 +112,25 @@ class Coordinator:
         return _distinct(self._as_published(pinned, query, heard) + hits, query.limit, result)
 
     def _found(
-        self, query: ShardQuery, result: Result, heard: Iterator[Replies] | None
+        self,
+        query: ShardQuery,
+        editorial: Editorial,
+        result: Result,
+        heard: Iterator[Replies] | None,
     ) -> list[Hit]:
         """Matches and completions. Where there is no match, what the text may have meant."""
+        key: Key = query.keys[0]
+        forms_wait = (
+            self._is_large and not query.of_products and 0 < key.text.find(" ") < len(key.text) - 1
+        )
+        if forms_wait and editorial.has_synonyms:
+            forms_wait = not editorial.synonyms(key)
+        if not forms_wait:
+            query.readings = readings_of(query.text, key, self._lexicon, editorial)
         hits: list[Hit] = self._exact(query, result, heard)
+        if forms_wait and not _has_a_start(hits):
+            query.readings = readings_of(query.text, key, self._lexicon, editorial)
+            hits = self._with_readings(hits, query.readings, query, result, heard)
         has_matches = len(hits) > 0
         recovery: Recovery | None = None
         if len(hits) < min(self._layers.typos_below, query.limit):
@@ -119,6 +139,8 @@ class Coordinator:
             if len(hits) == len(exact):
                 recovery = self._counted(query, heard)
                 hits = self._with_words_corrected(hits, recovery, query, result, heard)
+            elif not exact and self._is_doubtful(hits[0], query):
+                hits = self._with_far_words(hits, query, result, heard)
         if not has_matches and len(hits) < query.limit:
             result.tried_typos = True
             hits = self._with_other_keyboards(hits, query, result, heard)
@@ -169,10 +191,27 @@ class Coordinator:
             spelled = query.changed(Lookup.COUNT, keys[0].text, [])
             if self._ask([(shard_of(spelled.text, shards), spelled)], heard)[0]:
                 return hits
-        mistyped = query.changed(Lookup.ONE_TYPO if edits == 1 else Lookup.TWO_TYPOS, text, keys)
+        lookup = Lookup.TWO_TYPOS
+        if edits == 1:
+            lookup = Lookup.ONE_TYPO if self._is_large else Lookup.ONE_TYPO_ANY_ORDER
+        mistyped = query.changed(lookup, text, keys)
         # The first letter may be the wrong one, so any shard may have the correction.
         replies = self._ask_all(self._every_shard, mistyped, heard)
         return _merged([hits, *replies], query.limit, result)
+
+    def _is_doubtful(self, best: Hit, query: ShardQuery) -> bool:
+        """Whether one edit to a lone word found only rare phrases, so that two are likelier."""
+        word = query.keys[0].text.rstrip(" ")
+        is_rare = best.weight < self._lexicon.light_weight and not query.of_products
+        return is_rare and len(word) >= _LONG_WORD and word.isalpha() and word.isascii()
+
+    def _with_far_words(
+        self, hits: list[Hit], query: ShardQuery, result: Result, heard: Iterator[Replies] | None
+    ) -> list[Hit]:
+        recovery = Recovery(query.keys[0], [], self._lexicon)
+        for word in recovery.words:
+            word.near = self._ask_about([word], Lookup.FAR_WORDS, query, heard)[0]
+        return self._with_readings(hits, recovery.corrected(), query, result, heard)
 
     def _counted(self, query: ShardQuery, heard: Iterator[Replies] | None) -> Recovery:
         """Asks how common each typed word is."""
@@ -196,7 +235,7 @@ class Coordinator:
         for edits in range(1, 3):
             if edits == 2:
                 hits = self._with_typos(hits, edits, query, result, heard)
-            if words := recovery.to_correct(edits):
+            if len(hits) == len(exact) and (words := recovery.to_correct(edits)):
                 lookup = Lookup.NEAR_WORDS if edits == 1 else Lookup.FAR_WORDS
                 found = self._ask_about(words, lookup, query, heard)
                 for number in range(len(words)):
@@ -211,7 +250,7 @@ class Coordinator:
     ) -> list[Hit]:
         keyboards: list[str] = self._main_keyboards if hits else self._keyboards
         is_latin = query.text.isascii()
-        if is_latin and not keyboards:
+        if not keyboards and (is_latin or hits):
             return hits
         lexicon, editorial = self._lexicon, self._layers.editorial(query.market)
         if ("pinyin" if is_latin else "korean") in keyboards:
@@ -219,9 +258,7 @@ class Coordinator:
                 hits, sounded_out(query.keys[0], lexicon), query, result, heard
             )
         others: list[ShardQuery] = []
-        for text in (
-            retyped(query.text, keyboards) if len(query.keys[0].text) >= _SHORTEST_RETYPED else ()
-        ):
+        for text in retyped(query.text, keyboards):
             if keys := query_keys(text):
                 others.append(query.changed(_MATCHES, text, keys))
                 others[-1].readings = readings_of(text, keys[0], lexicon, editorial)
@@ -345,6 +382,13 @@ class Coordinator:
         for reading in query.readings:
             owners |= reading.owners(shards)
         return sorted(owners)
+
+
+def _has_a_start(hits: list[Hit]) -> bool:
+    for hit in hits:  # noqa: SIM110  (a generator would not be compiled in line)
+        if hit.way == START:
+            return True
+    return False
 
 
 def _merged(replies: list[list[Hit]], limit: int, result: Result) -> list[Hit]:

@@ -7,7 +7,7 @@ from foretype.engine.corrections import with_accents_of
 from foretype.engine.forms import Form, Reading
 from foretype.ranking import AS_TYPED, FORM, LAYOUT, SYNONYM
 from foretype.search.editorial import Editorial
-from foretype.snapshot.lexicon import Lexicon, Table
+from foretype.snapshot.lexicon import MOST_FORMS, Lexicon, Table
 from foretype.text.characters import HAN
 from foretype.text.folding import fold_lines
 from foretype.text.keys import Key, part_of, to_key, whole_word
@@ -20,6 +20,8 @@ SHORTEST_DIGIT_RUN = 6
 """Two numbers side by side are one code only from this length on: `1 2` is not 12."""
 
 _MOST_FORMS = 96
+_SHORTEST_SOUNDS = 4
+"""Of a part of the text. Fewer letters stand for too many characters."""
 _LONGEST_JOIN = 5
 _LONGEST_RUN = 16
 _NOTHING: Key = Key("", [])
@@ -44,8 +46,10 @@ def readings_of(text: str, key: Key, lexicon: Lexicon, editorial: Editorial) -> 
 
 def other_forms(text: str, key: Key, lexicon: Lexicon) -> list[Form]:
     forms: list[Form] = []
+    if len(key.letters) < 3 and not has_digit(key.text):
+        return forms
     words: list[str] = key.text.split(" ")
-    if len(words) > MOST_WORDS:
+    if is_too_costly(words):
         return forms
     start: int = 0
     letters: int = 0
@@ -60,7 +64,7 @@ def other_forms(text: str, key: Key, lexicon: Lexicon) -> list[Form]:
                 forms.append(Form(start, end, Key(_AND[word], [])))
         elif word:
             letters += len(word)
-            typed: Key = part_of(key, start, start + len(word))
+            typed: Key = key if len(words) == 1 else part_of(key, start, start + len(word))
             if starts_anywhere(typed):
                 _add_pieces(forms, start, end, word, lexicon)
             else:
@@ -68,11 +72,20 @@ def other_forms(text: str, key: Key, lexicon: Lexicon) -> list[Form]:
                 _add_split(forms, start, end, word, is_whole)
                 _add_joined(forms, start, key, words, number)
         start = end
-    if not text.isalnum() and ("'" in text or "’" in text):
+    if "'" in text or "’" in text:
         _add_unelided(forms, text, key)
     if small and letters >= FEWEST_LETTERS:
         forms += small
     return forms if len(forms) <= _MOST_FORMS else forms[:_MOST_FORMS]
+
+
+def is_too_costly(words: list[str]) -> bool:
+    """A short word that is typed twice has every phrase with it read, and there are many."""
+    for number in range(1, len(words) - 1):  # the word in hand may yet grow
+        word: str = words[number]
+        if len(word) <= 3 and word != "x" and word.isalpha() and words.index(word) < number:
+            return True
+    return len(words) > MOST_WORDS
 
 
 def is_small(key: Key, start: int, word: str, lexicon: Lexicon) -> bool:
@@ -92,19 +105,22 @@ def sounded_out(key: Key, lexicon: Lexicon) -> list[Reading]:
     """Words, or all of the text, as pinyin or as Korean initials."""
     forms: list[Form] = []
     words: list[str] = key.text.rstrip(" ").split(" ")
+    if key.accents or is_too_costly(key.text.split(" ")):
+        return []
     start: int = 0
-    for first in range(len(words) if lexicon.sounds.rows and len(words) <= MOST_WORDS else 0):
+    for first in range(len(words)):
         end: int = start
         for last in range(first, len(words)):
             end = min(end + len(words[last]) + 1, len(key.text))
             sounds = Key("".join(words[first : last + 1]), [])
-            if len(sounds.text) > 1:
+            is_all = first == 0 and last + 1 == len(words)
+            if len(sounds.text) >= (2 if is_all else _SHORTEST_SOUNDS):
                 table: Table = lexicon.sounds
                 is_whole = key.text[end - 1] == " "
                 stored = table.whole(sounds.letters) if is_whole else table.begun(sounds.letters)
                 _add_all(forms, start, end, sounds, stored)
         start += len(words[first]) + 1
-    return [Reading(key, forms[:_MOST_FORMS], LAYOUT, FORM, 1)] if forms else []
+    return [Reading(key, forms[: 3 * MOST_FORMS], LAYOUT, FORM, 1)] if forms else []
 
 
 def _stored_as(word: Key, is_whole: bool, lexicon: Lexicon) -> list[str]:

@@ -10,12 +10,13 @@ from foretype.engine.any_order import starts_anywhere
 from foretype.engine.corrections import (
     MOST_NEAR_WORDS,
     UNLIKELY,
+    allowed_edits,
     allowed_word_edits,
     with_accents_of,
 )
 from foretype.engine.forms import Form, Reading
 from foretype.ranking import FORM, PARTIAL, TYPO
-from foretype.search.readings import FEWEST_LETTERS, MOST_WORDS, has_digit, is_small
+from foretype.search.readings import FEWEST_LETTERS, has_digit, is_small, is_too_costly
 from foretype.search.request import Hit
 from foretype.snapshot.lexicon import Lexicon
 from foretype.text.keys import Key
@@ -24,6 +25,8 @@ from foretype.text.routing import has_route
 _MOST_UNKNOWN = 2
 _MOST_LEFT_OUT = 4
 _TIERS_EACH = 2
+_MOST_CANDIDATES = 3_000
+"""For all readings that leave a word out. Several very common words are costly, and say little."""
 
 
 @final
@@ -50,7 +53,8 @@ class Recovery:
         self.words: list[TypedWord] = []
         """All but the small words. Those of a very long text are not looked at."""
         start: int = 0
-        while start < len(key.text) and key.text.count(" ") < MOST_WORDS:
+        end: int = 0 if is_too_costly(key.text.split(" ")) else len(key.text)
+        while start < end:
             word = TypedWord(key.text[start : key.text.find(" ", start) + 1 or None], start)
             if word.text == word.letters or not is_small(key, start, word.letters, lexicon):
                 self.words.append(word)
@@ -72,8 +76,9 @@ class Recovery:
         if len(unknown) > _MOST_UNKNOWN or (edits > 1 and len(unknown) > 1):
             return []
         in_company = len(self.words) > 1
-        # A lone word with one edit is a text with one edit, which has been tried.
-        if edits == 1 and self._key.text.find(" ") in (-1, len(self._key.text) - 1):
+        # A lone word has had the edits that a text of its length is allowed.
+        text = self._key.text
+        if " " not in text[:-1] and edits <= allowed_edits(len(text), text):
             return []
         return [
             word
@@ -108,8 +113,12 @@ class Recovery:
         head: TypedWord = self.words[0 if self._lexicon.head_first else -1]
         others = sorted([word for word in self.words if word is not head], key=_commonest_first)
         readings: list[Reading] = []
+        room: float = _MOST_CANDIDATES
         for word in unknown or [*others[: _MOST_LEFT_OUT - 1], head]:
-            if self._can_go(word):
+            counts = [each.count for each in self.words if each is not word and each.count]
+            candidates: float = min(counts) if counts and len(self.words) > 2 else 0
+            if candidates <= room and self._can_go(word):
+                room -= candidates
                 forms = [*self._forms, Form(word.start, word.end, Key("", []))]
                 tier = PARTIAL + _TIERS_EACH * len(readings)
                 readings.append(Reading(self._key, forms, tier, FORM, 1))

@@ -145,6 +145,7 @@ class Lookup(Enum):
     MATCHES = "matches"
     """The best phrases that match the text as it is, or one of the query's readings."""
     ONE_TYPO = "one typo"
+    ONE_TYPO_ANY_ORDER = "one typo, any order"
     TWO_TYPOS = "two typos"
     COUNT = "count"
     """One hit, whose score is how often phrases have the folded text, hidden ones included."""

@@ -26,7 +26,7 @@ from foretype.text.routing import shard_of
 
 _FILTER_BYTES = 8 << 20
 _MATCHES = Lookup.MATCHES
-_ONE_TYPO = Lookup.ONE_TYPO
+_TWO_TYPOS = Lookup.TWO_TYPOS
 
 
 @final
@@ -99,7 +99,7 @@ class ShardSearcher:
             return [Hit(HIDDEN, START, chance, word, "") for chance, word in near]
         if visibility.is_empty or not keys:
             return []
-        edits = 1 if query.lookup is Lookup.ONE_TYPO else 2
+        edits = 2 if query.lookup is _TWO_TYPOS else 1
         return self._best(query, corrections(shard, keys[0], edits), TYPO, visibility)
 
     def _phrase(self, query: ShardQuery, visibility: Visibility) -> list[Hit]:
@@ -198,11 +198,12 @@ def _match_all(
 ) -> None:
     """Of two keys that match a phrase equally well, the first counts."""
     if query.lookup is not _MATCHES:
+        any_order = query.lookup is Lookup.ONE_TYPO_ANY_ORDER
         for key in keys:
             factor: float = (
-                likelihood(query.keys[0].text, key.text) if query.lookup is _ONE_TYPO else 1.0
+                likelihood(query.keys[0].text, key.text) if query.lookup is not _TWO_TYPOS else 1.0
             )
-            _match(segment, key, key.text, tier, factor, query.lookup is _ONE_TYPO, best)
+            _match(segment, key, key.text, tier, factor, any_order, best)
         return
     for key in keys:
         _match(segment, key, key.text, tier, 1, True, best)

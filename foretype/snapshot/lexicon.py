@@ -49,7 +49,7 @@ class Table:
         """What a whole word stands for."""
         found: list[str] = []
         row, size = self._first(typed), len(typed)
-        while row < self.rows and self._compare(row, typed) == 0:
+        while len(found) < MOST_FORMS and row < self.rows and self._compare(row, typed) == 0:
             if self._text[self._starts[row] + size] != _TAB:
                 break
             found.append(self._stored(row))
@@ -130,6 +130,8 @@ class Lexicon:
         for spelling in fields.get("small_words", ()):
             key = to_key(spelling)
             self.small_words.setdefault(key.text, []).append(key.accents)
+        self.light_weight: float = fields.get("light_weight", 0)
+        """Few visitors want a phrase that weighs less."""
         self.head_first: bool = fields.get("head_first", False)
         self.keyboards: dict[str, float] = fields.get("keyboards", {})
         """By keyboard or input method, the share of the phrases that it is for."""

@@ -65,7 +65,7 @@ class Manifest:
     completions: dict[str, Any] = field(default_factory=dict)
     """If it has that index: their `top_score`, and what they must not spell out."""
     lexicon: dict[str, Any] = field(default_factory=dict)
-    """If it has that index: its `languages`, `small_words`, `head_first` and `keyboards`."""
+    """If it has that index: its languages, small words and keyboards."""
     format: int = FORMAT_VERSION
     folding: int = FOLDING_VERSION
 

@@ -33,6 +33,7 @@ SIGNS = {
 """By keyboard, a pattern that the texts match for which it is worth trying."""
 
 _has_hangul = re.compile(f"[{HANGUL}가-힣]").search
+_has_a_word = re.compile(r"[^\W\d]\S{2}|[가-힣]").search
 _is_latin = re.compile("[a-zA-Z0-9 ]+").fullmatch
 _FROM_QWERTY = {name: str.maketrans(_QWERTY, keys) for name, keys in LAYOUTS.items()}
 _TO_QWERTY = {
@@ -59,6 +60,8 @@ def are_neighbours(key: str, other: str) -> bool:
 
 def retyped(text: str, keyboards: Iterable[str]) -> list[str]:
     """Latin keys as each of the keyboards would give them, or other keys as Latin ones."""
+    if not _has_a_word(text):
+        return []
     if text.isascii():
         found = [each(text) for name in keyboards for each in _METHODS.get(name, ())]
         return [each for each in dict.fromkeys(found) if not each.isascii()]

@@ -1,6 +1,7 @@
 """Matching word by word: other forms, corrections, other keyboards and a word less."""
 
 import random
+from dataclasses import replace
 from itertools import permutations
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from foretype import Index
 from foretype.blocklist import Blocklist, Term
 from foretype.rules import Rules
+from foretype.search.coordinator import LARGE
 from tests.support.snapshots import index_of, ranked_rows, snapshot_of
 
 SHOP = """
@@ -16,7 +18,7 @@ SHOP = """
     Ventil 06A 115 561 B, kettle KT4820, socket 1/2 inch, jigsaw 1000, vitamin c serum, sofa arms,
     salt & pepper, walnut coffee table, bora island, iphone 15 case, điện thoại, bó hoa,
     nước hoa, 냉장고, 김치 냉장고, 苹果13手机壳, 藍牙耳機, カメラ, コーヒーカップ,
-    ноутбук, headphones, necessary, cart wheel, dart board
+    ноутбук, headphones, necessary, cart wheel, dart board, airfryer liners
 """
 PHRASES = [(text.strip(), 100 - place) for place, text in enumerate(SHOP.split(","))]
 
@@ -111,6 +113,14 @@ def test_the_word_that_names_the_thing_is_left_out_last():
     index = index_of([("red leather jacket", 9), ("leather sofa", 1), ("red wine", 5)])
     assert index.suggest("red leather sofa") == ["leather sofa", "red leather jacket"]
     assert Index(index.snapshot, rules=Rules(typos_below=0)).suggest("red leather sofa") == []
+
+
+def test_a_large_version_has_other_forms_wait(snapshot):
+    index = Index(replace(snapshot, manifest=replace(snapshot.manifest, phrases=LARGE + 1)))
+    assert index.suggest("air fryer") == ["air fryer"]
+    assert Index(snapshot).suggest("air fryer") == ["air fryer", "airfryer liners"]
+    assert index.suggest("desk lamps") == ["desk lamp"]
+    assert index.suggest("lamps") == ["lamps", "desk lamp"]
 
 
 def test_synonyms_combine_with_forms_and_with_each_other():

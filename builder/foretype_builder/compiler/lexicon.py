@@ -29,6 +29,8 @@ MOST_TEXTS = 100_000
 """Of each ranked file, for each kind of row."""
 MOST_ROWS = 100_000
 """Of each kind."""
+_LIGHT_SHARE = 0.05
+_SAMPLE = 20_000
 _LONGEST_TYPED = 48
 _FURTHER_TEXTS = "aliases", "keywords"
 _is_a_word = re.compile(r"[^\W\d](?:[^\d.+#]*)").fullmatch
@@ -39,7 +41,7 @@ def write_lexicon(
 ) -> tuple[ShardInfo, dict[str, Any]]:
     """Returns its files, and its fields for the manifest."""
     texts = _heaviest(ranked, "")
-    sample = pa.array(texts, pa.string())
+    sample = pa.array(texts[:: len(texts) // _SAMPLE + 1], pa.string())
     language = Language.implied(languages, lambda signs: _share(sample, signs))
     spelled = [each.replace("-", " ") for each in fold_each(texts)]
     keys = ACCENT.sub("", "\n".join(spelled).replace("'", "")).split("\n")
@@ -72,10 +74,18 @@ def write_lexicon(
     fields = {
         "languages": [*language.names],
         "small_words": sorted(fold_each([*language.optional_words])),
+        "light_weight": _light_weight(ranked[0]),
         "head_first": language.head_first,
         "keyboards": {name: share for name, share in shares.items() if share},
     }
     return ShardInfo(rows, 0, 0, files), fields
+
+
+def _light_weight(ranked: Path) -> float:
+    """The phrases that weigh less than this have only `_LIGHT_SHARE` of all the weight."""
+    weights = pa.ipc.open_file(pa.memory_map(str(ranked))).read_all()["weight"].to_numpy()
+    sums = weights.cumsum()
+    return float(weights[sums.searchsorted(sums[-1] * (1 - _LIGHT_SHARE))]) if len(sums) else 0
 
 
 def _heaviest(ranked: Sequence[Path], pattern: str) -> list[str]:
