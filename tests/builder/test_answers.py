@@ -74,6 +74,15 @@ def test_a_suggestion_has_its_main_categories_best_first(built, write, log, rank
     assert ranked["unicorn"]["categories"] is None
 
 
+def test_a_category_that_a_suggestion_names_is_not_offered(built, write, log, ranked):
+    rows = "name,brand,category\nAero Helmet,Giro,Helmets\nHelmet Bag,Giro,Bags\nBell,Oi,Bells\n"
+    built(catalog=write(rows), queries=log({"giro helmet": 50, "aero helmet": 9, "aero": 9}))
+    assert ranked["aero"]["categories"] == ["Helmets"]
+    assert ranked["giro helmet"]["categories"] == ["Bags"]
+    for text in "Aero Helmet", "Helmet Bag", "Oi Bells":
+        assert ranked[text]["categories"] is None
+
+
 @pytest.mark.parametrize("is_sampled", [False, True])
 def test_tags_and_sinking_equal_brute_force(built, write, log, ranked, monkeypatch, is_sampled):
     if is_sampled:

@@ -68,13 +68,18 @@ def find_answers(work: Workspace, language: Language) -> None:
             CREATE TABLE answers AS
             WITH shelves AS (
                 SELECT phrase, category, sum(worth) AS worth FROM matches
-                WHERE category IS NOT NULL AND hash(lower(category)) != phrase
+                WHERE category IS NOT NULL
                 GROUP BY phrase, category
                 QUALIFY sum(worth) >= {MAIN_SHARE} * max(sum(worth)) OVER (PARTITION BY phrase)
+            ), named AS (
+                -- "helmet in Helmets" would narrow nothing.
+                SELECT phrase, category FROM shelves
+                JOIN sought USING (phrase) JOIN shelved USING (category)
+                WHERE list_has_all(sought.terms, shelved.terms)
             ), main AS (
                 SELECT phrase,
                        arg_min(category, (-worth, category), {MAIN_CATEGORIES}) AS categories
-                FROM shelves GROUP BY phrase
+                FROM shelves ANTI JOIN named USING (phrase, category) GROUP BY phrase
             ), tagged AS (
                 SELECT phrase, list_sort(list(tag)) AS tags FROM (
                     SELECT DISTINCT phrase, tag FROM matches
@@ -83,7 +88,8 @@ def find_answers(work: Workspace, language: Language) -> None:
             )
             FROM main FULL JOIN tagged USING (phrase);
 
-            DROP TABLE stocked; DROP TABLE sought; DROP TABLE anchors; DROP TABLE matches"""
+            DROP TABLE stocked; DROP TABLE sought; DROP TABLE shelved;
+            DROP TABLE anchors; DROP TABLE matches"""
     )
 
 
@@ -100,12 +106,13 @@ def sink_unanswered(work: Workspace, tally: Tally) -> None:
 
 
 def _list_terms(work: Workspace, language: Language) -> None:
-    """Makes `sought` and `stocked`, which give the `terms` of each spelling and product."""
+    """Makes `sought`, `stocked` and `shelved`: the `terms` of spellings, products, categories."""
     work.db.execute(
         """CREATE TABLE sought (phrase UBIGINT, spelling UBIGINT, terms UINTEGER[],
                                 signature UBIGINT);
            CREATE TABLE stocked (product UBIGINT, category VARCHAR, tag_set UBIGINT,
                                  worth DECIMAL(18, 4), terms UINTEGER[], signature UBIGINT);
+           CREATE TABLE shelved (category VARCHAR, terms UINTEGER[], signature UBIGINT);
            CREATE TABLE tag_sets AS SELECT DISTINCT hash(tags) AS tag_set, tags FROM products"""
     )
     spellings = work.batches(
@@ -137,7 +144,12 @@ def _list_terms(work: Workspace, language: Language) -> None:
                     ).regexp_extract_all('{WORD}') AS terms
              FROM texts"""
     )
-    for table, batches in ("sought", spellings), ("stocked", products):
+    categories = work.batches(
+        f"""SELECT category,
+                   regexp_extract_all(translate(lower(category), '''’', ''), '{WORD}') AS terms
+            FROM (SELECT DISTINCT unnest(categories[-1:]) AS category FROM products)"""
+    )
+    for table, batches in ("sought", spellings), ("stocked", products), ("shelved", categories):
         hashed = work.map(partial(_as_terms, language), batches)
         work.load(table, hashed, f"* REPLACE (list_distinct(terms) AS terms), {SIGNATURE}")
 
