@@ -6,7 +6,20 @@ from urllib.parse import urlencode
 
 import pytest
 
-from tests.compat.shop import MARKUP, QUERIES, algolia_body, from_algolia, hits, post
+from foretype_builder.build import build
+from foretype_builder.settings import Settings
+from tests.compat.shop import (
+    BOTH,
+    MARKUP,
+    QUERIES,
+    SEARCH,
+    algolia_body,
+    from_algolia,
+    hits,
+    opensearch_body,
+    post,
+)
+from tests.support.processes import Node
 
 AIS = {"highlightPreTag": "__ais-highlight__", "highlightPostTag": "__/ais-highlight__"}
 TAGS = {
@@ -37,6 +50,25 @@ def test_a_product_has_every_public_field(node):
     assert (hit["objectID"], hit["name"]) == ("1", row.pop("text"))
     del row["highlights"]
     assert row.items() <= hit.items()
+
+
+def test_twins_without_ids_have_records_of_their_own_in_both_protocols(tmp_path):
+    (tmp_path / "shop.csv").write_text("name,brand\nTrail Shoe,Acme\nTrail Shoe,Bolt\n")
+    build(Settings(catalog=[tmp_path / "shop.csv"]), tmp_path / "store")
+    with Node(tmp_path / "store", *BOTH) as node:
+        found = [hit["objectID"] for hit in hits(node, "trail", "products")]
+        reply = post(node, "/products/_search", opensearch_body("trail"))
+    assert found == ["Trail Shoe Acme", "Trail Shoe Bolt"]
+    assert [option["_id"] for option in reply.json["suggest"]["found"][0]["options"]] == found
+
+
+def test_a_completion_corrects_no_word_where_typos_are_off_in_both_protocols(node):
+    corrected = [(hit["query"], hit["match"]) for hit in hits(node, "kettel stan")]
+    assert ("kettle stand", "completion") in corrected
+    assert from_algolia(node, "kettel stan", typoTolerance=False) == []
+    assert from_algolia(node, "kettle stan", typoTolerance=False) == ["kettle stand"]
+    reply = post(node, SEARCH, opensearch_body("kettel stan"))
+    assert reply.json["suggest"]["found"][0]["options"] == []
 
 
 def test_popularity_comes_from_rank_alone(node):

@@ -17,7 +17,9 @@ from foretype_node.compat.calls import (
     as_object,
     as_text,
     as_texts,
+    is_corrected,
     read_body,
+    record_id,
 )
 from foretype_node.query import decoded
 
@@ -81,7 +83,8 @@ class Query:
     def answer(self, result: Result) -> dict[str, Any]:
         hits = self._index.hits_of(result)
         if not self._corrects:
-            hits = [hit for hit in hits if result.match_of(hit) not in ("typo", "partial")]
+            hits = [hit for hit in hits if not is_corrected(hit, result)]
+            hits = [hit for hit in hits if result.match_of(hit) != "partial"]
         count: int = len(hits)
         return {
             "hits": [self._record(hits[rank], result, count - rank) for rank in range(count)],
@@ -146,7 +149,7 @@ class Query:
         del record["text"]
         if self._index.is_products:
             record["name"] = hit.text
-            record["objectID"] = record.get("id") or hit.text
+            record["objectID"] = record_id(hit)
         else:
             record["query"] = record["objectID"] = hit.text
             record["nb_words"] = hit.text.count(" ") + 1

@@ -92,3 +92,14 @@ def as_boolean(name: str, value: object) -> bool:
     if value is False or value == "false":
         return False
     raise CompatError(f"{name} must be true or false")
+
+
+def record_id(hit: Hit) -> str:
+    """A product's id, or else the text with whatever tells the product from others of its name."""
+    return hit.details_to_show().id or (f"{hit.text} {hit.product}" if hit.product else hit.text)
+
+
+def is_corrected(hit: Hit, result: Result) -> bool:
+    """Whether a typo was corrected, for a stored phrase or in the words before a completion."""
+    match = result.match_of(hit)
+    return match == "typo" or (match == "completion" and not result.was_typed(hit.key))

@@ -18,7 +18,9 @@ from foretype_node.compat.calls import (
     as_object,
     as_text,
     as_texts,
+    is_corrected,
     read_body,
+    record_id,
 )
 
 _SIZE = 5
@@ -86,8 +88,8 @@ class Suggester:
             self.fuzzy = Fuzzy(fuzzy if isinstance(fuzzy, dict) else {}, self.text)
 
     def keeps(self, hit: Hit, result: Result) -> bool:
-        if (match := result.match_of(hit)) != "typo":
-            return match != "partial" or self.fuzzy is not None
+        if not is_corrected(hit, result):
+            return result.match_of(hit) != "partial" or self.fuzzy is not None
         return self.fuzzy is not None and self.fuzzy.allows(result.keys[0].text, hit.key)
 
 
@@ -163,7 +165,7 @@ class OpenSearchCall:
             option = {
                 "text": hit.text,
                 "_index": self._index.name,
-                "_id": source.get("id") or hit.text,
+                "_id": record_id(hit),
                 "_score": float(count - rank),
             }
             if self._has_source:
