@@ -128,3 +128,11 @@ def test_tags_are_the_union_of_what_merged(built, write):
     assert result.suggest("br", filters=["country:fr", "size:large"]) == ["Brass Bell"]
     assert result.suggest("cr", filters=["category:bells"]) == ["Crane"]
     assert result.suggest("cr", filters=["category:locks"]) == []
+
+
+def test_a_hidden_product_s_name_is_dropped_in_the_plural_too(built, write, log):
+    rows = "name,status\nZephyr Drone,draft\nLeather Sofa,draft\nOslo Leather Sofa,active\n"
+    queries = log({"zephyr drone": 30, "zephyr drones": 9, "leather sofas": 9})
+    result = built(catalog=write(rows), queries=queries)
+    assert result.suggest("zephyr") == []
+    assert "leather sofas" in result.texts

@@ -18,13 +18,14 @@ UNSPACED_NAME = 5
 """In a script without spaces, this many characters are taken to be several words."""
 
 _words = re.compile(f"[{UNSPACED}]|[^\\s'{UNSPACED}-]+").findall
+_ends_in_a_word = re.compile(r" [a-z]{4,}$").search
 _is_unspaced = re.compile(f"[{UNSPACED}]").search
 
 
 @dataclass(frozen=True)
 class UnpublishedNames:
     hashes: bytes = b""
-    """Sorted, 8 bytes a name. A version keeps them, so that trends can be screened too."""
+    """Sorted, 8 bytes a spelling. A version keeps them, so that trends can be screened too."""
 
     @classmethod
     def of(cls, names: Sequence[str]) -> Self:
@@ -34,7 +35,7 @@ class UnpublishedNames:
             for name in names
             if " " in name or (len(name) >= UNSPACED_NAME and _is_unspaced(name))
         ]
-        return cls(np.unique(name_hashes(several)).tobytes())
+        return cls(np.unique(name_hashes([*several, *_in_other_number(several)])).tobytes())
 
     def hold_all(self, texts: Sequence[str]) -> list[bool]:
         """Says which texts are such a name, whatever their accents, spacing and hyphens."""
@@ -49,6 +50,11 @@ def name_hashes(texts: Sequence[str]) -> NDArray[np.uint64]:
     """Returns hashes that ignore case, accents, spacing and hyphens. Stores keep them."""
     squeezed = ("".join(_words(key)).encode() for key in fold_all(texts))
     return np.array([*map(xxhash.xxh3_64_intdigest, squeezed)], HASH)
+
+
+def _in_other_number(names: list[str]) -> list[str]:
+    """With or without a last s. `iPhone 5s` is no plural, so a short last word stays as it is."""
+    return [name[:-1] if name[-1] == "s" else f"{name}s" for name in names if _ends_in_a_word(name)]
 
 
 def names_in_use(names: Iterable[str], own: Sequence[str]) -> set[str]:
