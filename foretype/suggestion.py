@@ -13,7 +13,7 @@ class Suggestion:
     kind: str
     """query, phrase, product, brand or category."""
     match: str
-    """start, word, any-order, completion, typo, synonym or pinned."""
+    """start, word, any-order, form, synonym, completion, typo, layout, partial or pinned."""
     score: float
     source: str
     highlights: list[Range]
