@@ -71,6 +71,7 @@ def test_a_printed_list_restores_a_lost_one(shop, run):
         ("terms.txt", "su\u0301ng\rred hat\r"),
         ("terms.txt", "# Weapons\nsúng\n#\nred hat\n"),
         ("terms.csv", "sep=;\nTerm;Kind\nsúng;\nred hat;Words\n"),
+        ("terms.csv", "Our list\nKind,Term,Why\nwords,súng,a gun\n,red hat,\nexact,,\n"),
         ("terms.csv", '"súng",\n"red hat",\n,\n'),
     ],
 )

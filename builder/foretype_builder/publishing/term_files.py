@@ -6,12 +6,12 @@ import re
 
 from foretype.errors import ForetypeError
 from foretype_builder.publishing.blocking import Kind, Line, checked
-from foretype_builder.spreadsheets import decoded, unguarded
+from foretype_builder.spreadsheets import TITLE_ROWS, decoded, read_csv, unguarded
 
 HEADER = re.compile(r"(blocked )?(term|word|keyword|phrase)s?|blocklist", re.IGNORECASE)
 COMMENT = re.compile(r"#(\s|$)|sep=.?$")  # #hashtag is a term
 CONTROL = re.compile(r"[\x00-\x1f]")
-TITLE_ROWS = 5
+COLUMNS = "term", "kind"
 
 
 def format_line(line: Line) -> str:
@@ -22,27 +22,40 @@ def format_line(line: Line) -> str:
 
 def parse_lines(name: str, data: bytes, kind: Kind) -> list[Line]:
     """`kind` is for the lines that state none. A `.csv` file is read as spreadsheets save it."""
-    text = decoded(name, data)
-    file = io.StringIO(text, newline="")
-    if is_csv := name.lower().endswith(".csv"):
-        rows = csv.reader(file, delimiter=max(",;\t", key=text.count))
-    else:
-        rows = csv.reader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
+    text, is_csv = decoded(name, data), name.lower().endswith(".csv")
     lines: list[Line] = []
     numbers = []
-    try:
-        for row in rows:
-            term, *rest = [cell.strip() for cell in row if cell.strip()] or [""]
+    for number, row in _rows(name, text, is_csv):
+        term, *rest = [cell.strip() for cell in row if cell.strip()] or [""]
+        try:
             if not _states_kind(rest):
                 if not term or COMMENT.match(term) or (HEADER.fullmatch(term) and not lines):
                     continue
                 if is_csv and HEADER.fullmatch(term) and len(lines) < TITLE_ROWS:
                     raise ForetypeError("this looks like a header: remove the rows above it")
             lines.append(_line(unguarded(term) if is_csv else term, rest, kind))
-            numbers.append(rows.line_num)
-    except (ForetypeError, csv.Error) as error:
-        raise ForetypeError(f"{name}, line {rows.line_num}: {error}") from None
+        except ForetypeError as error:
+            raise ForetypeError(f"{name}, line {number}: {error}") from None
+        numbers.append(number)
     return checked(lines, lambda position: f"{name}, line {numbers[position]}: ")
+
+
+def _rows(name: str, text: str, is_csv: bool) -> list[tuple[int, list[str]]]:
+    """Each with its line. Under a header with both COLUMNS, any other column is passed over."""
+    file = io.StringIO(text, newline="")
+    if is_csv:
+        reader = csv.reader(file, delimiter=max(",;\t", key=text.count))
+    else:
+        reader = csv.reader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
+    try:
+        rows = [(reader.line_num, row) for row in reader]
+    except csv.Error as error:
+        raise ForetypeError(f"{name}, line {reader.line_num}: {error}") from None
+    if is_csv and any({*COLUMNS} <= {c.strip().lower() for c in r} for _, r in rows[:TITLE_ROWS]):
+        named = read_csv(name, text.encode(), COLUMNS)
+        cells = ((number, row.get("term", ""), row.get("kind", "")) for number, row in named)
+        return [(number, [term, kind]) for number, term, kind in cells if term.strip()]
+    return rows
 
 
 def _states_kind(cells: list[str]) -> bool:

@@ -14,7 +14,7 @@ from foretype_builder.publishing.blocking import (
     checked,
     needs_rebuild,
 )
-from foretype_builder.publishing.term_files import parse_lines
+from foretype_builder.publishing.term_files import COLUMNS, parse_lines
 from foretype_builder.spreadsheets import as_csv
 from foretype_console.store_view import plain_key
 from foretype_console.visit import Visit, download, route
@@ -66,7 +66,7 @@ def import_csv(visit: Visit) -> Response:
 
 def export_csv(visit: Visit) -> Response:
     lines = (line for _, line in visit.contents.keyed_lines)
-    return download("blocklist.csv", as_csv(("term", "kind"), lines))
+    return download("blocklist.csv", as_csv(COLUMNS, lines))
 
 
 def _kind(visit: Visit) -> Kind:
