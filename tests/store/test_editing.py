@@ -101,7 +101,9 @@ def test_rules_are_read_from_csv_as_spreadsheets_save_it():
     ]
     for row, reason in [
         ("boost,lamp,many", "a boost is a number"),
-        ("pin,lamp,la,26/11/2027", "expected a date"),
+        ("pin,lamp,la,Nov 2027", "expected a date"),
+        ("pin,lamp,la,26/11/2027 09:00", "expected a date"),
+        ("pin,lamp,la,3/4/2027", "may be 2027-03-04 or 2027-04-03"),
         ("pin,,la", "expected 1 to 256"),
         ("bury,,", "expected 1 to 256"),
         ("synonyms,,", "expected 2 to 50"),
@@ -111,6 +113,12 @@ def test_rules_are_read_from_csv_as_spreadsheets_save_it():
     ]:
         with pytest.raises(ForetypeError, match=f"a.csv, line 2: .*{reason}"):
             parse_entries("a.csv", f"rule,text,value,from\n{row}".encode())
+
+
+@pytest.mark.parametrize("day", ["26.11.2027", "11/26/27", "2027/11/26", "26 Nov 2027", "46717"])
+def test_a_rule_s_day_is_read_as_a_spreadsheet_saves_it(day):
+    [entry] = parse_entries("a.csv", f"rule,text,until\nbury,lamp,{day}".encode())
+    assert entry.until == "2027-11-26"
 
 
 def latest(store):

@@ -1,6 +1,7 @@
 """The rules' file as a flat list of entries, which can be added and removed one at a time."""
 
 import csv
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -8,11 +9,14 @@ from foretype.errors import ForetypeError
 from foretype.rules import MARKET_SECTIONS, Rules, compose
 from foretype.text.spelling import MAX_LENGTH, identity_of, tidy_all
 from foretype_builder.publishing.yaml_edits import data_of, with_data
+from foretype_builder.reading.dates import date_of, read_date
 from foretype_builder.spreadsheets import read_csv
 
 SECTIONS = *MARKET_SECTIONS, "typos_below"
 COLUMNS = "rule", "text", "value", "market", "from", "until"
 _MAPPINGS = "boost", "boost_all", "redirect"
+_is_whole_day = re.compile(r"\d{5}|\w+\W+\w+\W+\w+").fullmatch
+"""A spreadsheet's serial number, or three parts."""
 
 type Scope = dict[str, Any]
 """The sections of the file itself, of a market or of a period."""
@@ -76,6 +80,7 @@ def parse_entries(name: str, data: bytes) -> list[Entry]:
     entries = []
     for number, row in read_csv(name, data, COLUMNS[:2]):
         try:
+            row |= {end: _as_iso(row.get(end, "")) for end in ("from", "until")}
             entries.append(entry_of([row.get(column, "") for column in COLUMNS]))
         except ForetypeError as error:
             raise ForetypeError(f"{name}, line {number}: {error}") from None
@@ -112,6 +117,16 @@ def difference(old: str, new: str) -> tuple[list[Entry], list[Entry]]:
     """Returns the entries that `new` adds, and those that it removes."""
     before, after = dict.fromkeys(entries_of(old)), dict.fromkeys(entries_of(new))
     return [e for e in after if e not in before], [e for e in before if e not in after]
+
+
+def _as_iso(cell: str) -> str:
+    """A day as a spreadsheet has saved it. Anything else is left to the rules' own check."""
+    if ":" in cell or not _is_whole_day(cell.strip()):
+        return cell
+    days = sorted(date_of(int(day)).isoformat() for day in {*read_date(cell).values()})
+    if len(days) > 1:
+        raise ForetypeError(f"{cell} may be {' or '.join(days)}: write it in that form")
+    return days[0] if days else cell
 
 
 def _scopes(data: Scope) -> Iterator[tuple[Scope, str, str, str]]:
