@@ -13,6 +13,9 @@ from foretype import Index
 from foretype.store import open_store
 from foretype.store.documents import decode_trends
 from foretype_builder.build import build
+from foretype_builder.live.changes import publish_changes
+from foretype_builder.live.offers import retire_offers
+from foretype_builder.live.products import Change
 from foretype_builder.settings import Settings
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/store"))
@@ -58,3 +61,14 @@ def test_trends(release):
 def test_a_new_version_builds_from_the_history(release):
     build(Settings(history=release / "history"), release / "store")
     assert Index.open(release / "store").suggest("ecl") == ["eclipse glasses"]
+
+
+def test_a_price_that_was_sent_outlasts_the_first_export_with_prices(release):
+    location, catalog = release / "store", release / "products.csv"
+    store, sale = open_store(location), Change("1", on_sale=True, offer={"price": 17.5})
+    publish_changes(store, Index.open(location), [sale])
+    for exported, shown in (80, 17.5), (80, 17.5), (70, 70):
+        catalog.write_text(f"id,name,price\n1,Red Kettle,{exported}\n")
+        build(Settings(catalog=[catalog]), location)
+        retire_offers(store, lambda: Index.open(location).snapshot, ())
+        assert [each.price for each in Index.open(location).products("kettle")] == [shown]

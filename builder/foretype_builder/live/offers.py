@@ -26,6 +26,7 @@ from foretype_builder.live.products import Change
 MOST_UPDATES = 10_000
 """Past this many rows, the updates are moved into the offers."""
 MOST_FORMER = 8
+FORMAT_WITH_PRICES = 3
 _NOT_LISTED = Details("product", "")
 
 
@@ -38,6 +39,9 @@ class Offer:
     """For each detail that was sent, its earlier values. It has none once an export agrees."""
     built: float = 0
     """When the latest version that it has been weighed against was."""
+    is_blind: bool = False
+    """Whether it was sent under a version of 0.2.0 or earlier, which kept no price or stock. The
+    first export that gives one may then be as old as that version's."""
 
     def take(self, values: Mapping[str, Any], listed: Details) -> None:
         for name, value in values.items():
@@ -55,8 +59,11 @@ class Offer:
             exported = getattr(listed, name)
             if former and exported == self.sent[name]:
                 self.former[name] = []
+            elif self.is_blind and former[:1] == [None]:
+                former[0] = exported
             elif exported not in former:
                 del self.sent[name], self.former[name]
+        self.is_blind &= listed.price is None and listed.in_stock is None
 
 
 def stored_marks(store: Store) -> Marks:
@@ -87,6 +94,7 @@ def publish_offers(
                 details = listed[change.id] or _NOT_LISTED
                 rows[change.id].settle(details, live.manifest.created)
                 rows[change.id].take(change.offer, details)
+                rows[change.id].is_blind |= live.manifest.format < FORMAT_WITH_PRICES
         changed = {
             product_hash(id): row
             for id, row in rows.items()
