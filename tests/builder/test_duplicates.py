@@ -81,7 +81,7 @@ def test_a_spelling_below_the_floor_or_refused_is_no_alias(built, log):
     counts = {"red hat": 90, "redhat": 4, "hat for red": 50}
     result = built(queries=log(counts), policy=lambda texts: ["for" not in text for text in texts])
     assert result.weights == {"red hat": 90}
-    assert "red hat" not in result.suggest("hat for")
+    assert result.index.snapshot.shards[0].keys(0) == [b"red hat"]
 
 
 def test_a_campaign_s_code_is_no_suggestion(built, log):
