@@ -35,6 +35,7 @@ _MOST_WORDS = 12
 _SHORTEST_CORRECTED = 5
 _LEAST_GUESS = 0.02
 """A guess with a smaller share is mostly nonsense."""
+_ENOUGH_HITS = 2
 _DOUBT = 1.0
 """A tail with this many searches has half of the say."""
 _TITLES_SHARE = 0.25
@@ -140,8 +141,11 @@ class Completer:
         for candidate in sorted(candidates.values(), key=_rank_of):
             if len(chosen) == room or (query.filters and not candidate.is_backed):
                 break
-            if candidate.is_guess() and candidate.share < _LEAST_GUESS and (hits or chosen):
-                continue
+            if candidate.is_guess() and (hits or chosen):
+                # In a shop, a guess may well find no product.
+                is_needless = self._has_catalog and len(hits) >= _ENOUGH_HITS
+                if is_needless or candidate.share < _LEAST_GUESS:
+                    continue
             text, wish = candidate.text, _wish_of(candidate.text)
             is_shown = wish in shown or (len(respelled) > 0 and _in_any_order(text) in respelled)
             if text != echo and not is_shown and self._vetting.allows(text):
