@@ -91,8 +91,15 @@ def _write(work: Workspace, blocklist: Blocklist, path: Path, account: Account) 
     columns = _columns(work.settings)
     joins = ""
     if "aliases" in columns:
+        # A rare `case iphone` must not make all of `iphone case` a match at the start of `ca`.
         joins += """ LEFT JOIN (
-            SELECT identity, list_sort(list(DISTINCT alias)) AS aliases FROM aliases GROUP BY ALL
+            SELECT identity, list_sort(list(DISTINCT alias) FILTER (starts_alike)) AS aliases,
+                   list_sort(list(DISTINCT alias) FILTER (NOT starts_alike)) AS keywords
+            FROM (
+                SELECT *, translate(lower(alias), ' -', '')[:3] = translate(identity, ' -', '')[:3]
+                          AS starts_alike
+                FROM aliases
+            ) GROUP BY ALL
         ) USING (identity)"""
     if work.settings.catalog:
         joins += " LEFT JOIN answers ON phrase = hash(identity)"
@@ -124,7 +131,7 @@ def _columns(settings: Settings) -> dict[str, str]:
     if not len(settings.phrases) == sum(settings.sources.values()) == 1:
         columns |= {"kind": PUBLISHED_KIND, "source": "source"}
     if settings.queries or settings.history or settings.catalog:
-        columns["aliases"] = "aliases"
+        columns |= {name: name for name in ("aliases", "keywords")}
     if settings.catalog:
         columns |= {name: name for name in ("id", "url", "image")}
         columns["categories"] = "coalesce(answers.categories, own.categories)"

@@ -13,7 +13,16 @@ from foretype.engine.corrections import corrections
 from foretype.engine.highlights import highlights
 from foretype.engine.prefix import match_way
 from foretype.overlay import CatalogChanges
-from foretype.ranking import AS_TYPED, BURIED, COMPLETION, OTHER_ACCENTS, PENDING, START, TYPO
+from foretype.ranking import (
+    AS_TYPED,
+    BURIED,
+    COMPLETION,
+    LATER_WORD,
+    OTHER_ACCENTS,
+    PENDING,
+    START,
+    TYPO,
+)
 from foretype.search.hiding import Hiding
 from foretype.search.layers import Layers
 from foretype.search.request import Hit, ShardQuery
@@ -133,7 +142,8 @@ class Completer:
         # A phrase that was found by another spelling stands for that spelling too.
         respelled: set[str] = set()
         for hit in hits:
-            if hit.way == START and hit.tier < TYPO and not hit.text.lower().startswith(words[0]):
+            is_stored = hit.way <= LATER_WORD and hit.tier < TYPO and not hit.is_title
+            if is_stored and not hit.text.lower().startswith(words[0]):
                 respelled.add(_in_any_order(hit.text))
         echo = _lowered(query.text)
         chosen: list[Candidate] = []

@@ -188,3 +188,8 @@ def test_a_merged_spelling_does_not_come_back_as_a_completion(built):
 def test_a_vietnamese_tone_stays_where_it_was_written(built):
     index = built(queries="query,count\nloài người,9\nhoàng tử,9\n")
     assert index.suggest("Hoàng loa")[0] == "hoàng loài người"
+
+
+def test_a_rare_order_of_words_does_not_lift_the_usual_one(built):
+    index = built(queries="query,count\niphone case,900\ncase iphone,9\ncable,90\n")
+    assert index.suggest("ca", 2) == ["cable", "iphone case"]

@@ -28,6 +28,7 @@ PHRASES = pa.schema(
         ("tags", pa.list_(pa.string())),
         ("categories", pa.list_(pa.string())),
         ("aliases", pa.list_(pa.string())),
+        ("keywords", pa.list_(pa.string())),
         ("markets", pa.list_(pa.struct({"market": pa.string(), "weight": pa.float64()}))),
     ]
 )
@@ -37,7 +38,7 @@ products, best first."""
 PRODUCTS = pa.schema(
     [
         *map(PHRASES.field, ("text", "weight", "kind", "source", "id", "url", "image", "tags")),
-        ("keywords", pa.list_(pa.string())),
+        PHRASES.field("keywords"),
         ("brand", pa.string()),
         ("price", pa.float64()),
         ("currency", pa.string()),
