@@ -1,6 +1,7 @@
 # What the functions of foretype/native.py are in compiled code.
 
 from cpython.unicode cimport PyUnicode_DecodeUTF8
+from libc.string cimport memchr
 
 cdef extern from *:
     """
@@ -15,3 +16,11 @@ cdef inline str decode(const unsigned char[::1] view, long start, long end):
     if not 0 <= start <= end <= view.shape[0]:
         raise IndexError("the text is out of bounds")
     return PyUnicode_DecodeUTF8(<const char*> &view[start], end - start, NULL) if start < end else ""
+
+cdef inline long next_byte(const unsigned char[::1] view, long byte, long start, long end) except -1:
+    if not 0 <= start <= end <= view.shape[0]:
+        raise IndexError("the text is out of bounds")
+    cdef const unsigned char* found = NULL
+    if start < end:
+        found = <const unsigned char*> memchr(&view[start], byte, end - start)
+    return start + (found - &view[start]) if found else end

@@ -42,3 +42,9 @@ def lowest_bit(bits: int) -> int:
 
 def decode(view: Bytes, start: int, end: int) -> str:
     return str(view[start:end], "utf-8")
+
+
+def next_byte(view: Bytes, byte: int, start: int, end: int) -> int:
+    """Where the byte first is from `start` on, or else `end`."""
+    place = bytes(view[start:end]).find(byte)
+    return end if place < 0 else start + place

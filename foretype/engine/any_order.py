@@ -8,7 +8,7 @@ than reading, and the rest are read.
 from typing import final
 
 from foretype.engine.collector import Collector
-from foretype.native import bit, prefetch
+from foretype.native import bit, next_byte, prefetch
 from foretype.ranking import ANY_ORDER
 from foretype.snapshot.layout import LINE_BREAK, SAMPLE_BYTES, SPACE, EntryRange
 from foretype.snapshot.segment import Postings, Segment, signature_of
@@ -18,6 +18,7 @@ from foretype.text.keys import Key, is_unspaced, part_of
 FEW = 3
 RARE = 64  # looking for a rarer word costs more than it can save
 SMALL_BATCH = 256
+_LONGEST = 1280  # only ligatures of whole sentences fold to more
 _MARKS_PER_READ = 100  # reading one phrase takes as long as marking this many
 
 
@@ -51,6 +52,8 @@ def find_about(segment: Segment, letters: bytes) -> EntryRange:
 def match_any_order(segment: Segment, key: Key, best: Collector) -> None:
     if not (0 < key.text.find(" ") < len(key.text) - 1 and best.begin(segment, ANY_ORDER)):
         return
+    if len(key.text) > _LONGEST:
+        return
     words: list[Word] = _words_of(key)
     signature: int = 0
     rarest: Word = words[0]
@@ -65,6 +68,9 @@ def match_any_order(segment: Segment, key: Key, best: Collector) -> None:
     while postings.size():
         bound = best.bound
         count = gather(segment, postings, signature, batch, best)
+        for word in words:
+            if word.times > 1 and count > FEW:
+                count = _keep_repeating(segment, word, count, best)
         for word in words:
             if word is not rarest and count > FEW:
                 count = keep_marked([word.postings(segment)], count, best)
@@ -155,14 +161,29 @@ def keep_marked(lists: list[Postings], count: int, best: Collector) -> int:
     for index in range(count):
         best.marks[(best.candidates[index] >> 3) & mask] = 0
     for postings in lists:
-        for step in range(postings.size()):
-            phrase = postings.phrase_at(step)
-            best.marks[(phrase >> 3) & mask] |= bit(phrase & 7)
+        postings.mark(best.marks, mask)
     kept: int = 0
     for index in range(count):
         phrase = best.candidates[index]
         best.candidates[kept] = phrase
         kept += (best.marks[(phrase >> 3) & mask] >> (phrase & 7)) & 1
+    return kept
+
+
+def _keep_repeating(segment: Segment, word: Word, count: int, best: Collector) -> int:
+    """Keeps the candidates that have as many entries for the word as it was typed."""
+    lo, hi = find_about(segment, word.key.letters)
+    if hi - lo > count * _MARKS_PER_READ:
+        return count
+    mask: int = len(best.marks) - 1
+    for index in range(count):
+        best.marks[best.candidates[index] & mask] = 0
+    Postings(segment, lo, hi).tally(best.marks, mask)
+    kept: int = 0
+    for index in range(count):
+        phrase = best.candidates[index]
+        best.candidates[kept] = phrase
+        kept += best.marks[phrase & mask] >= min(word.times, 255)
     return kept
 
 
@@ -198,18 +219,21 @@ def times_in(segment: Segment, phrase: int, word: Key) -> int:
     start, end = segment.starts.at(phrase), segment.starts.at(phrase + 1)
     if segment.records[end - 1] != LINE_BREAK:  # the shown text is no key
         end = segment.text_start(phrase)
-    anywhere, before, line = starts_anywhere(word), SPACE, start
+    anywhere, letters = starts_anywhere(word), word.letters
     most: int = 0
     in_keywords: int = 0
-    times: int = 0
-    for place in range(start, end):
-        if anywhere or before <= SPACE:
-            times += segment.compare(place, word.letters, 0, len(word.letters)) == 0
-        before = segment.key_byte(place)
-        if before == LINE_BREAK:
-            if segment.records[line] == SPACE:
-                in_keywords += times
-            else:
-                most = max(most, times)
-            times, line = 0, place + 1
+    while start < end:
+        line_end = next_byte(segment.records, LINE_BREAK, start, end)
+        times: int = 0
+        before: int = SPACE
+        for place in range(start, line_end):
+            byte = segment.key_byte(place)
+            if byte == letters[0] and (anywhere or before <= SPACE):
+                times += segment.compare(place, letters, 1, len(letters)) == 0
+            before = byte
+        if segment.records[start] == SPACE:
+            in_keywords += times
+        else:
+            most = max(most, times)
+        start = line_end + 1
     return most + in_keywords

@@ -10,7 +10,18 @@ from typing import final
 
 import numpy as np
 
-from foretype.native import Bytes, Floats, UInt32s, UInt64, UInt64s, bit, decode, prefetch
+from foretype.native import (
+    ByteBuffer,
+    Bytes,
+    Floats,
+    UInt32s,
+    UInt64,
+    UInt64s,
+    bit,
+    decode,
+    next_byte,
+    prefetch,
+)
 from foretype.snapshot.layout import (
     ACCENT_SHIFT,
     AS_KEY,
@@ -112,10 +123,10 @@ class Segment:
         return decode(self.records, self.text_start(phrase), self.starts.at(phrase + 1) - 1)
 
     def text_start(self, phrase: int) -> int:
-        start, place = self.starts.at(phrase), self.starts.at(phrase + 1) - 1
-        while place > start and self.records[place - 1] != LINE_BREAK:
-            place -= 1
-        return place
+        start, end = self.starts.at(phrase), self.starts.at(phrase + 1) - 1
+        while (line_end := next_byte(self.records, LINE_BREAK, start, end)) < end:
+            start = line_end + 1
+        return start
 
     def weight(self, phrase: int) -> float:
         block = phrase >> _WEIGHT_BLOCK_BITS
@@ -250,24 +261,29 @@ class Segment:
     def has_word(self, phrase: int, word: Key, starts_anywhere: bool) -> bool:
         """Whether a key of the phrase has a word that starts so, with those accents."""
         start, end = self.starts.at(phrase), self.starts.at(phrase + 1)
-        if self.records[end - 1] != LINE_BREAK:  # the shown text is no key
-            end = self.text_start(phrase)
-        letters, before = word.letters, SPACE
-        first: int = letters[0]
-        for place in range(start, end):
-            byte = self.key_byte(place)
-            if (
-                byte == first
-                and (starts_anywhere or before <= SPACE)
-                and self.compare(place, letters, 1, len(letters)) == 0
-                and (
-                    not word.accents
-                    or self.carries((phrase << self.offset_bits) + place - start, word)
-                )
-            ):
+        first: int = word.letters[0]
+        # Only a shown text that is its own key can have capitals.
+        shown = self.text_start(phrase)
+        place = next_byte(self.records, first, start, shown)
+        while place < shown:
+            if self._has_word_at(phrase, start, place, word, starts_anywhere):
                 return True
-            before = byte
+            place = next_byte(self.records, first, place + 1, shown)
+        if self.records[end - 1] == LINE_BREAK:
+            for place in range(shown, end):
+                is_alike = self.key_byte(place) == first
+                if is_alike and self._has_word_at(phrase, start, place, word, starts_anywhere):
+                    return True
         return False
+
+    def _has_word_at(self, phrase: int, start: int, place: int, word: Key, anywhere: bool) -> bool:
+        return (
+            (anywhere or place == start or self.key_byte(place - 1) <= SPACE)
+            and self.compare(place, word.letters, 1, len(word.letters)) == 0
+            and (
+                not word.accents or self.carries((phrase << self.offset_bits) + place - start, word)
+            )
+        )
 
     def _first_above(self, key: bytes, size: int, shared: int, order: int, lo: int, hi: int) -> int:
         while lo < hi:
@@ -327,9 +343,19 @@ class Postings:
         self._next = index
         return -1
 
-    def phrase_at(self, step: int) -> int:
-        """The phrase that is so many steps ahead."""
-        return self._segment.phrase_of(self._entry_at(self._next + step))
+    def mark(self, marks: ByteBuffer, mask: int) -> None:
+        """Sets the bit of each phrase. Those whose bytes are `mask` + 1 apart share one."""
+        shift, phrase_mask = self._segment.offset_bits, self._segment.phrase_mask
+        for index in range(self._next, self._past):
+            phrase = (self._entry_at(index) >> shift) & phrase_mask
+            marks[(phrase >> 3) & mask] |= bit(phrase & 7)
+
+    def tally(self, counts: ByteBuffer, mask: int) -> None:
+        """Counts each phrase's entries, up to 255. Phrases that are alike under `mask` add up."""
+        shift, phrase_mask = self._segment.offset_bits, self._segment.phrase_mask
+        for index in range(self._next, self._past):
+            place = (self._entry_at(index) >> shift) & phrase_mask & mask
+            counts[place] += counts[place] < 255
 
     def _entry_at(self, index: int) -> int:
         if self.is_by_accent:

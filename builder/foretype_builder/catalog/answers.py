@@ -115,8 +115,10 @@ def _list_terms(work: Workspace, language: Language) -> None:
            CREATE TABLE shelved (category VARCHAR, terms UINTEGER[], signature UBIGINT);
            CREATE TABLE tag_sets AS SELECT DISTINCT hash(tags) AS tag_set, tags FROM products"""
     )
+    # A brand with a category has its own products, and there can be a million such pairs.
+    mined = "SELECT identity FROM catalog_phrases WHERE kind != 'pair'"
     spellings = work.batches(
-        f"""WITH phrases AS (SELECT identity FROM logged UNION SELECT identity FROM catalog_phrases)
+        f"""WITH phrases AS (SELECT identity FROM logged UNION {mined})
             SELECT hash(identity) AS phrase, hash(identity, text) AS spelling,
                    regexp_extract_all(translate(text, '''’', ''), '{WORD}') AS terms
             FROM (

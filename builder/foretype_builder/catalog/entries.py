@@ -96,6 +96,7 @@ def _fold_variants(work: Workspace) -> None:
 def _group(work: Workspace, language: Language) -> None:
     """Makes `grouped`. A phrase that comes about in two ways counts its products once."""
     parts = ["categories[-1]", "brand"] if language.head_first else ["brand", "categories[-1]"]
+    pair = f"""regexp_replace({" || ' ' || ".join(parts)}, '[®™©]', '', 'g')"""
     work.db.execute(
         """CREATE VIEW members AS
              SELECT brand AS text, 'brand' AS kind, popularity, source, tags FROM products
@@ -115,8 +116,7 @@ def _group(work: Workspace, language: Language) -> None:
                     NULL::VARCHAR AS brand
              FROM members WHERE text IS NOT NULL GROUP BY text, kind
              UNION ALL
-             SELECT regexp_replace({" || ' ' || ".join(parts)}, '[®™©]', '', 'g'), 'pair', worth,
-                    source, plain
+             SELECT {pair}, 'pair', worth, source, plain
              FROM pairs
              WHERE plain NOT IN (SELECT brand FROM house_brands)
                AND length(brand) + length(categories[-1]) < {LONGEST}
@@ -146,11 +146,13 @@ def _group(work: Workspace, language: Language) -> None:
     )
     if work.settings.tags:
         work.db.execute(
-            """UPDATE grouped SET tags = found FROM (
+            f"""UPDATE grouped SET tags = found FROM (
                    SELECT identity, list_sort(list(tag)) AS found FROM (
                        SELECT DISTINCT identity, tag
-                       FROM (SELECT DISTINCT text, unnest(tags) AS tag FROM members)
-                       JOIN groups_spelled USING (text)
+                       FROM (
+                           SELECT text, unnest(tags) AS tag FROM members
+                           UNION SELECT {pair}, unnest(tags) FROM products
+                       ) JOIN groups_spelled USING (text)
                    ) GROUP BY identity
                ) tagged WHERE grouped.identity = tagged.identity"""
         )
