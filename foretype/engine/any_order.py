@@ -151,17 +151,24 @@ def keep_marked(lists: list[Postings], count: int, best: Collector) -> int:
     """Keeps the candidates that are in any of the lists, unless reading them all is quicker."""
     size: int = 0
     for postings in lists:
-        size += postings.size()
+        if not postings.is_common() or postings.bitmap(False) is None:
+            size += postings.size()
     if size > count * _MARKS_PER_READ:
         return count
     # Phrases share marks, so that these stay in the processor's cache. Few of them get set.
     mask: int = 0
-    while mask < 2 * size and mask < len(best.marks) - 1:
+    while mask < 2 * (size + 8 * count) and mask < len(best.marks) - 1:
         mask += mask + 1
     for index in range(count):
         best.marks[(best.candidates[index] >> 3) & mask] = 0
     for postings in lists:
-        postings.mark(best.marks, mask)
+        bits: bytes | None = postings.bitmap(True) if postings.is_common() else None
+        if bits is None:
+            postings.mark(best.marks, mask)
+            continue
+        for index in range(count):
+            phrase = best.candidates[index]
+            best.marks[(phrase >> 3) & mask] |= bits[phrase >> 3]
     kept: int = 0
     for index in range(count):
         phrase = best.candidates[index]

@@ -17,6 +17,7 @@ from foretype.ranking import (
     AS_TYPED,
     BURIED,
     COMPLETION,
+    FORM,
     LATER_WORD,
     OTHER_ACCENTS,
     PENDING,
@@ -98,7 +99,7 @@ class Completer:
         best: Hit = Hit(AS_TYPED, COMPLETION, self._top_score, "", key.text)
         has_corrections = False
         for hit in hits:
-            if hit.tier <= OTHER_ACCENTS and not hit.is_title:
+            if hit.tier <= OTHER_ACCENTS and hit.way < FORM and not hit.is_title:
                 _move_below(best, hit)
             has_corrections |= TYPO <= hit.tier <= TYPO + OTHER_ACCENTS
         room: int = query.limit
@@ -183,7 +184,7 @@ class Completer:
                 place.score
                 * _rank_of(candidate)
                 / _rank_of(chosen[0])
-                * (0.5 if place is last else 1)
+                * (0.25 if place is last else 0.5)
             )
             completion = Hit(place.tier, COMPLETION, score, candidate.text, best.key)
             if query.detail:

@@ -42,6 +42,8 @@ from foretype.text.keys import Key
 _AS_KEY: bytes = AS_KEY
 _ACCENTS_PER_BLOCK = 8
 _WEIGHT_BLOCK_BITS = 7
+_FEWEST_FOR_BITMAP = 1024
+_BITMAP_BYTES = 4 << 20
 _MOST_BLOCKS = 1 << 18
 
 
@@ -104,6 +106,8 @@ class Segment:
         firsts = np.arange((self.phrases >> _WEIGHT_BLOCK_BITS) + 2) << _WEIGHT_BLOCK_BITS
         weight_blocks = arrays["weight_ends"].searchsorted(firsts.astype(np.uint32), "right")
         self._weight_blocks: Numbers = Numbers(weight_blocks.astype(np.uint32))
+        self.bitmaps: dict[object, bytes] = {}
+        """Those of common words, which one call may need again and again."""
         self._numbers: Numbers = Numbers(arrays.get("numbers", arrays["starts"][:0]))
 
         # A directory of the accents, by blocks of phrases, spares a search through them all.
@@ -342,6 +346,23 @@ class Postings:
                 return entry
         self._next = index
         return -1
+
+    def is_common(self) -> bool:
+        """Whether it is so long that its phrases are worth keeping as a bitmap."""
+        return self.size() > max(_FEWEST_FOR_BITMAP, self._segment.phrases >> 8)
+
+    def bitmap(self, make: bool) -> bytes | None:
+        """Its phrases, if they are at hand or are to be made. A few such bitmaps are kept."""
+        segment = self._segment
+        name: object = self._next, self._past, self.is_by_accent
+        bits: bytes | None = segment.bitmaps.get(name)
+        if bits is None and make:
+            marks = bytearray(segment.phrases // 8 + 1)
+            self.mark(memoryview(marks), -1)
+            if len(segment.bitmaps) * len(marks) > _BITMAP_BYTES:
+                segment.bitmaps.clear()
+            bits = segment.bitmaps[name] = bytes(marks)
+        return bits
 
     def mark(self, marks: ByteBuffer, mask: int) -> None:
         """Sets the bit of each phrase. Those whose bytes are `mask` + 1 apart share one."""
