@@ -111,7 +111,7 @@ class Declarations:
         # Without this, a caller in another module asks Python for an error after every call.
         errors = " except? -1" if returned.endswith(("long", "double", "bint")) else ""
         keyword = "cdef" if node.name.startswith("_") else "cpdef"
-        keyword += " inline" * _is_small(node)
+        keyword += " inline" * ("self" in parameters and _is_small(node))
         yield f"{keyword} {returned} {node.name}({', '.join(parameters)}){errors}"
 
     def _type(self, hint: ast.expr | None) -> str:
@@ -145,7 +145,7 @@ def _can_be_c(node: ast.FunctionDef) -> bool:
 
 
 def _is_small(node: ast.FunctionDef) -> bool:
-    """Such a function's error handling would keep the C compiler from inlining it by itself."""
+    """Such a method's error handling would keep the C compiler from inlining it by itself."""
     statements = [each for each in ast.walk(node) if isinstance(each, ast.stmt)]
     return len(statements) <= 6 and not any(isinstance(s, ast.For | ast.While) for s in statements)
 

@@ -18,6 +18,8 @@ from foretype.text.keys import Key, is_unspaced, part_of
 FEW = 3
 RARE = 64  # looking for a rarer word costs more than it can save
 SMALL_BATCH = 256
+_FEW_HEAVY = 256
+_MANY = 1024
 _LONGEST = 1280  # only ligatures of whole sentences fold to more
 _MARKS_PER_READ = 100  # reading one phrase takes as long as marking this many
 
@@ -56,14 +58,58 @@ def match_any_order(segment: Segment, key: Key, best: Collector) -> None:
         return
     words: list[Word] = _words_of(key)
     signature: int = 0
-    rarest: Word = words[0]
     for word in words:
         signature |= signature_for(word.key)
+    if best.bound <= _FEW_HEAVY:
+        _read(segment, words, _heaviest_with(segment, signature, best), best)
+    else:
+        _intersect(segment, words, signature, best)
+    best.end(segment, ANY_ORDER)
+
+
+def _heaviest_with(segment: Segment, signature: int, best: Collector) -> int:
+    """Lists the phrases under the bound that may have all the words, with no search at all."""
+    count: int = 0
+    for phrase in range(best.bound):
+        is_likely = (segment.signatures[phrase] & signature) == signature
+        if is_likely and segment.shows(best.visible, phrase):
+            best.candidates[count] = phrase
+            count += 1
+    return count
+
+
+def _hot_candidates(segment: Segment, word: Word, signature: int, best: Collector) -> int:
+    """Lists a common word's phrases under the bound, or gives -1 if too few were ranked ahead."""
+    lo, hi = segment.find(word.key.letters)
+    count: int = 0
+    for later in range(2):
+        first, past = segment.find_hot(lo, hi, later == 1)
+        if first == past or segment.phrase_of(segment.hot_entries.at(past - 1)) < best.bound:
+            return -1
+        while (phrase := segment.phrase_of(segment.hot_entries.at(first))) < best.bound:
+            is_likely = (segment.signatures[phrase] & signature) == signature
+            if is_likely and segment.shows(best.visible, phrase):
+                if count == len(best.candidates):
+                    return -1
+                best.candidates[count] = phrase
+                count += 1
+            first += 1
+    return count
+
+
+def _intersect(segment: Segment, words: list[Word], signature: int, best: Collector) -> None:
+    rarest: Word = words[0]
+    for word in words:
         fewest = rarest.postings(segment).size()
         if fewest > RARE and word.postings(segment).size() < fewest:
             rarest = word
 
     postings = rarest.postings(segment)
+    if postings.size() > _MANY and best.bound < segment.phrases:
+        count = _hot_candidates(segment, rarest, signature, best)
+        if 0 <= count <= postings.size() // _MARKS_PER_READ:
+            _read(segment, words, count, best)
+            return
     batch: int = SMALL_BATCH
     while postings.size():
         bound = best.bound
@@ -77,7 +123,6 @@ def match_any_order(segment: Segment, key: Key, best: Collector) -> None:
         _read(segment, words, count, best)
         # Where matches abound, a few fill the list, and it then rules out most of the others.
         batch = SMALL_BATCH if best.bound < bound else len(best.candidates)
-    best.end(segment, ANY_ORDER)
 
 
 def _words_of(key: Key) -> list[Word]:

@@ -24,6 +24,8 @@ class Match:
         self.phrase: int = 0
         """Its number in the shard."""
         self.key: str = ""
+        self.weight: float = 0
+        """As it was built, or -1 if it was found with another."""
 
     def is_before(self, other: Match) -> bool:
         if self.tier != other.tier:
@@ -95,7 +97,8 @@ class Collector:
         for place in range(self._passed_count):
             match: Match = self.matches[self.count]
             match.tier, match.way, match.key = self._tier, way, self._key
-            match.score = factor * segment.weight(self._passed[place])
+            weight = segment.weight(self._passed[place])
+            match.score, match.weight = factor * weight, -1 if segment.is_subset else weight
             match.phrase = segment.in_shard(self._passed[place])
             self._merge(match)
         self._passed_count = 0

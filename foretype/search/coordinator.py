@@ -23,7 +23,7 @@ from foretype.snapshot.lexicon import Lexicon
 from foretype.snapshot.manifest import Manifest
 from foretype.text.folding import fold
 from foretype.text.keyboards import retyped
-from foretype.text.keys import Key, query_keys, typed_length
+from foretype.text.keys import Key, is_unspaced, query_keys, typed_length
 from foretype.text.routing import shard_of
 from foretype.text.spelling import MAX_LENGTH, identity_of
 
@@ -33,8 +33,9 @@ Replies = list[list[Hit]]
 """The hits for each query of a round. A shard that cannot be reached has none."""
 
 LARGE = 200_000
-"""With more phrases, other forms of several words cost as much again as the words themselves. They
-are then looked for only if no phrase starts with the text. So is any order after a typo."""
+"""With more phrases, other forms cost as much again as the words themselves. Those of one word are
+then looked for only if the list has room, and those of several only if no phrase starts with the
+text. So is any order after a typo."""
 
 _TREND_ROWS = 3
 _LONG_WORD = 8
@@ -120,15 +121,13 @@ class Coordinator:
     ) -> list[Hit]:
         """Matches and completions. Where there is no match, what the text may have meant."""
         key: Key = query.keys[0]
-        forms_wait = (
-            self._is_large and not query.of_products and 0 < key.text.find(" ") < len(key.text) - 1
-        )
+        forms_wait = self._is_large and not query.of_products
         if forms_wait and editorial.has_synonyms:
             forms_wait = not editorial.synonyms(key)
         if not forms_wait:
             query.readings = readings_of(query.text, key, self._lexicon, editorial)
         hits: list[Hit] = self._exact(query, result, heard)
-        if forms_wait and not _has_a_start(hits):
+        if forms_wait and _starts_among(hits) < (1 if _has_several_words(key) else query.limit):
             query.readings = readings_of(query.text, key, self._lexicon, editorial)
             hits = self._with_readings(hits, query.readings, query, result, heard)
         has_matches = len(hits) > 0
@@ -363,9 +362,9 @@ class Coordinator:
 
     def _ask(self, queries: Round, heard: Iterator[Replies] | None) -> Replies:
         if heard is not None:
-            if (told := next(heard, None)) is None:
+            if (replied := next(heard, None)) is None:
                 raise ShardsNeeded(queries)
-            return told
+            return replied
         replies: Replies = []
         for number, query in queries:
             searcher: ShardSearcher | None = self._shards[number]
@@ -384,11 +383,17 @@ class Coordinator:
         return sorted(owners)
 
 
-def _has_a_start(hits: list[Hit]) -> bool:
-    for hit in hits:  # noqa: SIM110  (a generator would not be compiled in line)
-        if hit.way == START:
-            return True
-    return False
+def _starts_among(hits: list[Hit]) -> int:
+    count: int = 0
+    for hit in hits:
+        count += hit.way == START
+    return count
+
+
+def _has_several_words(key: Key) -> bool:
+    if 0 < key.text.find(" ") < len(key.text) - 1:
+        return True
+    return len(key.letters) > len(key.text) and is_unspaced(key.text) is not None
 
 
 def _merged(replies: list[list[Hit]], limit: int, result: Result) -> list[Hit]:

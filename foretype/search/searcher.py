@@ -110,6 +110,7 @@ class ShardSearcher:
                 if shard.segment.shows(shown.phrases, phrase):
                     score = shard.weight(phrase) * self.boosts.factor_of(phrase, query.market)
                     hit = Hit(AS_TYPED, START, score, "", "")
+                    hit.weight = shard.weight(phrase)
                     return [self._described(hit, phrase, query.detail)]
             shown = shown.sold_out
         return [Hit(HIDDEN, START, 0, "", "")] if phrases else []
@@ -132,6 +133,7 @@ class ShardSearcher:
         for place in range(best.count):
             match = matches[place]
             hit = Hit(match.tier, match.way, match.score, "", match.key)
+            hit.weight = match.weight if match.weight >= 0 else shard.segment.weight(match.phrase)
             if match.way >= FORM:
                 hit.key = _words_found(shard.segment, match, query.readings)
             hits.append(self._described(hit, match.phrase, query.detail))
@@ -153,7 +155,7 @@ class ShardSearcher:
 
     def _described(self, hit: Hit, phrase: int, detail: bool) -> Hit:
         segment = self.shard.segment
-        hit.text, hit.weight = segment.text(phrase), segment.weight(phrase)
+        hit.text = segment.text(phrase)
         hit.is_title = self.shard.is_title(phrase)
         if detail:
             details = self.shard.details(phrase)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from foretype.snapshot.layout import RANGE_SHIFT, EntryRange, Integers
+from foretype.snapshot.layout import HOT, RANGE_SHIFT, EntryRange, Integers
 
 SPARE_ENTRIES = 6
 SHARE = 32
@@ -23,9 +23,10 @@ def best_entries(
     for lo, hi in distinct:
         ranked = np.sort(entries[lo:hi])
         firsts = int(ranked.searchsorted(later))
-        # Later words seldom get into a list that first words can fill.
+        # Later words seldom get into a list that first words can fill, and a short scan is cheap.
         wanted = top + SPARE_ENTRIES
-        for part, least in (ranked[:firsts], wanted), (ranked[firsts:], max(wanted - firsts, 3)):
+        later_least = max(wanted - firsts, min(wanted, 2 + (hi - lo) // HOT))
+        for part, least in (ranked[:firsts], wanted), (ranked[firsts:], later_least):
             size = least + len(part) // SHARE
             lists.append(part[:size].copy() if size <= len(part) else np.concatenate((part, end)))
     return {

@@ -106,6 +106,7 @@ class Segment:
         firsts = np.arange((self.phrases >> _WEIGHT_BLOCK_BITS) + 2) << _WEIGHT_BLOCK_BITS
         weight_blocks = arrays["weight_ends"].searchsorted(firsts.astype(np.uint32), "right")
         self._weight_blocks: Numbers = Numbers(weight_blocks.astype(np.uint32))
+        self.is_subset: bool = "numbers" in arrays
         self.bitmaps: dict[object, bytes] = {}
         """Those of common words, which one call may need again and again."""
         self._numbers: Numbers = Numbers(arrays.get("numbers", arrays["starts"][:0]))

@@ -9,6 +9,17 @@ from typing import Any, final
 ENTRY_OVERHEAD = 220
 _LONGEST_KEY = 2048
 RECENT_HITS = 8192
+_SHORTHANDS: list[tuple[bytes, bytes]] = [
+    (b'","kind":"query","match":"start","highlights":[[0,', b"\1"),
+    (b'","kind":"phrase","match":"start","highlights":[[0,', b"\2"),
+    (b']]},{"text":"', b"\3"),
+    (b'","kind":"phrase","match":"', b"\4"),
+    (b'","highlights":[[', b"\5"),
+]
+"""Two thirds of the search box's replies. JSON and headers never hold these control bytes."""
+_LONGHANDS: list[bytes] = [b"", *[longhand for longhand, _ in _SHORTHANDS]]
+_SHORTENED = 6
+"""The first byte of a reply that is kept in shorthand."""
 
 
 @final
@@ -34,13 +45,18 @@ class Cache:
         return key in self._replies
 
     def get(self, key: bytes) -> bytes | None:
-        reply = self._replies.get(key)
-        if reply is not None:
-            self._note_hit(key)
-        return reply
+        reply: bytes | None = self._replies.get(key)
+        if reply is None:
+            return None
+        self._note_hit(key)
+        return _written_out(reply) if reply[0] == _SHORTENED else reply
 
     def put(self, key: bytes, reply: bytes, searched_widely: bool, owner: object) -> None:
         """`searched_widely`: by typos or on other nodes, so any phrase may bear on it."""
+        if b'"highlights"' in reply:
+            for longhand, shorthand in _SHORTHANDS:
+                reply = reply.replace(longhand, shorthand)
+            reply = bytes([_SHORTENED]) + reply
         with self._lock:
             if owner is not self.owner or len(key) > _LONGEST_KEY or key in self._replies:
                 return
@@ -78,3 +94,15 @@ class Cache:
         key = self._order.popleft()
         self._searched_widely.popleft()
         self.size -= len(key) + len(self._replies.pop(key)) + ENTRY_OVERHEAD
+
+
+def _written_out(reply: bytes) -> bytes:
+    pieces: list[bytes] = []
+    start: int = 1
+    for at in range(1, len(reply)):
+        if reply[at] < _SHORTENED:
+            pieces.append(reply[start:at])
+            pieces.append(_LONGHANDS[reply[at]])
+            start = at + 1
+    pieces.append(reply[start:])
+    return b"".join(pieces)

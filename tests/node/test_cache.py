@@ -1,5 +1,6 @@
 import tracemalloc
 
+import orjson
 import pytest
 
 from foretype_node.cache import ENTRY_OVERHEAD, Cache
@@ -12,13 +13,13 @@ def test_real_memory_stays_within_the_capacity(reply_size):
     try:
         cache = Cache(capacity)
         for number in range(40_000):
-            cache.put(b"q=%d" % number, bytes(reply_size), False, None)
+            cache.put(b"q=%d" % number, b"r" * reply_size, False, None)
         used, _ = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
     assert capacity / 2 < used <= capacity
     assert cache.get(b"q=0") is None
-    assert cache.get(b"q=39999") == bytes(reply_size)
+    assert cache.get(b"q=39999") == b"r" * reply_size
 
 
 def test_a_sweep_meets_every_older_reply_while_others_come_and_go():
@@ -39,3 +40,16 @@ def test_a_reply_from_before_a_swap_is_not_taken():
     cache.owner = "new"
     cache.put(b"a", b"stale", False, "old")
     assert cache.get(b"a") is None
+
+
+def test_the_boxes_replies_are_kept_smaller_and_come_back_whole():
+    rows = [
+        {"text": f"{text} {number}", "kind": kind, "match": match, "highlights": [[0, 2]]}
+        for number, (kind, match) in enumerate([("query", "start"), ("phrase", "word")] * 3)
+        for text in ("red\1\6", '","kind":"phrase","match":"')
+    ]
+    reply = b"content-length: 1\r\n\r\n" + orjson.dumps({"suggestions": rows})
+    cache = Cache(10_000)
+    cache.put(b"q", reply, False, None)
+    assert cache.get(b"q") == reply
+    assert cache.size - ENTRY_OVERHEAD < 0.7 * len(reply)
