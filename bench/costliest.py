@@ -37,6 +37,8 @@ def costliest(index: Index, wanted: Sequence[str]) -> tuple[float, str]:
     """The slowest call with detail, as seconds and text. Each is the best of a few tries."""
 
     def seconds(text: str, filters: Sequence[str]) -> float:
+        for shard in index.snapshot.shards.values():
+            shard.segment.bitmaps.clear()  # or a second try would have less to do
         started = thread_time()
         index.explain(text, filters=filters)
         return thread_time() - started

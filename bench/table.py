@@ -3,7 +3,8 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
-from bench import protocols, visitors
+from bench import inputs, protocols, visitors
+from bench.corpus import Corpus
 from bench.costliest import costliest
 from bench.load import Result
 from bench.programs import NO_CACHE
@@ -11,6 +12,7 @@ from bench.results import Figures, Measured, Results, amount, gap, markdown, row
 from bench.targets import NEW_TRENDS_SECONDS, STEADY_RATE, SWAPS, Targets
 from foretype.index import Index
 
+LONG_TITLES = 100_000
 SECTIONS = {False: "Targets", True: "Targets, with a blocklist, rules and both overlays"}
 HEADER = "Measure", "Foretype", "Beside", "Ratio", "Must", "Goal", "Meets"
 
@@ -73,7 +75,9 @@ def _box(run: Targets, *options: str) -> Figures:
 
 
 def _costliest(run: Targets) -> Figures:
-    corpora = run.source.full, run.source.corpus("vietnamese")
+    count = min(LONG_TITLES, run.source.full.size)
+    titles = Corpus(run.source.folder / "titles", lambda: inputs.vietnamese_titles(count))
+    corpora = run.source.full, titles
     seconds, text = max(costliest(Index.open(each.store), each.wanted) for each in corpora)
     return {"ours": seconds, "text": text}
 
@@ -85,7 +89,7 @@ def _typos(run: Targets) -> Figures:
 
 def _compat(protocol: str, *options: str) -> Callable[[Targets], Figures]:
     def measure(run: Targets) -> Figures:
-        served = f"--compat={protocol}", f"--allow-origin={visitors.ORIGIN}", *options
+        served = f"--compat={protocol}", *options
         ours, theirs = (
             run.on_node(requests(run.source.full.prefixes), *served)
             for requests in (getattr(protocols, protocol), protocols.box)
@@ -114,6 +118,13 @@ ROWS = {
     "uncached": Row("A plain call, with `--cache-mb 0`", "/s", "nginx", 0.3, 0.5,
         lambda run: _rate(run.on_node(run.requests, NO_CACHE), run.nginx)),
     "typos": Row("The same, every prefix with one typo", "/s", "nginx", 0.08, 0.2, _typos),
+    "algolia": Row("Algolia's call, cache warm", "/s", "the box's", 0.5, 0.8, _compat("algolia")),
+    "algolia-uncached": Row("The same, with no cache", "/s", "the box's", 0.5, 0.8,
+        _compat("algolia", NO_CACHE)),
+    "opensearch": Row("OpenSearch's call, cache warm", "/s", "the box's", 0.5, 0.8,
+        _compat("opensearch")),
+    "opensearch-uncached": Row("The same, with no cache", "/s", "the box's", 0.5, 0.8,
+        _compat("opensearch", NO_CACHE)),
     "costliest": Row("The costliest call", "ms", None, 0.005, 0.001, _costliest),
     "suggest": Row("`Index.suggest`, mean", "µs", "completype", 1 / 60, 1 / 140,
         lambda run: _beside(run.suggest().mean, run.completype.timing().mean)),
