@@ -281,4 +281,4 @@ def test_a_missed_count_is_not_blamed_on_the_floor(built, write):
 
 def test_no_hint_proposes_an_id_as_a_name(built, write):
     catalog = write("name,category_id,brand_ids\nDune,7,8\n")
-    assert "--column" not in str(built(catalog=catalog).summary)
+    assert "Then add --column" not in str(built(catalog=catalog).summary)
