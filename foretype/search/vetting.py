@@ -5,8 +5,10 @@ It runs at every keystroke. So a quick test clears most texts, and only the rest
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Self, final
 
+import msgpack
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
@@ -42,7 +44,8 @@ class Refusals:
 
     @classmethod
     def from_fields(cls, fields: Mapping[str, Any]) -> Self:
-        return cls(WordList(fields["offensive"], fields["innocent"]), fields["refused"])
+        listed = msgpack.packb((fields["offensive"], fields["innocent"]))
+        return cls(_word_list(listed), fields["refused"])
 
     def to_fields(self) -> dict[str, Any]:
         words = self.offensive
@@ -119,6 +122,12 @@ class Vetting:
         wanted: int = _hash_of(letters, seed)
         place = hashes.first_at_least(wanted, 0, hashes.count)
         return place < hashes.count and hashes.at(place) == wanted
+
+
+@lru_cache(1)
+def _word_list(listed: bytes) -> WordList:
+    """Most versions have the same list, and making it would hold up a serving node."""
+    return WordList(*msgpack.unpackb(listed))
 
 
 def _hash_of(letters: str, seed: int) -> int:

@@ -9,6 +9,7 @@ from foretype.errors import ForetypeError
 from foretype.store import open_store
 from foretype.store.state import new_name
 from foretype_builder.build import build
+from foretype_builder.live.events import Search
 from foretype_builder.live.history import History
 from foretype_builder.live.offsets import Position
 from foretype_builder.live.options import history_for
@@ -23,7 +24,8 @@ NOW = int(time.time())
 
 
 def message(offset, query="kafka", partition="searches/0", sent=1000):
-    return Position(partition, offset, sent, 0, lambda mark: True), [(query, None, NOW, None)]
+    search = Search(query, None, NOW, None)
+    return Position(partition, offset, sent, 0, lambda mark: True), [search]
 
 
 def files_of(folder):
