@@ -35,7 +35,7 @@ def test_a_git_url_with_no_compiler_on_the_path(tmp_path):
     for step in ["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Test"]:
         run(*git, *step)
     Path("bin").mkdir()
-    for program in "git", "git-upload-pack":
+    for program in "git", "git-upload-pack", "basename", "sed", "uname":  # all that git needs
         Path("bin", program).symlink_to(require(program))
     install(f"git+{repository.as_uri()}", "venv", PATH=str(tmp_path / "bin"))
     assert_everything_runs(compiled=True)
