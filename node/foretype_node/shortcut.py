@@ -7,6 +7,7 @@ unusual or wrong is left to the app.
 
 import asyncio
 import re
+from functools import lru_cache
 
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE
 
@@ -32,6 +33,9 @@ PLAIN_HEADERS = re.compile(
     )\r\n)*\r\n""",
     re.VERBOSE,
 )
+# Behind a proxy, visitors take turns on a connection, and each repeats its headers as it types.
+_match_remembered = lru_cache(1024)(PLAIN_HEADERS.fullmatch)
+_LONGEST_REMEMBERED = 2048
 BODY_LENGTH = re.compile(rb"\r\n[Cc]ontent-[Ll]ength: (\d{1,5})(?=\r\n)")
 
 
@@ -135,7 +139,8 @@ class ShortCut(Connection):
         return None
 
     def _read_headers(self, headers: bytes) -> bool:
-        if not (plain := PLAIN_HEADERS.fullmatch(headers)):
+        match = _match_remembered if len(headers) < _LONGEST_REMEMBERED else PLAIN_HEADERS.fullmatch
+        if not (plain := match(headers)):
             return False
         minor_version, close, origin, self._if_none_match = plain.groups()
         self._closes = minor_version == b"0" or close is not None
