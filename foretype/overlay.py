@@ -1,14 +1,13 @@
 """What is newer than the live version: small snapshots that are merged into its answers."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from foretype.names import Names
 from foretype.snapshot.reader import Snapshot
 from foretype.snapshot.shard import Details, Shard
-from foretype.text.folding import ACCENT
-from foretype.text.keys import spellings_of_all
 from foretype.text.spelling import identity_all
 
 
@@ -20,21 +19,6 @@ class Row(NamedTuple):
     weight: float
     packed_details: bytes
     tags: tuple[str, ...]
-
-
-class Names:
-    """Product names as people type them: also with no hyphens, apostrophes or accents."""
-
-    def __init__(self, names: Iterable[str]) -> None:
-        self.spellings: set[str] = set()
-        listed = [*names]
-        # Small batches, as each pass over one holds the GIL while a node is serving.
-        for start in range(0, len(listed), 256):
-            for ways in spellings_of_all(listed[start : start + 256]):
-                self.spellings.update(ways, (ACCENT.sub("", way) for way in ways))
-
-    def hold_all(self, texts: Sequence[str]) -> list[bool]:
-        return [not self.spellings.isdisjoint(ways) for ways in spellings_of_all(texts)]
 
 
 @dataclass(frozen=True)
@@ -60,6 +44,8 @@ class CatalogChanges:
     earlier: CatalogChanges | None = None
     """The same with the changes that a build has absorbed, which `earlier_versions` lack."""
     earlier_versions: frozenset[str] = frozenset()
+    roots: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """The forms of the words in `removed_texts`, as `Names` takes them."""
 
     def for_version(self, version: str) -> CatalogChanges:
         return self.earlier if self.earlier and version in self.earlier_versions else self
@@ -75,7 +61,7 @@ class CatalogChanges:
 
     @cached_property
     def removed_names(self) -> Names:
-        return Names(self.removed_texts)
+        return Names(self.removed_texts, self.roots)
 
     @cached_property
     def names(self) -> dict[str | None, str]:
@@ -92,6 +78,8 @@ class CatalogChanges:
         if product_id is not None:
             is_added_again = self.names.get(product_id) == identity_all([text])[0]
             return product_id in self.removed_ids and not is_added_again
+        if kind == "product":  # Chocolate Milk is another product than Milk Chocolate
+            return self.removed_names.spelled_in([text])[0]
         return kind not in ("brand", "category") and self.removed_names.hold_all([text])[0]
 
 

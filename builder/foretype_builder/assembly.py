@@ -60,7 +60,8 @@ def assemble(
     account.blocked += drop_blocked(work, exclusions.blocklist)
     language = _language_of(work)
     derive_entries(work, language)
-    unpublished = UnpublishedNames.of(_column(work, "SELECT DISTINCT identity FROM unpublished"))
+    hidden_names = _column(work, "SELECT DISTINCT identity FROM unpublished")
+    unpublished = UnpublishedNames.of(hidden_names, language)
     account.unpublished = unpublished.hashes
     # The site's own words, which settle spellings and excuse words in the log.
     work.db.execute(

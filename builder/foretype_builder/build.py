@@ -38,6 +38,7 @@ def build(
     """
     started = time.monotonic()
     target, account = open_store(store), Account()
+    account.starts_store = None if target.state().documents else target.location
     sources = find_sources(settings, target)
     check_safeguards(target.live_manifest(), settings, give_up)
     check_report(settings.report, sources)

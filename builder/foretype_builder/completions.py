@@ -213,5 +213,5 @@ def _refusals(work: Workspace, screen: Screen, runs: list[str]) -> Refusals:
         words = words.without(words.terms)
     else:
         words = words.without(screen.site.search(words.terms, words.used_by))
-    held = [*runs, *hidden, *texts(f"{dropped} = 'policy'")]
-    return Refusals.of(words, held, texts(f"{dropped} NOT IN ('policy', 'personal')"))
+    held = [*runs, *texts(f"{dropped} = 'policy'")]
+    return Refusals.of(words, held, texts(f"{dropped} NOT IN ('policy', 'personal')"), hidden)

@@ -6,7 +6,8 @@ from typing import Self
 import pyarrow as pa
 
 from foretype.blocklist import Blocklist
-from foretype.overlay import CatalogChanges, Names
+from foretype.names import Names
+from foretype.overlay import CatalogChanges
 from foretype.store import Store
 from foretype.store.documents import CHANGES, DECODERS
 

@@ -201,6 +201,13 @@ class Language:
         stems: list[str] = _stemmer(self.stemmed[0]).stemWords(words)
         return stems
 
+    def other_forms(self, word: str) -> list[str]:
+        """The word's plural or singular, and its other inflections. Not each is a real word."""
+        if word in NO_PLURALS or not word.isalpha():
+            return []
+        forms = {form for name in self.stemmed for form in inflections(word, name)}
+        return sorted(forms - NO_PLURALS - {word})
+
     def singulars(self, words: Collection[str]) -> dict[str, str]:
         """Returns the singular of each of `words` that is the plural of another of them."""
         found: dict[str, str] = {}

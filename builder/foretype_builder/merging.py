@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from foretype.blocklist import Blocklist
-from foretype.overlay import Names
+from foretype.names import Names
 from foretype_builder import tags
 from foretype_builder.compiler import PHRASES
 from foretype_builder.exclusions import Exclusions
@@ -41,10 +41,10 @@ def _leave_out_withdrawn(work: Workspace, names: Names) -> int:
         return 0
     # A product with an id goes by that alone: a twin of the same name may still be on sale.
     by_name = "kind NOT IN ('brand', 'category', 'pair') AND id IS NULL"
-    work.db.execute("CREATE TABLE withdrawn (shown VARCHAR)")
-    texts = work.batches(f"SELECT shown FROM offered WHERE {by_name}")
+    work.db.execute("CREATE TABLE withdrawn (shown VARCHAR, kind VARCHAR)")
+    texts = work.batches(f"SELECT shown, kind FROM offered WHERE {by_name}")
     work.load("withdrawn", work.map(partial(_among, names), texts))
-    gone = f"shown IN (FROM withdrawn) AND {by_name}"
+    gone = f"kind || shown IN (SELECT kind || shown FROM withdrawn) AND {by_name}"
     work.db.execute(f"CREATE VIEW candidates AS FROM offered WHERE NOT ({gone})")
     return int(work.value(f"SELECT count(DISTINCT identity) FROM offered WHERE {gone}"))
 
@@ -143,7 +143,10 @@ def _columns(settings: Settings) -> dict[str, str]:
 
 
 def _among(names: Names, batch: pa.RecordBatch) -> pa.RecordBatch:
-    return batch.filter(pa.array(names.hold_all(batch["shown"].to_pylist()), pa.bool_()))
+    """A title that only rewords a name is another product's."""
+    named = batch.filter(pa.array(names.hold_all(batch["shown"].to_pylist()), pa.bool_()))
+    is_spelled = pa.array(names.spelled_in(named["shown"].to_pylist()), pa.bool_())
+    return named.filter(pc.or_(is_spelled, pc.not_equal(named["kind"], "product")))
 
 
 def _without_blocked(blocklist: Blocklist, batch: pa.RecordBatch) -> tuple[pa.RecordBatch, int]:

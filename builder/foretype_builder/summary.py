@@ -80,6 +80,8 @@ class Account:
     """The manifest's `markets` and `completions`."""
     outcomes: list[Outcome] = field(default_factory=list)
     """For the report, if one is wanted."""
+    starts_store: str | None = None
+    """The store's location, if there was none before this build."""
 
     def tally(self, kind: str) -> Tally:
         return self.inputs.setdefault(kind, Tally())
@@ -127,6 +129,8 @@ class Summary:
         languages = ", ".join(manifest.lexicon["languages"])
         hint = "" if manifest.notes.get("languages") else " (name others with --language)"
         lines.append(f"word forms: {languages}{hint}")
+        if location := self.account.starts_store:
+            lines.append(f"new store: {location}, with an empty blocklist")
         shards = f" in {len(manifest.shards)} shards" if len(manifest.shards) > 1 else ""
         products = self.account.products
         and_products = f", {counted(products, 'product')}" if products else ""

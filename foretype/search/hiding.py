@@ -7,11 +7,11 @@ from typing import Self
 import numpy as np
 
 from foretype.blocklist import Blocklist
-from foretype.overlay import CatalogChanges, Names
+from foretype.names import Names
+from foretype.overlay import CatalogChanges
 from foretype.snapshot import bitmaps
 from foretype.snapshot.bitmaps import Bits
-from foretype.snapshot.shard import Shard
-from foretype.text.keys import to_key
+from foretype.snapshot.shard import Details, Shard
 
 
 class Hiding:
@@ -37,7 +37,7 @@ class Hiding:
         if blocklist is not before:
             self.blocked = blocklist.hidden_since(before, self.blocked, shard)
         if not previous or changes is not previous._changes:
-            self._remove(shard)
+            self._remove(shard, products)
         self._orphans: set[int] = previous._orphans if previous else set()
         self._hidden_products: Bits | None = products.hidden if products else None
         if products:
@@ -60,21 +60,35 @@ class Hiding:
             self._orphans = (self._orphans - titles) | orphans
 
     def _hides_title(self, titles: Shard, title: int) -> bool:
-        """Whether this hides the product that a title opens or, with no link, all of its own."""
+        return bool(bitmaps.have(self.hidden, np.array(self._behind(titles, title))).all())
+
+    def _behind(self, titles: Shard, title: int) -> list[int]:
+        """The product that a title opens or, with no link, all of its own."""
         shard, row = self._shard, titles.details(title)
         own = [*_sharing_a_key(titles, [title], shard)]
         if row.id or row.url:
             details = zip(own, map(shard.details, own), strict=True)
             own = [n for n, each in details if (each.id, each.url) == (row.id, row.url)] or own
-        return bool(bitmaps.have(self.hidden, np.array(own)).all())
+        return own
 
-    def _remove(self, shard: Shard) -> None:
-        changes, known = self._changes, self._phrases
+    def products_behind(self, titles: Shard, text: str, most: int) -> list[tuple[str, Details]]:
+        """The products that keep this title from being hidden."""
+        title = titles.phrase_spelled(text)
+        shown = [] if title is None else self._shown(self._behind(titles, title))[:most]
+        return [*zip(self._shard.texts(shown), map(self._shard.details, shown), strict=True)]
+
+    def _shown(self, phrases: list[int]) -> list[int]:
+        return [*compress(phrases, ~bitmaps.have(self.hidden, np.array(phrases, np.int64)))]
+
+    def _remove(self, shard: Shard, products: Self | None) -> None:
+        changes, known, names = self._changes, self._phrases, self._changes.removed_names
         if shard.phrases < len(changes.removed_texts):  # an overlay: reading it all is quicker
-            named = _named_among(shard, range(shard.phrases), changes.removed_names)
+            named = _named_among(shard, range(shard.phrases), names)
         else:
             self._phrases = {
-                text: known[text] if text in known else _named(shard, text)
+                text: known[text]
+                if text in known
+                else _named_among(shard, names.suspects(text, shard), names)
                 for text in changes.removed_texts
             }
             named = [*chain.from_iterable(self._phrases.values())]
@@ -83,19 +97,20 @@ class Hiding:
             phrase
             for phrase, text in zip(suspects, shard.texts(suspects), strict=True)
             if changes.removes(text, shard.details(phrase))
+            and (shard.is_title(phrase) or not (products and products._sells(text)))
         }
+
+    def _sells(self, text: str) -> bool:
+        """Whether the text only rewords a removed name, and is that of a product on sale."""
+        if self._changes.removed_names.spelled_in([text])[0]:
+            return False
+        return not self._gone.issuperset(self._shard.phrases_spelled(text))
 
 
 def _sharing_a_key(source: Shard, phrases: Sequence[int], shard: Shard) -> set[int]:
     """The phrases of `shard` that have a key of one of these phrases of `source`."""
     keys = {key for phrase in phrases for key in source.keys(phrase)}
     return {phrase for key in keys for phrase in shard.with_key(key)}
-
-
-def _named(shard: Shard, name: str) -> list[int]:
-    names = Names([name])
-    keys = {to_key(spelling).letters for spelling in names.spellings}
-    return _named_among(shard, [p for key in keys for p in shard.with_key(key)], names)
 
 
 def _named_among(shard: Shard, phrases: Sequence[int], names: Names) -> list[int]:

@@ -13,6 +13,7 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from foretype.blocklist import Blocklist
+from foretype.names import singular_hash
 from foretype.overlay import CatalogChanges
 from foretype.rules import Rules
 from foretype.snapshot.segment import Numbers
@@ -33,13 +34,17 @@ class Refusals:
     hashes: bytes
 
     @classmethod
-    def of(cls, offensive: WordList, held: Sequence[str], whole: Sequence[str]) -> Self:
-        """A completion may not hold any of `held`, or be any of `whole`."""
+    def of(
+        cls, offensive: WordList, held: Sequence[str], whole: Sequence[str], names: Sequence[str]
+    ) -> Self:
+        """A completion may not hold any of `held`, or of `names` in any order, or be a `whole`."""
         hashes = [
             _hash_of("".join(key.split()), seed)
-            for seed, texts in ((_HELD, held), (_WHOLE, whole))
+            for seed, texts in ((_HELD, [*held, *names]), (_WHOLE, whole))
             for key in fold_all(texts)
         ]
+        several = (words for words in map(str.split, fold_all(names)) if len(words) > 1)
+        hashes += [sum(map(singular_hash, words)) for words in several]
         return cls(offensive, np.unique(np.array(hashes, "<u8")).tobytes())
 
     @classmethod
@@ -67,6 +72,9 @@ class Vetting:
         self._blocked_openings: frozenset[str] = blocklist.openings
         self._hashes: Numbers = Numbers(np.frombuffer(refusals.hashes, "<u8"))
         self._recalled: set[str] = changes.removed_names.spellings
+        self._recalled_joined: set[str] = changes.removed_names.joined
+        self._recalled_words: dict[str, int] = changes.removed_names.hashes
+        self._recalled_sums: set[int] = changes.removed_names.sums
         lowered = [t for own in rules.factors_by_market().values() for t in own if own[t] < 1]
         self._lowered: set[str] = {*fold_all(lowered)}
         """A completion must not bring back to the top what an editor has moved down."""
@@ -100,26 +108,47 @@ class Vetting:
 
     def _is_new(self, words: list[str]) -> bool:
         """Whether it spells out nothing that was refused, recalled or moved down."""
-        whole = " ".join(words)
-        if whole in self._lowered or whole in self._recalled or self._has("".join(words), _WHOLE):
+        if self._lowered and " ".join(words) in self._lowered:
             return False
+        if self._hashes.count and self._holds_refused(words):
+            return False
+        return not (self._recalled and self._holds_recalled(words))
+
+    def _holds_refused(self, words: list[str]) -> bool:
+        if self._has(_hash_of("".join(words), _WHOLE)):
+            return True
+        hashes: list[int] = [singular_hash(word) for word in words]
         for first in range(len(words)):
             joined: str = ""
+            total: int = 0
             for last in range(first, len(words)):
                 joined += words[last]
-                if self._has(joined, _HELD):
-                    return False
-                # A name of one word, such as Helmet, is also a word for other things.
-                may_be_name = last > first and len(self._recalled) > 0
-                if may_be_name and " ".join(words[first : last + 1]) in self._recalled:
-                    return False
-        return True
+                total += hashes[last]
+                if self._has(_hash_of(joined, _HELD)) or (last > first and self._has(total)):
+                    return True
+        return False
 
-    def _has(self, letters: str, seed: int) -> bool:
+    def _holds_recalled(self, words: list[str]) -> bool:
+        for first in range(len(words)):
+            joined: str = ""
+            total: int = 0
+            counted: int = 0
+            for last in range(first, len(words)):
+                joined += words[last]
+                hashed: int = self._recalled_words.get(words[last], -1)
+                total = -1 if hashed < 0 or total < 0 else total + hashed
+                counted += hashed != 0
+                # A name of one word, such as Helmet, is also a word for other things.
+                if counted < 2 and len(words) > 1:
+                    continue
+                if joined in self._recalled_joined or total in self._recalled_sums:
+                    return True
+                if " ".join(words[first : last + 1]) in self._recalled:
+                    return True
+        return False
+
+    def _has(self, wanted: int) -> bool:
         hashes = self._hashes
-        if not hashes.count:
-            return False
-        wanted: int = _hash_of(letters, seed)
         place = hashes.first_at_least(wanted, 0, hashes.count)
         return place < hashes.count and hashes.at(place) == wanted
 

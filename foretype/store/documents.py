@@ -85,10 +85,11 @@ def decode_trends(data: bytes) -> Trends | None:
 def decode_changes(data: bytes) -> CatalogChanges:
     fields = unpack_overlay(CHANGES, data)
     texts = frozenset(fields["removed_texts"])
+    roots = fields.get("roots", {})
 
     def overlay(part: dict[str, Any]) -> CatalogChanges:
         added = None if part["added"] is None else Snapshot.unpack(part["added"])
-        return CatalogChanges(added, frozenset(part["removed_ids"]), texts)
+        return CatalogChanges(added, frozenset(part["removed_ids"]), texts, roots=roots)
 
     if not (earlier := fields.get("earlier")):
         return overlay(fields)

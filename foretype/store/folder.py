@@ -10,6 +10,22 @@ from foretype.store.files import copy, locked, replacing
 from foretype.store.objects import ConflictError, Entry, MissingError, StoreError, Tagged
 
 LOCK = ".lock"
+PLANNED_MOUNTS, MOUNTS = Path("/etc/fstab"), Path("/proc/self/mounts")
+
+
+def missing_mount(folder: Path) -> Path | None:
+    """The mount point above the folder, if this machine should have a volume there and has none."""
+    folder = folder.resolve()
+    with suppress(OSError):  # not Linux
+        missing = _mount_points(PLANNED_MOUNTS) - _mount_points(MOUNTS)
+        return next((each for each in (folder, *folder.parents)[:-1] if each in missing), None)
+    return None
+
+
+def _mount_points(table: Path) -> set[Path]:
+    lines = table.read_text(errors="replace").splitlines()
+    rows = (line.partition("#")[0].split() for line in lines)
+    return {Path(row[1].replace(r"\040", " ")) for row in rows if len(row) > 1}
 
 
 class FolderObjects:

@@ -26,7 +26,7 @@ from foretype.store.documents import (
     decode_blocklist,
     encode_blocklist,
 )
-from foretype.store.folder import FolderObjects
+from foretype.store.folder import FolderObjects, missing_mount
 from foretype.store.objects import (
     ConflictError,
     DamagedError,
@@ -301,6 +301,11 @@ class Store:
                 if known:
                     raise StoreError(
                         f"the store at {self.location} is gone: is its volume mounted?"
+                    ) from None
+                if self.objects.folder and (point := missing_mount(self.objects.folder)):
+                    raise StoreError(
+                        f"there is no store at {self.location}, and /etc/fstab has a volume at "
+                        f"{point} that is not mounted: mount it"
                     ) from None
                 return State(), None
             try:  # it may have been started since the first look

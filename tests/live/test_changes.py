@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
@@ -70,6 +71,59 @@ def test_a_recalled_product_takes_along_the_queries_that_type_its_name(site):
     publish(site.location, [*products, *((query, 1) for query in queries)], shards=8)
     site.change(*({"id": name, "deleted": True} for name in names))
     assert (site.suggest("zen"), site.suggest("dau")) == ([], ["dầu gội"])
+
+
+@pytest.mark.parametrize(
+    ("name", "gone", "kept"),
+    [
+        (
+            "Zentro Baby Swing",
+            "zentro baby swings, baby swing zentro, zentro swing for babies, zentro babyswings",
+            "zentro baby, zentro baby swing cover, zentro baby sling",
+        ),
+        ("Zentro Nightlight", "zentro night light, nightlights zentro", "zentro night"),
+        ("Zentro Knife for Bread", "zentro bread knives", "zentro knife"),
+        ("Zentro", "zentros", "zentro lamp"),
+        ("Zentro Gartentisch", "zentro gartentische", "zentro garten"),
+    ],
+)
+@pytest.mark.parametrize("shards", [1, 4])
+def test_a_recalled_name_is_gone_however_it_is_worded(site, tmp_path, shards, name, gone, kept):
+    gone, kept = gone.split(", "), kept.split(", ")
+    export, log = tmp_path / "export.csv", tmp_path / "log.csv"
+    export.write_text(f"id,name\n1,{name}\n")
+    log.write_text("query,count\n" + "".join(f"{query},9\n" for query in gone + kept))
+    settings = Settings(catalog=[export], queries=[log], languages=["english", "german"])
+
+    def shown():
+        index = Index.open(site.location)
+        typed = [query[:-cut] for query in gone + kept for cut in (1, 2, 3)]
+        return {text.lower() for each in typed for text in index.suggest(each)}
+
+    for without in ["duplicates"], []:
+        site.change({"id": "1", "name": name})
+        build(replace(settings, without=without), site.location, shards=shards, force=True)
+        assert shown() >= {*kept, *(gone if without else ())}
+        site.change({"id": "1", "deleted": True})
+        assert shown() >= {*kept}
+        assert shown().isdisjoint(gone)
+    site.send(*map(searches, gone))
+    assert read_trends(site.store).shares == {}
+    build(settings, site.location, force=True)
+    assert not any(map(Index.open(site.location).weight_of, gone))
+
+
+@pytest.mark.parametrize("log", ["query,count\nchocolate milk,9\n", "query,count\ntea,9\n"])
+def test_a_product_on_sale_keeps_a_name_that_rewords_a_recalled_one(site, tmp_path, log):
+    export, queries = tmp_path / "export.csv", tmp_path / "log.csv"
+    export.write_text("name\nMilk Chocolate\nChocolate Milk\n")
+    queries.write_text(log)
+    settings = Settings(catalog=[export], queries=[queries], without=["completions"])
+    build(settings, site.location)
+    site.change({"id": "1", "name": "Milk Chocolate", "deleted": True})
+    for _ in range(2):
+        assert [text.lower() for text in site.suggest("choc")] == ["chocolate milk"]
+        build(settings, site.location, force=True)
 
 
 def test_changes_outlast_a_clear_a_rollback_and_a_rebuild_from_an_older_export(site, tmp_path):

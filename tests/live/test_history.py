@@ -15,7 +15,7 @@ from foretype_builder.live.offsets import Position
 from foretype_builder.live.options import history_for
 from foretype_builder.live.rebuilding import claim_rebuild
 from foretype_builder.live.trends import clear_trends
-from foretype_builder.live.upkeep import GRACE_SECONDS, SETTLED_SECONDS, compact, expire
+from foretype_builder.live.upkeep import SETTLED_SECONDS, compact, expire
 from foretype_builder.settings import Settings
 from tests.live.site import TOKEN, Site, anonymous, bytes_under, counts_of, rows_of, searches
 
@@ -117,14 +117,25 @@ def test_retention_is_enforced_by_the_worker_and_by_a_build(site, monkeypatch):
     assert not files_of(site.history_location)
 
 
-def test_a_clock_that_jumps_ahead_deletes_nothing_for_a_day(site, caplog):
+def test_a_clock_that_jumps_ahead_deletes_nothing_that_a_right_one_would_keep(site, caplog):
     site.send(searches("lamp", timestamp=NOW))
-    for later in 40 * DAY, 40 * DAY + GRACE_SECONDS - 1, 0, 41 * DAY:
-        expire(History(site.history_location, TOKEN), NOW + later)
+    for day in 40, 41, 0, *range(400, 410), *range(800, 821):
+        expire(site.history, NOW + day * DAY)
         assert counts_of(site.history_location) == {"lamp": 12}
     assert "11 days past the retention" in caplog.text
-    expire(History(site.history_location, TOKEN), NOW + 41 * DAY + GRACE_SECONDS)
+    expire(History(site.history_location, TOKEN), NOW + 821 * DAY)  # 30 days have been seen to pass
     assert not files_of(site.history_location)
+
+
+def test_after_a_long_stop_each_new_day_takes_the_place_of_the_oldest(tmp_path):
+    history = History(tmp_path, TOKEN, retention_days=3)
+    days = [0, 1, 2, 100, 101, 102]
+    for number, day in enumerate(days):
+        history.receive([("lamp", None, NOW + day * DAY, None)])
+        history.commit()
+        expire(history, NOW + day * DAY)
+        kept = [part.day - NOW // DAY for part in history.ledger().parts]
+        assert kept == days[: number + 1][-3:]
 
 
 def test_a_shorter_retention_takes_effect_at_once(site):

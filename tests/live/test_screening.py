@@ -44,8 +44,14 @@ REFUSED = {
     "spam": ["kettle' AND 1=1--", "%3Cscript%3E"],
     "offensive": ["nude porn", "free p o r n"],
     "blocklist": ["recalled toy", "reсalled doll"],
-    "withdrawn": ["glass kettle"],
-    "unpublished": ["zephyr lamp x9", "den ban sao mai", "phone 16", "星空投影台灯"],
+    "withdrawn": ["glass kettle", "kettles glass"],
+    "unpublished": [
+        "zephyr lamp x9",
+        "x9 lamps zephyr",
+        "den ban sao mai",
+        "phone 16",
+        "星空投影台灯",
+    ],
     "policy": ["rival shop"],
 }
 """A new rule needs its samples here."""

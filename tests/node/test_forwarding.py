@@ -6,8 +6,13 @@ import signal
 import psutil
 import pytest
 
+from foretype import Index
 from foretype.store import open_store
 from foretype.store.documents import RULES
+from foretype_builder.build import build
+from foretype_builder.live.changes import publish_changes
+from foretype_builder.live.products import Change
+from foretype_builder.settings import Settings
 from tests.node.clusters import SHOP, TEXTS, Nodes, text_of
 from tests.support.processes import Node, suggest_path, wait_until
 from tests.support.stores import block, publish
@@ -142,6 +147,30 @@ def test_a_lagging_shard_neither_mixes_versions_nor_undoes_a_block(nodes, tmp_pa
     assert wait_until(
         lambda: asker.get(suggest_path("xettle")).json["suggestions"][0][-3:] == "new"
     )
+
+
+def test_a_lagging_shard_shows_no_title_of_a_blocked_brand_or_recalled_colour(tmp_path):
+    word, export = f"{text_of(1)}a", tmp_path / "products.csv"
+    export.write_text(
+        f"id,name,brand,sales\n1,{word} Kettle,Acme,1\n2,{word} Toaster,Crane,1\n"
+        f"3,{word} Rug,Acme,1\n4,{word} Rug,Crane,1\n5,{word} Mug,Acme,1\n6,{word} Mug,Acme,1\n"
+        f"7,{word} Shirt - Red,Crane,9\n8,{word} Shirt - Blue,Crane,1\n"
+    )
+    store = tmp_path / "store"
+    build(Settings(catalog=[export], without=["leads", "completions"]), store, shards=2)
+    with Nodes(store, tmp_path / "shards.yaml") as nodes:
+        nodes.start((1, 0), store=shutil.copytree(store, tmp_path / "stuck"))
+        asker = nodes.start((0, 0))[0, 0]
+
+        def things():
+            return {text.split()[1] for text in asker.suggest(word)}
+
+        assert things() == {"Kettle", "Toaster", "Rug", "Mug", "Shirt"}
+        block(store, "acme")
+        wait_until(lambda: things() == {"Toaster", "Rug", "Shirt"})
+        publish_changes(open_store(store), Index.open(store), [Change("7")])
+        wait_until(lambda: things() == {"Toaster", "Rug"})
+        assert {text.split()[1] for text in Index.open(store).suggest(word)} == things()
 
 
 def test_a_version_for_another_shard_count_is_refused(nodes):

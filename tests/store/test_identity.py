@@ -112,6 +112,24 @@ def test_a_build_does_not_start_a_store_where_its_own_has_gone(folder):
     assert not [*Path(folder).iterdir()]
 
 
+def test_no_store_is_started_where_a_volume_should_be_mounted(tmp_path, monkeypatch):
+    planned, mounted = tmp_path / "fstab", tmp_path / "mounts"
+    planned.write_text(f"# nas:/old {tmp_path} nfs\nnas:/shop {tmp_path}/the\\040nas/ nfs rw 0 0\n")
+    mounted.write_text("/dev/vda / ext4 rw 0 0\n")
+    monkeypatch.setattr("foretype.store.folder.PLANNED_MOUNTS", planned)
+    monkeypatch.setattr("foretype.store.folder.MOUNTS", mounted)
+    (volume := tmp_path / "the nas").mkdir()
+    for start in lambda at: publish_editions(at, 1), lambda at: block(at, "socks"):
+        for location in volume, volume / "shop/store":
+            with pytest.raises(StoreError, match="the nas that is not mounted"):
+                start(location)
+    assert not [*volume.iterdir()]
+    publish_editions(tmp_path / "elsewhere", 1)
+    mounted.write_text(f"nas:/shop {tmp_path}/the\\040nas nfs4 rw 0 0\n")
+    publish_editions(volume, 1)
+    assert open_store(volume).live()
+
+
 def test_a_worker_takes_no_recall_and_starts_no_store_without_its_own(folder):
     publish_editions(folder, 1)
     with Live(folder) as worker:

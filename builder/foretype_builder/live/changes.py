@@ -8,20 +8,24 @@ import logging
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
+from unicodedata import normalize
 
 import msgpack
 
 from foretype.index import Index
+from foretype.names import MOST_WORDS
 from foretype.offers import LINKS, OFFERED
 from foretype.snapshot.reader import Snapshot
 from foretype.snapshot.shard import Details
 from foretype.store import Store
 from foretype.store.documents import CHANGES, pack_overlay, unpack_overlay
 from foretype.store.state import Status
-from foretype.text.folding import fold
+from foretype.text.folding import fold, fold_each
+from foretype.text.keys import spellings_of_all
 from foretype.text.routing import shard_of
 from foretype.text.spelling import identity_all
 from foretype_builder.catalog.hidden import OVERRULED, HiddenProducts, cause_code
+from foretype_builder.languages import Language
 from foretype_builder.live.offers import publish_offers, retire_offers, stored_marks
 from foretype_builder.live.offsets import Mark, Marks, Messages, unseen
 from foretype_builder.live.overlays import LiveVersion, packed
@@ -76,16 +80,20 @@ class ChangesDocument:
         return pack_overlay(
             **self._overlay(self.absorbed, top),
             earlier=earlier,
-            removed_texts=self.removed_texts(live),
+            **self.removed_names(live),
             worker=msgpack.packb(vars(self)),  # apart, so that nodes do not spend time on it
         )
 
-    def removed_texts(self, live: Snapshot) -> list[str]:
-        """The former names that no product on sale has. A twin of the same name keeps it in use."""
+    def removed_names(self, live: Snapshot) -> dict[str, Any]:
+        """The former names that no product on sale has, and the forms of their words.
+
+        A twin of the same name keeps it in use.
+        """
         in_use = [product["text"] for product in self.on_sale.values()]
         names = _other_than(in_use, [name for names in self.former.values() for name in names])
         changed = {None, *self.on_sale, *self.former}
-        return [name for name in names if _ids_named(live, name) <= changed]
+        texts = [name for name in names if _ids_named(live, name) <= changed]
+        return {"removed_texts": texts, "roots": _roots(texts, live) if texts else {}}
 
     def apply(self, change: Change, live: Standing, lowest: float) -> bool:
         """Returns False where this document stays as it is, as it does for a new price or link."""
@@ -202,8 +210,8 @@ def retire_changes(store: Store, live: LiveVersion) -> None:
         standings = _standings(index, {*document.on_sale})
         settled = [document.settle(id, each, has_catalog) for id, each in standings.items()]
         if not any(settled):
-            stored = unpack_overlay(CHANGES, data)["removed_texts"]
-            is_current = stored == document.removed_texts(index.snapshot)
+            stored, names = unpack_overlay(CHANGES, data), document.removed_names(index.snapshot)
+            is_current = all(stored.get(field) == names[field] for field in names)
             return data if is_current else document.to_bytes(index.snapshot)
         state = store.state()
         once_live = [*state.served, *state.with_status(Status.WITHDRAWN)]
@@ -241,6 +249,21 @@ def _is_variation(change: Change, standings: dict[str, Standing]) -> bool:
 def _ids_named(live: Snapshot, name: str) -> set[str | None]:
     shard = live.products.get(shard_of(fold(name), len(live.manifest.shards)))
     return {shard.details(each).id for each in shard.phrases_spelled(name)} if shard else set()
+
+
+def _roots(names: list[str], live: Snapshot) -> dict[str, str]:
+    """For `Names`, in the version's languages. A node has no grammar of its own."""
+    named = live.manifest.notes.get("languages", ())
+    shown = Language.of(named, [text for text, _ in live.popular(200)])
+    language = Language([*shown.names, *live.manifest.lexicon.get("languages", ())])
+    spellings = (way.split() for ways in spellings_of_all(names) for way in ways)
+    roots = dict.fromkeys(fold_each(sorted(language.links)), "")
+    for word in sorted({word for words in spellings if len(words) <= MOST_WORDS for word in words}):
+        if word not in roots and (others := language.other_forms(normalize("NFC", word))):
+            forms = [word, *fold_each(others)]
+            root = next(filter(None, map(roots.get, forms)), word)
+            roots |= {form: root for form in forms if form not in roots}
+    return roots
 
 
 def _is_newly_hidden(then: int, now: int) -> bool:

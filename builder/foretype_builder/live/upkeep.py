@@ -1,6 +1,7 @@
 """Keeps a history small: drops expired days, merges small files, and removes what crashes left."""
 
 import logging
+import math
 import re
 from collections import defaultdict
 
@@ -23,7 +24,7 @@ PERIOD_SECONDS = 600
 OVERDUE_DAYS = 2
 """A running worker drops each day as it falls due. One this late may mean a wrong clock."""
 GRACE_KEY = "_overdue"
-GRACE_SECONDS = DAY_SECONDS
+WARNING_SECONDS = 3600
 PARTIAL = r"\.{}\.\w+\.partial"
 DAY_FILE = rf"{NAME}\.parquet"
 OUR_FILE = re.compile(
@@ -37,13 +38,15 @@ def expire(history: History, now: float) -> None:
     """Deletes every file of the history that does not count, or no longer does."""
 
     def forget(ledger: Ledger) -> list[Part]:
-        before, ledger.parts = ledger.parts, ledger.kept(now)
+        before, kept = ledger.parts, {*ledger.kept(now)}
+        newest = sorted({part.day for part in before})[-ledger.retention_days :] if doubted else ()
+        ledger.parts = [part for part in before if part in kept or part.day in newest]
         return [*{*before} - {*ledger.parts}]
 
     objects = history.objects
-    if not _in_grace(history, now):
-        objects.delete(part.key for part in history.update(forget))
-        history.was_shortened = False
+    doubted = _doubts_clock(history, now)
+    objects.delete(part.key for part in history.update(forget))
+    history.was_shortened = False
     files = [f for f in objects.entries(DAYS) + objects.entries(INBOX) if OUR_FILE.fullmatch(f.key)]
     listed = {part.key for part in history.ledger().parts}
     unlisted = [f.key for f in files if f.key not in listed and now - f.modified > SETTLED_SECONDS]
@@ -53,32 +56,36 @@ def expire(history: History, now: float) -> None:
         objects.delete({*unlisted} - {part.key for part in history.ledger().parts})
 
 
-def _in_grace(history: History, now: float) -> bool:
-    """Whether to keep overdue days for now. A long stop looks just like a clock that has jumped.
+def _doubts_clock(history: History, now: float) -> bool:
+    """Whether overdue days go only as new days take their place.
 
-    The start of the grace is stored, so that a worker that keeps restarting still gets past it.
+    A long stop looks just like a clock that has jumped. Once a worker has run for a whole
+    retention since, they are due either way. That time is stored, so it adds up over restarts.
     """
     objects, ledger = history.objects, history.ledger()
     first = first_kept_day(now, ledger.retention_days)
     overdue = first - min((part.day for part in ledger.parts), default=first)
     try:
-        since = float(objects.read(GRACE_KEY).data)
+        waited, seen = map(float, objects.read(GRACE_KEY).data.split())
     except MissingError, ValueError:
-        since = None
+        waited = seen = -1
     if overdue <= OVERDUE_DAYS or history.was_shortened:
-        if since is not None:
+        if seen >= 0:
             objects.delete([GRACE_KEY])
         return False
-    if since is None or since > now:
-        since = now
-        objects.write(GRACE_KEY, str(now).encode())
-    if (left := since + GRACE_SECONDS - now) <= 0:
+    is_steady = 0 <= now - seen <= OVERDUE_DAYS * DAY_SECONDS
+    waited = max(waited, 0) + (now - seen if is_steady else 0)
+    if (left := ledger.retention_days - waited / DAY_SECONDS) <= 0:
+        objects.delete([GRACE_KEY])
         return False
-    log.warning(
-        "The clock says %s, by which the history's oldest searches are %d days past the retention. "
-        "If it is wrong, set it: they are deleted in %.0f h",
-        *(date_of(int(now // DAY_SECONDS)), overdue, left / 3600),
-    )
+    objects.write(GRACE_KEY, f"{waited} {now}".encode())
+    if not is_steady or now // WARNING_SECONDS > seen // WARNING_SECONDS:
+        log.warning(
+            "The clock says %s, by which the history's oldest searches are %d days past the "
+            "retention. No build reads them. If the clock is wrong, set it. If not, they are "
+            "deleted within %d days, or at once by a start with a lower --retention-days",
+            *(date_of(int(now // DAY_SECONDS)), overdue, math.ceil(left)),
+        )
     return True
 
 

@@ -11,7 +11,7 @@ from typing import Protocol
 
 from foretype.blocklist import Blocklist
 from foretype.errors import ForetypeError
-from foretype.overlay import Names
+from foretype.names import Names
 from foretype.text.spelling import identity_all
 from foretype_builder.logs.offensive import word_list
 from foretype_builder.logs.privacy import parts_held, personal_parts

@@ -7,7 +7,7 @@ a node that is behind, and to fall back on when it is itself ahead.
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, starmap
 from time import monotonic
 from typing import Self
 
@@ -17,11 +17,15 @@ from foretype.errors import FilterError
 from foretype.index import Index
 from foretype.search.coordinator import Replies, Round, ShardsNeeded
 from foretype.search.filters import checked
-from foretype.search.request import Hit, Request, Result
-from foretype_node.cluster.messages import ShardReply, ShardRequest
+from foretype.search.request import Hit, Request, Result, ShardQuery
+from foretype.search.searcher import ShardSearcher
+from foretype.snapshot.shard import Details
+from foretype_node.cluster.messages import Behind, ShardReply, ShardRequest
 from foretype_node.cluster.peers import Peers
 
 PREVIOUS_VERSION_SECONDS = 120
+MOST_BEHIND = 50
+"""A title is taken to be hidden if so many of its products are."""
 
 
 class Edition:
@@ -42,20 +46,40 @@ class Edition:
         else:
             removed = ((each, changes.names.get(each)) for each in changes.removed_ids)
             self._removed = _hash_of(chain(removed, changes.removed_texts))
+        self.hiding = _hash_of([(self._blocked, self._removed)])
         overlays = self._removed, index.offers.serials
         self.hash = _hash_of([(index.version, index.rules, self._blocked, overlays)])
 
-    def without_hidden(self, hits: list[Hit]) -> list[Hit]:
+    def reply(self, shard: int, query: ShardQuery, hiding: int) -> ShardReply:
+        """A shard's answer to a node that goes by `hiding`."""
+        index = self.index
+        hits, behind = index.ask(shard, query), {}
+        if hiding != self.hiding:
+            [searcher, *_] = (each for each in index.searchers() if each.shard.number == shard)
+            behind = {} if query.of_products else _behind(searcher, hits)
+        return ShardReply(index.version, self.hash, hits, behind)
+
+    def without_hidden(self, hits: list[Hit], behind: Behind) -> list[Hit]:
         """Screens hits that were found under another edition, which may hide less."""
         self.index.layers.censor(hits)
-        blocked = self.index.blocklist.hides_products(
-            [hit.text for hit in hits], [hit.details_to_show().brand for hit in hits]
-        )
         return [
             hit
-            for hit, is_blocked in zip(hits, blocked, strict=True)
-            if not is_blocked and not self.index.changes.removes(hit.text, hit.details)
+            for hit in hits
+            if self._shows(hit.text, hit.details)
+            and (not behind.get(hit.text) or any(starmap(self._shows, behind[hit.text])))
         ]
+
+    def _shows(self, text: str, details: Details | None) -> bool:
+        brand = details.brand if details else None
+        [is_blocked] = self.index.blocklist.hides_products([text], [brand])
+        return not is_blocked and not self.index.changes.removes(text, details)
+
+
+def _behind(searcher: ShardSearcher | None, hits: list[Hit]) -> Behind:
+    if searcher is None or searcher.products is None:
+        return {}
+    find = searcher.products.hiding.products_behind
+    return {hit.text: find(searcher.shard, hit.text, MOST_BEHIND) for hit in hits if hit.is_title}
 
 
 def _hash_of(parts: Iterable[object]) -> int:
@@ -74,6 +98,7 @@ class Found:
     in_step: bool = True
     """Every hit came from the edition that this node serves."""
     asked_others: bool = False
+    behind: Behind = field(default_factory=dict)
 
 
 class Forwarder:
@@ -101,6 +126,8 @@ class Forwarder:
                 again = await self._search_on(previous, request)
                 if len(again.missing) < len(found.missing):
                     found = again
+                    added = _behind(previous.index.layers.added, found.result.suggestions)
+                    found.behind = added | found.behind
         result, removes = found.result, self._current.index.changes.removes
         if not request.detail and any(removes(hit.text, None) for hit in result.suggestions):
             # Only its details tell a removed product from a brand or another product of its name.
@@ -108,8 +135,8 @@ class Forwarder:
                 request.text, request.limit, request.filters, True, request.products, request.market
             )
             return await self.search(detailed)
-        result.suggestions = self._current.without_hidden(result.suggestions)
-        result.products = self._current.without_hidden(result.products)
+        result.suggestions = self._current.without_hidden(result.suggestions, found.behind)
+        result.products = self._current.without_hidden(result.products, {})
         return found
 
     def tell(self, data: bytes) -> bytes | None:
@@ -126,7 +153,7 @@ class Forwarder:
         except FilterError:
             return None
         query.limit = max(1, min(query.limit, manifest.top))
-        return ShardReply(index.version, edition.hash, index.ask(asked.shard, query)).to_bytes()
+        return edition.reply(asked.shard, query, asked.hiding).to_bytes()
 
     async def _search_on(self, edition: Edition, request: Request) -> Found:
         found = Found(in_step=edition is self._current)
@@ -142,19 +169,19 @@ class Forwarder:
             heard.append(await self._gather(edition, queries, found))
 
     async def _gather(self, edition: Edition, queries: Round, found: Found) -> Replies:
-        index = edition.index
+        index, hiding = edition.index, self._current.hiding
         shard_count = len(index.snapshot.manifest.shards)
         # The other nodes get their queries first, and work while this one does.
         remote = {
             number: self._peers.ask(
-                shard, ShardRequest(index.version, shard, shard_count, query).to_bytes()
+                shard, ShardRequest(index.version, shard, shard_count, query, hiding).to_bytes()
             )
             for number, (shard, query) in enumerate(queries)
             if shard not in index.snapshot.shards and shard not in found.missing
         }
         found.asked_others |= bool(remote)
         replies: dict[int, ShardReply | None] = {
-            number: ShardReply(index.version, edition.hash, index.ask(shard, query))
+            number: edition.reply(shard, query, hiding)
             for number, (shard, query) in enumerate(queries)
             if shard in index.snapshot.shards
         }
@@ -171,4 +198,5 @@ class Forwarder:
         if not reply or reply.version != found.version:
             found.missing.add(shard)
             return []
+        found.behind |= reply.behind
         return reply.hits

@@ -6,7 +6,11 @@ import msgpack
 
 from foretype.engine.forms import reading_from_wire
 from foretype.search.request import Hit, Lookup, ShardQuery, hit_from_wire
+from foretype.snapshot.shard import Details
 from foretype.text.keys import query_keys
+
+type Behind = dict[str, list[tuple[str, Details]]]
+"""By title, the products that it stands for. It shows neither their brands nor their colours."""
 
 
 class ShardRequest(NamedTuple):
@@ -14,21 +18,26 @@ class ShardRequest(NamedTuple):
     shard: int
     shard_count: int
     query: ShardQuery
+    hiding: int
+    """A hash of what the asker hides."""
 
     def to_bytes(self) -> bytes:
         query = self.query
         fields = query.lookup.value, query.text, query.limit, query.filters, query.detail
         whole = *fields, query.market, query.of_products
         readings = [reading.to_wire() for reading in query.readings]
-        return msgpack.packb((self.version, self.shard, self.shard_count, whole, readings))
+        place = self.version, self.shard, self.shard_count
+        return msgpack.packb((*place, whole, readings, self.hiding))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
-        version, shard, shard_count, fields, readings = msgpack.unpackb(data, use_list=False)
+        version, shard, shard_count, fields, readings, hiding = msgpack.unpackb(
+            data, use_list=False
+        )
         lookup, text, *others = fields
         query = ShardQuery(Lookup(lookup), text, query_keys(text), *others)
         query.readings = [*map(reading_from_wire, readings)]
-        return cls(version, shard, shard_count, query)
+        return cls(version, shard, shard_count, query, hiding)
 
 
 class ShardReply(NamedTuple):
@@ -37,11 +46,16 @@ class ShardReply(NamedTuple):
     edition: int
     """A hash of the version, blocklist, rules, removed products and offers that gave these hits."""
     hits: list[Hit]
+    behind: Behind
+    """For the titles among them, if the asker may hide what this node does not."""
 
     def to_bytes(self) -> bytes:
-        return msgpack.packb((self.version, self.edition, [hit.to_wire() for hit in self.hits]))
+        hits = [hit.to_wire() for hit in self.hits]
+        return msgpack.packb((self.version, self.edition, hits, self.behind))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
-        version, edition, hits = msgpack.unpackb(data)
-        return cls(version, edition, [*map(hit_from_wire, hits)])
+        version, edition, hits, behind = msgpack.unpackb(data)
+        for title, products in behind.items():
+            behind[title] = [(text, Details(*details)) for text, details in products]
+        return cls(version, edition, [*map(hit_from_wire, hits)], behind)
