@@ -1,33 +1,41 @@
 """What must never be suggested."""
 
 import re
-from collections import defaultdict
+import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import compress
-from typing import NamedTuple
+from functools import cached_property, lru_cache
+from itertools import batched, chain, compress
+from typing import NamedTuple, Self
 
 import numpy as np
+from xxhash import xxh3_64_intdigest
 
 from foretype.snapshot import bitmaps
 from foretype.snapshot.bitmaps import Bits
 from foretype.snapshot.layout import Integers
 from foretype.snapshot.shard import Details, Shard
-from foretype.text.characters import ACCENTS, STROKE, UNSPACED, VOWEL_POINTS
-from foretype.text.disguises import Spacings, readings, spacings_of, suspects
-from foretype.text.folding import ACCENT, fold_each
-from foretype.text.keys import WORD, is_unspaced, ways_of
-from foretype.text.word_list import openings_of
+from foretype.text.characters import ACCENTS, STROKE, UNSPACED
+from foretype.text.disguises import readings, suspects
+from foretype.text.folding import ACCENT
+from foretype.text.keys import is_unspaced, ways_of
+from foretype.text.term_table import BATCH, Spellings, TermTable, fold_terms
 
-_VOWEL_POINTS = re.compile(f"[{VOWEL_POINTS}]")
 _REMEMBERED = 4096
+_FEW_TERMS = 256
+"""Up to here, looking for each term's letters in a disguised phrase is quicker than reading it."""
+_NOT_A_LETTER = re.compile(r"[^\w\n]")
 
 
 class Term(NamedTuple):
     text: str
     exact: bool = False
     """Hide only a phrase that is this term and nothing more."""
+
+
+class Difference(NamedTuple):
+    added: Blocklist
+    removed: Blocklist
 
 
 @dataclass(frozen=True, init=False)
@@ -39,114 +47,137 @@ class Blocklist:
     A term also hides its disguises, which only the phrases that `suspects` names can hold.
     """
 
-    terms: frozenset[Term]
+    words: frozenset[str]
+    """The terms that are not exact."""
+    exact: frozenset[str]
     allowed: frozenset[str]
 
     def __init__(self, terms: Iterable[Term] = (), allowed: Iterable[str] = ()) -> None:
-        vars(self).update(terms=frozenset(terms), allowed=frozenset(allowed))
+        terms = [*terms]
+        vars(self).update(
+            words=frozenset(text for text, exact in terms if not exact),
+            exact=frozenset(text for text, exact in terms if exact),
+            allowed=frozenset(allowed),
+        )
 
-    def hides_all(self, texts: Sequence[str]) -> list[bool]:
-        if not self.terms:
+    @classmethod
+    def of(cls, words: Iterable[str], exact: Iterable[str], allowed: Iterable[str]) -> Self:
+        made = cls((), allowed)
+        vars(made).update(words=frozenset(words), exact=frozenset(exact))
+        return made
+
+    @property
+    def parts(self) -> tuple[frozenset[str], frozenset[str], frozenset[str]]:
+        return self.words, self.exact, self.allowed
+
+    @cached_property
+    def terms(self) -> frozenset[Term]:
+        return frozenset([*map(Term, self.words), *(Term(text, True) for text in self.exact)])
+
+    @cached_property
+    def term_count(self) -> int:
+        return len(self.words) + len(self.exact)
+
+    @cached_property
+    def checksum(self) -> int:
+        """The same in every process, though sets come in another order in each."""
+        sums = [sum(map(xxh3_64_intdigest, map(str.encode, texts))) for texts in self.parts]
+        return xxh3_64_intdigest(repr(sums).encode())
+
+    @cached_property
+    def openings(self) -> frozenset[str]:
+        """The first two words of each term, or its one. A text with none of them holds no term."""
+        return frozenset(self._table.openings)
+
+    def hides_all(self, texts: Sequence[str], *, with_exact: bool = True) -> list[bool]:
+        if not self.term_count:
             return [False] * len(texts)
-        verdicts = self._hides_as_written(texts)
+        verdicts = self._hides_as_written(texts, with_exact)
         for number, is_suspect in enumerate(suspects(texts)):
             if is_suspect and not verdicts[number]:
-                unmasked = readings(texts[number], self._spacings)
-                verdicts[number] = any(self._hides_as_written(unmasked))
+                unmasked = readings(texts[number], self._table.spacings)
+                verdicts[number] = any(self._hides_as_written(unmasked, with_exact))
         return verdicts
 
     def hides_products(self, titles: Sequence[str], brands: Sequence[str | None]) -> list[bool]:
         """A product goes by its brand too, though not for an exact term."""
         distinct = [*{brand for brand in brands if brand}]
-        hidden = {*compress(distinct, self._inexact.hides_all(distinct))}
+        hidden = {*compress(distinct, self.hides_all(distinct, with_exact=False))}
         verdicts = zip(self.hides_all(titles), brands, strict=True)
         return [is_hidden or brand in hidden for is_hidden, brand in verdicts]
 
     def censored(self, details: Details) -> Details:
         """Leaves out a row's blocked categories, and its fields that hold an inexact term."""
         if categories := details.categories:
-            kept = [category for category in categories if self._shows(category)]
+            kept = [category for category in categories if self._shows(category, True)]
             details = details if kept == categories else details._replace(categories=kept)
         if fields := details.fields:
-            left = {name: cell for name, cell in fields.items() if self._inexact._shows(cell)}
+            left = {name: cell for name, cell in fields.items() if self._shows(cell, False)}
             details = details if left == fields else details._replace(fields=left)
         return details
 
-    def _shows(self, text: str) -> bool:
-        known = self._shown
-        if (verdict := known.get(text)) is None:
-            if len(known) >= _REMEMBERED:
-                known.clear()
-            verdict = known[text] = not self.hides_all([text])[0]
-        return verdict
-
-    @cached_property
-    def _shown(self) -> dict[str, bool]:
-        """The latest verdicts, as answers bring the same categories and fields again and again."""
-        return {}
-
-    def _hides_as_written(self, texts: Sequence[str]) -> list[bool]:
-        verdicts = [*map(self._hides, _folded(texts))]
-        # Capitals have no ı or ß, so a phrase in them is read both ways.
-        for capital, small in ("I", "ı"), ("SS", "ß"):
-            unsure = [n for n, text in enumerate(texts) if not text.isascii() and capital in text]
-            lowered = _folded([texts[number].replace(capital, small) for number in unsure])
-            for number, folded in zip(unsure, lowered, strict=True):
-                verdicts[number] |= self._hides(folded)
-        return verdicts
-
-    def hidden_in(self, shard: Shard) -> Bits:
-        """The shard finds the phrases that hold each term. Only doubtful ones are then read."""
-        if not self.terms:
-            return bitmaps.empty(shard.phrases)
-        if shard.phrases < len(self.terms):
-            return self._hidden_among(shard, np.arange(shard.phrases))
-        certain, doubtful = [shard.entries[:0]], [shard.entries[:0]]
-        for spelling, exact in self._spellings(self.terms):
-            plain = ACCENT.sub("", spelling)
-            if len(entries := shard.starting_with(_as_whole_words(plain))):
-                # A product's entry may be of a category or a code, which hides nothing.
-                is_doubtful = exact or plain != spelling or shard.is_of_products
-                (doubtful if is_doubtful else certain).append(entries)
-        hidden, to_read = (
-            bitmaps.of(shard.phrases_of(np.concatenate(found)), shard.phrases)
-            for found in (certain, doubtful)
-        )
-        to_read |= bitmaps.of(shard.disguised, shard.phrases)
-        for spelling, _ in self._spellings(map(Term, self.allowed)):
-            entries = shard.starting_with(_as_whole_words(ACCENT.sub("", spelling)))
-            to_read |= hidden & bitmaps.of(shard.phrases_of(entries), shard.phrases)
-        return (hidden & ~to_read) | self._hidden_among(shard, bitmaps.members(to_read))
+    def since(self, before: Blocklist) -> Difference:
+        """What has changed. The last answer is kept, as each shard asks for the same."""
+        if not any(before.parts):
+            return Difference(self, before)
+        known: tuple[weakref.ref[Blocklist], Difference] | None = vars(self).get("_since")
+        if known and known[0]() is before:
+            return known[1]
+        added, removed = [], []
+        for new, old in zip(self.parts, before.parts, strict=True):
+            added.append(gained := new - old)
+            removed.append(old - new if len(old) + len(gained) > len(new) else frozenset[str]())
+        difference = Difference(Blocklist.of(*added), Blocklist.of(*removed))
+        vars(self)["_since"] = weakref.ref(before), difference
+        return difference
 
     def build_on(self, before: Blocklist) -> None:
-        """If this list only adds terms, it takes over the tables that `before` has made."""
-        if self is before or not before.terms <= self.terms:
-            return
-        added, made, own = Blocklist(self.terms - before.terms), vars(before), vars(self)
-        for name in ("_variants", "_lengths", "_spacings"):
-            if name in made and name not in own:
-                old, new = made[name], getattr(added, name)
-                own[name] = {**old, **{key: (*old.get(key, ()), *new[key]) for key in new}}
-        if "openings" in made:
-            own["openings"] = before.openings | added.openings
+        """Takes over the table that `before` has made, so that only what differs is folded."""
+        if "_table" not in vars(self) and "_table" in vars(before):
+            added, removed = self.since(before)
+            if removed.term_count <= self.term_count:
+                vars(self)["_table"] = before._table.changed(added._spellings, removed._spellings)
 
     def hidden_since(self, before: Blocklist, hidden: Bits, shard: Shard) -> Bits:
-        """`hidden_in`, given what `before` hid. Only the terms that differ are searched for."""
-        changed = self.terms ^ before.terms
-        if self.allowed != before.allowed or len(changed) >= len(self.terms):
-            return self.hidden_in(shard)
-        added, lifted = (Blocklist(changed & each.terms, self.allowed) for each in (self, before))
-        doubtful = lifted.hidden_in(shard)
-        still = self._hidden_among(shard, bitmaps.members(doubtful))
-        return (hidden & ~doubtful) | still | added.hidden_in(shard)
+        """The phrases that this hides, given those that `before` hid.
+
+        The shard finds the phrases that hold each changed term. Only doubtful ones are then read.
+        """
+        nothing = bitmaps.empty(shard.phrases)
+        if not self.term_count:
+            return nothing
+        added, removed = self.since(before)
+        if removed.term_count > self.term_count:
+            return self.hidden_since(Blocklist(), nothing, shard)
+        if shard.phrases < added.term_count:
+            return self._hidden_among(shard, np.arange(shard.phrases))
+        loose, accented, exact = (_holding(each, shard) for each in added._spellings.by_kind)
+        if shard.is_of_products:  # an entry may be of a category or a code, which hides nothing
+            loose, accented, exact = nothing, nothing, loose | accented | exact
+        allowed = _holding(self._allowed_spellings, shard)
+        unsure = loose & allowed & ~hidden
+        if before.term_count:
+            lifted = removed._spellings.plain + added._allowed_spellings
+            unsure |= hidden & (_holding(lifted, shard) | _disguising(lifted, shard))
+            exposed = removed._allowed_spellings
+            unsure |= _holding(exposed, shard) | _disguising(exposed, shard)
+        settled = (hidden | loose) & ~unsure
+        unsure |= accented | exact | _disguising(added._spellings.plain, shard)
+        settled |= self._plainly_hidden(shard, unsure & ~settled & ~allowed, accented)
+        return settled | self._hidden_among(shard, bitmaps.members(unsure & ~settled))
+
+    def _plainly_hidden(self, shard: Shard, among: Bits, accented: Bits) -> Bits:
+        """Those that need no folding: a term itself, or ASCII text that has an `accented` one."""
+        phrases = bitmaps.members(among)
+        texts = chain.from_iterable(map(shard.texts, _batches(phrases)))
+        verdicts = [
+            text in self.words or text in self.exact or (has_term and text.isascii())
+            for text, has_term in zip(texts, bitmaps.have(accented, phrases).tolist(), strict=True)
+        ]
+        return bitmaps.of(phrases[np.array(verdicts, np.bool_)], shard.phrases)
 
     def _hidden_among(self, shard: Shard, phrases: Integers) -> Bits:
-        # Small batches, as each pass over one holds the GIL while a node is serving.
-        verdicts = [
-            verdict
-            for start in range(0, len(phrases), 256)
-            for verdict in self._verdicts(shard, phrases[start : start + 256].tolist())
-        ]
+        verdicts = [*chain.from_iterable(self._verdicts(shard, each) for each in _batches(phrases))]
         return bitmaps.of(phrases[np.array(verdicts, np.bool_)], shard.phrases)
 
     def _verdicts(self, shard: Shard, phrases: list[int]) -> list[bool]:
@@ -155,59 +186,56 @@ class Blocklist:
         brands = [shard.details(product).brand for product in phrases]
         return self.hides_products(shard.texts(phrases), brands)
 
-    def _hides(self, folded: str) -> bool:
-        is_plain = folded.isascii() or not ACCENT.search(folded)
-        if self.allowed:
-            folded = self._allowed_text.sub(" \0 ", folded)
-        for way in ways_of(folded):
-            words = WORD.findall(way)
-            plain = words if is_plain else WORD.findall(ACCENT.sub("", way))
-            for start, word in enumerate(plain):
-                for length in self._lengths.get(word, ()):
-                    found = " ".join(plain[start : start + length])
-                    for accented, exact in self._variants.get(found, ()):
-                        if (not exact or found == " ".join(plain)) and (
-                            is_plain or accented in ("", " ".join(words[start : start + length]))
-                        ):
-                            return True
-        return False
+    def _hides_as_written(self, texts: Sequence[str], with_exact: bool) -> list[bool]:
+        verdicts = self._hold_terms(texts, with_exact)
+        # Capitals have no ı or ß, so a phrase in them is read both ways.
+        for capital, small in ("I", "ı"), ("SS", "ß"):
+            unsure = [n for n, text in enumerate(texts) if not text.isascii() and capital in text]
+            lowered = [texts[number].replace(capital, small) for number in unsure]
+            for number, verdict in zip(unsure, self._hold_terms(lowered, with_exact), strict=True):
+                verdicts[number] |= verdict
+        return verdicts
+
+    def _hold_terms(self, texts: Sequence[str], with_exact: bool) -> list[bool]:
+        if not texts:
+            return []
+        verdicts, table = [], self._table
+        for folded in fold_terms(texts):
+            is_plain = folded.isascii() or not ACCENT.search(folded)
+            left = self._allowed_text.sub(" \0 ", folded) if self.allowed else folded
+            verdicts.append(table.is_in(left, is_plain, with_exact))
+        return verdicts
+
+    def _shows(self, text: str, with_exact: bool) -> bool:
+        known = self._shown[with_exact]
+        if (verdict := known.get(text)) is None:
+            if len(known) >= _REMEMBERED:
+                known.clear()
+            verdict = known[text] = not self.hides_all([text], with_exact=with_exact)[0]
+        return verdict
 
     @cached_property
-    def openings(self) -> frozenset[str]:
-        return openings_of(self._variants)
+    def _shown(self) -> dict[bool, dict[str, bool]]:
+        """The latest verdicts, as answers bring the same categories and fields again and again."""
+        return {False: {}, True: {}}
 
     @cached_property
-    def _inexact(self) -> Blocklist:
-        return Blocklist((term for term in self.terms if not term.exact), self.allowed)
+    def _spellings(self) -> Spellings:
+        return Spellings.of(self.words, self.exact)
 
     @cached_property
-    def _variants(self) -> dict[str, tuple[tuple[str, bool], ...]]:
-        """By a term's plain words: its accented words, if it has accents, and if it is exact."""
-        variants: dict[str, tuple[tuple[str, bool], ...]] = {}
-        for spelling, exact in self._spellings(self.terms):
-            words = " ".join(WORD.findall(spelling))
-            plain = ACCENT.sub("", words)
-            variants[plain] = (*variants.get(plain, ()), ("" if plain == words else words, exact))
-        return variants
+    def _allowed_spellings(self) -> list[str]:
+        return Spellings.of(self.allowed).plain
 
     @cached_property
-    def _lengths(self) -> dict[str, tuple[int, ...]]:
-        """By first word: how many words the terms that start with it have."""
-        lengths: dict[str, tuple[int, ...]] = defaultdict(tuple)
-        for plain in self._variants:
-            first, *others = plain.split(" ")
-            lengths[first] = (*{*lengths[first], 1 + len(others)},)
-        return lengths
-
-    @cached_property
-    def _spacings(self) -> Spacings:
-        return spacings_of(self._variants)
+    def _table(self) -> TermTable:
+        return TermTable().changed(self._spellings)
 
     @cached_property
     def _allowed_text(self) -> re.Pattern[str]:
         edge = f" '{UNSPACED}-"
         patterns = []
-        for folded in sorted(filter(None, _folded([*self.allowed])), key=len, reverse=True):
+        for folded in sorted(filter(None, fold_terms([*self.allowed])), key=len, reverse=True):
             any_accents = f"{STROKE}?" if ACCENT.search(folded) else f"[{ACCENTS}]*"
             parts = ["[ -]" if part in " -" else re.escape(part) + any_accents for part in folded]
             before = "" if is_unspaced(folded) else f"(?<![^{edge}])"
@@ -215,19 +243,35 @@ class Blocklist:
             patterns.append(before + "".join(parts) + after)
         return re.compile("|".join(patterns) or "(?!)")
 
-    @staticmethod
-    def _spellings(terms: Iterable[Term]) -> Iterator[tuple[str, bool]]:
-        listed = [*terms]
-        for start in range(0, len(listed), 256):
-            batch = listed[start : start + 256]
-            for term, folded in zip(batch, _folded([term.text for term in batch]), strict=True):
-                yield from ((way, term.exact) for way in ways_of(folded) if way)
+
+def _batches(phrases: Integers) -> Iterator[list[int]]:
+    return (phrases[start : start + BATCH].tolist() for start in range(0, len(phrases), BATCH))
 
 
-def _folded(texts: Sequence[str]) -> list[str]:
-    """Unlike other accents, vowel points never make a word another."""
-    return [each if each.isascii() else _VOWEL_POINTS.sub("", each) for each in fold_each(texts)]
+def _holding(spellings: Iterable[str], shard: Shard) -> Bits:
+    """The phrases that have one of these plain spellings as whole words."""
+    found = [shard.entries[:0]]
+    for batch in batched(spellings, BATCH, strict=False):
+        keys = [each if is_unspaced(each[-1]) else each + " " for each in batch]
+        found.append(np.concatenate([*map(shard.starting_with, map(str.encode, keys))]))
+    return bitmaps.of(shard.phrases_of(np.concatenate(found)), shard.phrases)
 
 
-def _as_whole_words(plain: str) -> bytes:
-    return (plain if is_unspaced(plain[-1]) else plain + " ").encode()
+def _disguising(spellings: Sequence[str], shard: Shard) -> Bits:
+    """The phrases that may have one of these plain spellings in disguise."""
+    phrases = shard.disguised if spellings else shard.disguised[:0]
+    if len(spellings) <= _FEW_TERMS and len(phrases):
+        wanted, numbers = [_NOT_A_LETTER.sub("", each) for each in spellings], phrases.tolist()
+        held = [*map(_letters_in, shard.texts(numbers))]
+        if shard.is_of_products:
+            brands = (shard.details(product).brand or "" for product in numbers)
+            held = [own + _letters_in(brand) for own, brand in zip(held, brands, strict=True)]
+        phrases = phrases[[any(map(letters.__contains__, wanted)) for letters in held]]
+    return bitmaps.of(phrases, shard.phrases)
+
+
+@lru_cache(16 * _REMEMBERED)
+def _letters_in(text: str) -> str:
+    """The bare letters of each of its readings. Where words are parted changes none of them."""
+    ways = chain.from_iterable(map(ways_of, fold_terms([text, *readings(text, {})])))
+    return _NOT_A_LETTER.sub("", ACCENT.sub("", "\n".join(ways)))

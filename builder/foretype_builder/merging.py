@@ -112,7 +112,9 @@ def _write(work: Workspace, blocklist: Blocklist, path: Path, account: Account) 
             ORDER BY weight DESC, text"""
     )
     screen = partial(_without_blocked, blocklist)
-    screened = work.map(screen, batches) if blocklist.terms else ((batch, 0) for batch in batches)
+    screened = (
+        work.map(screen, batches) if blocklist.term_count else ((batch, 0) for batch in batches)
+    )
     schema = pa.schema([PHRASES.field(name) for name in ["text", *columns]])
     with pa.ipc.new_file(path, schema) as file:
         for batch, hidden in screened:

@@ -5,12 +5,18 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import batched, islice
+from typing import Any
 
 from foretype.errors import ForetypeError
 
 TITLE_ROWS = 5
 _FORMULA = re.compile(r'(^|;)(?=[\s"]*[-=+@－＝＋＠])')
 _GUARD = re.compile(r"""(^|;)'(?=[\s"]*[-=+@－＝＋＠])""")
+
+type Row = tuple[int, list[str]]
+"""Cells, after the number of their line."""
+type NamedRow = tuple[int, dict[str, str]]
+"""The same, by their columns' names in lower case."""
 
 
 def as_text(cell: str) -> str:
@@ -21,7 +27,7 @@ def as_text(cell: str) -> str:
 
 def unguarded(cell: str) -> str:
     """The reverse of `as_text`."""
-    return _GUARD.sub(r"\1", cell)
+    return _GUARD.sub(r"\1", cell) if "'" in cell else cell
 
 
 def as_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[bytes]:
@@ -41,20 +47,34 @@ def decoded(name: str, data: bytes) -> str:
         raise ForetypeError(f"{name} is not UTF-8 ({error.reason}): save it as UTF-8") from None
 
 
-def read_csv(name: str, data: bytes, needed: Sequence[str]) -> Iterator[tuple[int, dict[str, str]]]:
-    """Yields each row that is not empty, with its line, by its columns' names in lower case."""
-    text = decoded(name, data)
+def rows_of(name: str, text: str, **dialect: Any) -> Iterator[Row]:
+    reader = csv.reader(io.StringIO(text, newline=""), **dialect)
+    try:
+        for cells in reader:
+            yield reader.line_num, cells
+    except csv.Error as error:
+        raise ForetypeError(f"{name}, line {reader.line_num}: {error}") from None
+
+
+def named_rows(name: str, text: str, needed: Sequence[str]) -> Iterator[NamedRow] | None:
+    """The rows that are not empty. None if no header near the top has the `needed` columns."""
     for delimiter in ",;\t":
-        rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
-        try:
-            headers = ([cell.strip().lower() for cell in row] for row in islice(rows, TITLE_ROWS))
-            if header := next((cells for cells in headers if {*needed} <= {*cells}), None):
-                for row in rows:
-                    if any(map(str.strip, row[len(header) :])):
-                        raise csv.Error("it has more cells than the header")
-                    if any(map(str.strip, row)):
-                        yield rows.line_num, dict(zip(header, map(unguarded, row), strict=False))
-                return
-        except csv.Error as error:
-            raise ForetypeError(f"{name}, line {rows.line_num}: {error}") from None
-    raise ForetypeError(f"{name} needs a header with the columns {' and '.join(needed)}")
+        rows = rows_of(name, text, delimiter=delimiter)
+        for _, cells in islice(rows, TITLE_ROWS):
+            if {*needed} <= {*(header := [cell.strip().lower() for cell in cells])}:
+                return _named(name, header, rows)
+    return None
+
+
+def _named(name: str, header: list[str], rows: Iterator[Row]) -> Iterator[NamedRow]:
+    for number, cells in rows:
+        if any(map(str.strip, cells[len(header) :])):
+            raise ForetypeError(f"{name}, line {number}: it has more cells than the header")
+        if any(map(str.strip, cells)):
+            yield number, dict(zip(header, map(unguarded, cells), strict=False))
+
+
+def read_csv(name: str, data: bytes, needed: Sequence[str]) -> Iterator[NamedRow]:
+    if (rows := named_rows(name, decoded(name, data), needed)) is None:
+        raise ForetypeError(f"{name} needs a header with the columns {' and '.join(needed)}")
+    return rows

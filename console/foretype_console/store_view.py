@@ -1,13 +1,15 @@
 """The store as pages read it. Each part is worked out again only when what it rests on changes."""
 
 import threading
+from bisect import bisect_left, insort
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import filterfalse
 from typing import Any
 
-from foretype.blocklist import Blocklist
+from foretype.blocklist import Blocklist, Term
 from foretype.errors import ForetypeError
 from foretype.following.background import in_background
 from foretype.following.follower import Decoder
@@ -23,6 +25,7 @@ from foretype_builder.publishing.publish import require
 from foretype_builder.publishing.rule_files import Entry, entries_of
 
 OPEN_VERSIONS = 3
+FEW_LINES = 1000
 PATIENCE_SECONDS = 0.15
 """How long a page waits for slow work before it shows what there is."""
 
@@ -100,9 +103,15 @@ class _Version:
 
     def index(self, documents: Documents) -> Index:
         with self._lock:
-            loaded = self._loaded or LoadedVersion(Index(self._store.snapshot(self._name)), {})
+            loaded = self._loaded or self._open()
             self._loaded = loaded.with_documents(documents)
             return self._loaded.index
+
+    def _open(self) -> LoadedVersion:
+        snapshot = self._store.snapshot(self._name)
+        # The first term that is previewed would have to wait while disguised phrases are read.
+        Index(snapshot, Blocklist([Term("preview")]))
+        return LoadedVersion(Index(snapshot), {})
 
 
 class Latest[Result]:
@@ -151,11 +160,20 @@ class SortedLines:
     def of(self, new: Blocklist) -> list[tuple[str, Line]]:
         with self._lock:
             if (old := self._blocklist) is not new:
-                added = lines_of(Blocklist(new.terms - old.terms, new.allowed - old.allowed))
-                gone = {*lines_of(Blocklist(old.terms - new.terms, old.allowed - new.allowed))}
-                keys = (ACCENT.sub("", key) for key in fold_each([line.text for line in added]))
-                kept = (
-                    [each for each in self._lines if each[1] not in gone] if gone else self._lines
-                )
-                self._blocklist, self._lines = new, sorted([*kept, *zip(keys, added, strict=True)])
+                added, gone = map(_keyed, new.since(old))
+                lines = [*self._lines]  # a page may still be reading the old one
+                if len(added) + len(gone) > FEW_LINES:
+                    lines = sorted([*filterfalse({*gone}.__contains__, lines), *added])
+                else:
+                    for each in gone:
+                        del lines[bisect_left(lines, each)]
+                    for each in added:
+                        insort(lines, each)
+                self._blocklist, self._lines = new, lines
             return self._lines
+
+
+def _keyed(blocklist: Blocklist) -> list[tuple[str, Line]]:
+    lines = lines_of(blocklist)
+    keys = (ACCENT.sub("", key) for key in fold_each([line.text for line in lines]))
+    return [*zip(keys, lines, strict=True)]

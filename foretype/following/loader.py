@@ -91,7 +91,7 @@ class Standby:
         self, version: str, documents: Documents, start: LoadedVersion | None
     ) -> LoadedVersion | None:
         blocklist = documents.get(BLOCKLIST)
-        if blocklist and len(blocklist.terms) >= SLOW_FROM_TERMS:
+        if blocklist and blocklist.term_count >= SLOW_FROM_TERMS:
             return (start or LoadedVersion.open(self._cache, version, documents)).with_documents(
                 documents
             )

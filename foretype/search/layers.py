@@ -61,7 +61,7 @@ class Layers:
 
     def censor(self, hits: list[Hit]) -> None:
         """Takes blocked terms out of the details of hits that may themselves be shown."""
-        if self.blocklist.terms:
+        if self.blocklist.term_count:
             for hit in hits:
                 if hit.details is not None:
                     hit.details = self.blocklist.censored(hit.details)

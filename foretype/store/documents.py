@@ -1,12 +1,12 @@
 """The small documents that change without a rebuild, and their formats."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import orjson
 
-from foretype.blocklist import Blocklist, Term
+from foretype.blocklist import Blocklist
 from foretype.errors import ForetypeError
 from foretype.offers import OfferTable
 from foretype.overlay import CatalogChanges, Trends
@@ -25,6 +25,7 @@ REQUIRED = BLOCKLIST, CHANGES
 """The documents that hide things. Nothing starts to serve without one that the state names."""
 BLOCKLIST_FORMAT = 1
 OVERLAY_FORMAT = 1
+_PARTS = "terms", "exact", "allowed"
 
 Documents = Mapping[str, Any]
 """Decoded, by name. A change makes a new mapping."""
@@ -38,26 +39,23 @@ def check_format(name: str, found: object, readable: int) -> None:
 
 
 def encode_blocklist(blocklist: Blocklist) -> bytes:
-    terms = [term.text for term in blocklist.terms if not term.exact]
-    exact = [term.text for term in blocklist.terms if term.exact]
-    return encode_terms(terms, exact, blocklist.allowed)
+    return encode_terms([*map(sorted, blocklist.parts)])
 
 
-def encode_terms(terms: Iterable[str], exact: Iterable[str], allowed: Iterable[str]) -> bytes:
-    fields = {"terms": sorted(terms), "exact": sorted(exact), "allowed": sorted(allowed)}
-    return orjson.dumps({"format": BLOCKLIST_FORMAT} | fields, option=orjson.OPT_INDENT_2)
+def encode_terms(parts: Sequence[list[str]], order: str | None = None) -> bytes:
+    fields = {"format": BLOCKLIST_FORMAT, **dict(zip(_PARTS, parts, strict=True))}
+    return orjson.dumps(fields | ({"order": order} if order else {}), option=orjson.OPT_INDENT_2)
 
 
-def decode_terms(data: bytes) -> tuple[list[str], list[str], list[str]]:
-    """A blocklist's terms, exact terms and allowed texts."""
+def decode_terms(data: bytes) -> tuple[list[list[str]], str | None]:
+    """A blocklist's terms, exact terms and allowed texts, and the order that they are in."""
     fields = orjson.loads(data)
     check_format("the blocklist", fields["format"], BLOCKLIST_FORMAT)
-    return fields["terms"], fields["exact"], fields["allowed"]
+    return [fields[name] for name in _PARTS], fields.get("order")
 
 
 def decode_blocklist(data: bytes) -> Blocklist:
-    terms, exact, allowed = decode_terms(data)
-    return Blocklist([*map(Term, terms), *(Term(text, exact=True) for text in exact)], allowed)
+    return Blocklist.of(*decode_terms(data)[0])
 
 
 def decode_rules(data: bytes) -> Rules:

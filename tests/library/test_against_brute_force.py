@@ -113,9 +113,9 @@ def test_a_blocklist_that_grows_and_shrinks_hides_what_a_fresh_one_does(crowded)
     terms = {*chance.sample(pool, 8)}
     for _ in range(8):
         terms ^= {chance.choice(sorted(terms)), chance.choice(pool)}
-        blocklist = Blocklist(terms, allowed=["áo thun"])
-        index = Index(snapshot, blocklist, previous=index)
-        assert index.hidden(4000) == Index(snapshot, blocklist).hidden(4000)
+        allowed = ["áo thun", *chance.sample(WORDS, chance.randrange(3))]
+        index = Index(snapshot, Blocklist(terms, allowed), previous=index)
+        assert index.hidden(4000) == Index(snapshot, Blocklist(terms, allowed)).hidden(4000)
 
 
 def test_boosts_are_the_same_as_other_weights(crowded):

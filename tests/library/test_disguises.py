@@ -1,9 +1,11 @@
 import random
 import re
+from itertools import compress
 
 import duckdb
 import pytest
 
+from foretype import Index
 from foretype.blocklist import Blocklist, Term
 from foretype.text.disguises import MAY_BE_SUSPECT, suspects
 from tests.support.snapshots import index_of
@@ -78,6 +80,18 @@ def test_stored_phrases_in_disguise_are_hidden():
     phrases = [(text, 1) for _, text in DISGUISED]
     index = index_of([*phrases, ("kettle", 1)], Blocklist([Term(term) for term, _ in DISGUISED]))
     assert index.hidden(0)[0] == index.snapshot.manifest.phrases - 1
+
+
+def test_each_change_finds_the_disguises_that_reading_every_phrase_finds():
+    texts = sorted({text for _, text in DISGUISED + INNOCENT})
+    index = index_of([(text, 1) for text in texts])
+    for term in sorted({term for term, _ in DISGUISED + INNOCENT}):
+        for allowed in (), [term], ():
+            listed = [Term(term), Term("kettle", exact=True)], allowed
+            index = Index(index.snapshot, Blocklist(*listed), previous=index)
+            stored = [text for text, _ in index.snapshot.popular(len(texts))]
+            expected = {*compress(stored, Blocklist(*listed).hides_all(stored))}
+            assert {*index.hidden(len(texts))[1]} == expected, listed
 
 
 @pytest.mark.parametrize(("term", "text"), INNOCENT)

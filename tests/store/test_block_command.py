@@ -1,7 +1,14 @@
+import random
+import subprocess
+import sys
+
 import pytest
 
+from foretype.blocklist import Blocklist, Term
 from foretype.store import open_store
+from foretype.store.documents import BLOCKLIST, encode_blocklist
 from foretype_builder.publishing import new_version
+from foretype_builder.publishing.blocking import Kind, Line, change_blocklist, lines_of
 from tests.store.shop import answer, publish_editions, served
 from tests.support.snapshots import write_snapshot
 
@@ -79,6 +86,29 @@ def test_files_as_they_are_saved(shop, run, tmp_path, name, data):
     (tmp_path / name).write_bytes(data.encode())
     run("block", "add", "--file", tmp_path / name, store=shop)
     assert run("block", "list", store=shop) == "red hat\nsúng\n"
+
+
+def test_a_long_list_finds_each_line_in_any_spelling(shop):
+    chance, store = random.Random(1), open_store(shop)
+    words = [f"{start}{number}" for start in ("a", "É", "z", "Я") for number in range(150)]
+    listed = {word.lower(): Line(word) for word in chance.sample(words, 500)}
+    # Sorted by code point, as earlier releases wrote it.
+    store.put(BLOCKLIST, encode_blocklist(Blocklist(Term(text) for text, _ in listed.values())))
+    for size in [1, 1, 2, 1, 40] * 8:
+        texts = [chance.choice([str.lower, str.upper])(w) for w in chance.sample(words, 2 * size)]
+        add = [Line(text, chance.choice([Kind.WORDS, Kind.EXACT])) for text in texts[:size]]
+        change_blocklist(store, add=add, remove=map(Line, texts[size:]))
+        for text in texts[size:]:
+            listed.pop(text.lower(), None)
+        for line in add:
+            if listed.setdefault(line.text.lower(), line).kind is not line.kind:
+                listed[line.text.lower()] = line
+        assert sorted(lines_of(store.blocklist())) == sorted(listed.values())
+
+
+def test_a_block_waits_for_none_of_a_builds_libraries():
+    code = "import sys, foretype_cli.commands.block; print({'duckdb', 'pyarrow'} & {*sys.modules})"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
 def test_a_missing_file_is_named(shop, run):

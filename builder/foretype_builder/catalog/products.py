@@ -91,7 +91,7 @@ def read_products(
 
 def drop_blocked(work: Workspace, blocklist: Blocklist) -> int:
     """Takes them out of `products`, so that no title or phrase comes of them. Returns how many."""
-    if not blocklist.terms:
+    if not blocklist.term_count:
         return 0
     work.db.execute("CREATE TABLE blocked_products (product UBIGINT)")
     batches = work.batches("SELECT product, shown, brand FROM products")

@@ -13,12 +13,12 @@ from foretype.rules import Rules
 from foretype.store import Store
 from foretype.store.documents import RULES
 from foretype.store.objects import StoreError
-from foretype_builder.live.trends import clear_trends, resume_trends
 from foretype_builder.publishing import blocking, rollback
 from foretype_builder.publishing.blocking import Change, Kind, Line, lines_of
 from foretype_builder.publishing.journal import Record, read_record, write_record
 from foretype_builder.publishing.publish import publish
-from foretype_builder.publishing.rule_files import Entry, difference, edited
+lazy from foretype_builder.live.trends import clear_trends, resume_trends
+lazy from foretype_builder.publishing.rule_files import Entry, difference, edited
 
 SHOWN = 5
 
@@ -162,12 +162,9 @@ class Editor:
         return True
 
     def _record_lines(self, added: list[Line], removed: list[Line]) -> None:
-        def named(lines: list[Line]) -> list[str]:
-            return [f"“{text}”" + f" ({kind})" * (kind is not Kind.WORDS) for text, kind in lines]
-
         if added or removed:
             undo = {"+": [*map(tuple, added)], "-": [*map(tuple, removed)]}
-            self._record("blocklist", _summary("Blocklist", named(added), named(removed)), undo)
+            self._record("blocklist", _summary("Blocklist", added, removed), undo)
 
     def _record_rules(self, old: str, new: str) -> bool:
         if old == new:

@@ -8,25 +8,23 @@ from functools import cache
 from pathlib import Path
 from tempfile import NamedTemporaryFile, TemporaryDirectory
 
-import pyarrow as pa
+lazy import pyarrow as pa
 
 from foretype.blocklist import Blocklist
 from foretype.errors import ForetypeError, SnapshotError
 from foretype.snapshot.manifest import MANIFEST_NAME, Manifest
 from foretype.snapshot.reader import Snapshot
 from foretype.store import Store
-from foretype.store.documents import decode_blocklist, encode_blocklist
-from foretype.store.objects import MissingError, StoreError
+from foretype.store.objects import StoreError
 from foretype.store.state import State, Status, new_name
 from foretype.store.versions import fetch, verify, version_key
-from foretype_builder.compiler import PHRASES, compile_snapshot
-from foretype_builder.live.changes import retire_changes
-from foretype_builder.live.overlays import LiveVersion
 from foretype_builder.logs.safeguards import as_give_up
+from foretype_builder.publishing.blocking import built_with, record_built_with
 from foretype_builder.publishing.gate import check_lookups, lost_safeguards, objections
 from foretype_builder.publishing.pruning import update_and_prune
-
-BUILT_WITH = "built-with.json"
+lazy from foretype_builder.compiler import PHRASES, compile_snapshot
+lazy from foretype_builder.live.changes import retire_changes
+lazy from foretype_builder.live.overlays import LiveVersion
 
 log = logging.getLogger("foretype.store")
 
@@ -90,17 +88,9 @@ def publish(
         announce(store, snapshot, force=force, new=False, give_up=give_up)
         return
     with TemporaryDirectory(prefix="foretype-draft-") as directory:
-        draft = Draft(version, Path(directory), built_with(source, version))
+        draft = Draft(version, Path(directory), built_with(source, version).blocklist())
         fetch(source.objects, source.manifest(version), draft.directory)
         _store(store, draft, force=force, publish=True, give_up=give_up)
-
-
-def built_with(store: Store, version: str) -> Blocklist:
-    """The blocklist that a version's build applied."""
-    try:
-        return decode_blocklist(store.objects.read(version_key(version, BUILT_WITH)).data)
-    except MissingError:
-        return Blocklist()
 
 
 @contextmanager
@@ -133,8 +123,7 @@ def _store(
 
 
 def _seal(store: Store, manifest: Manifest, blocklist: Blocklist) -> None:
-    if blocklist.terms:
-        store.objects.write(version_key(manifest.version, BUILT_WITH), encode_blocklist(blocklist))
+    record_built_with(store, manifest.version, blocklist)
     store.objects.write(version_key(manifest.version, MANIFEST_NAME), manifest.to_bytes())
     verify(store.objects, manifest.version)
 

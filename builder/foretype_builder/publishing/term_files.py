@@ -1,17 +1,18 @@
 """Blocklists as text: a term a line, then optionally a tab and `exact` or `allowed`."""
 
 import csv
-import io
 import re
+from collections.abc import Iterable
 
 from foretype.errors import ForetypeError
 from foretype_builder.publishing.blocking import Kind, Line, checked
-from foretype_builder.spreadsheets import TITLE_ROWS, decoded, read_csv, unguarded
+from foretype_builder.spreadsheets import TITLE_ROWS, Row, decoded, named_rows, rows_of, unguarded
 
 HEADER = re.compile(r"(blocked )?(term|word|keyword|phrase)s?|blocklist", re.IGNORECASE)
 COMMENT = re.compile(r"#(\s|$)|sep=.?$")  # #hashtag is a term
 CONTROL = re.compile(r"[\x00-\x1f]")
 COLUMNS = "term", "kind"
+KINDS = {kind.value: kind for kind in Kind}
 
 
 def format_line(line: Line) -> str:
@@ -29,9 +30,9 @@ def parse_lines(name: str, data: bytes, kind: Kind) -> list[Line]:
         term, *rest = [cell.strip() for cell in row if cell.strip()] or [""]
         try:
             if not _states_kind(rest):
-                if not term or COMMENT.match(term) or (HEADER.fullmatch(term) and not lines):
+                if not term or COMMENT.match(term) or (not lines and HEADER.fullmatch(term)):
                     continue
-                if is_csv and HEADER.fullmatch(term) and len(lines) < TITLE_ROWS:
+                if is_csv and len(lines) < TITLE_ROWS and HEADER.fullmatch(term):
                     raise ForetypeError("this looks like a header: remove the rows above it")
             lines.append(_line(unguarded(term) if is_csv else term, rest, kind))
         except ForetypeError as error:
@@ -40,26 +41,18 @@ def parse_lines(name: str, data: bytes, kind: Kind) -> list[Line]:
     return checked(lines, lambda position: f"{name}, line {numbers[position]}: ")
 
 
-def _rows(name: str, text: str, is_csv: bool) -> list[tuple[int, list[str]]]:
-    """Each with its line. Under a header with both COLUMNS, any other column is passed over."""
-    file = io.StringIO(text, newline="")
-    if is_csv:
-        reader = csv.reader(file, delimiter=max(",;\t", key=text.count))
-    else:
-        reader = csv.reader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
-    try:
-        rows = [(reader.line_num, row) for row in reader]
-    except csv.Error as error:
-        raise ForetypeError(f"{name}, line {reader.line_num}: {error}") from None
-    if is_csv and any({*COLUMNS} <= {c.strip().lower() for c in r} for _, r in rows[:TITLE_ROWS]):
-        named = read_csv(name, text.encode(), COLUMNS)
-        cells = ((number, row.get("term", ""), row.get("kind", "")) for number, row in named)
-        return [(number, [term, kind]) for number, term, kind in cells if term.strip()]
-    return rows
+def _rows(name: str, text: str, is_csv: bool) -> Iterable[Row]:
+    """Under a header with both COLUMNS, any other column is passed over."""
+    if not is_csv:
+        return rows_of(name, text, delimiter="\t", quoting=csv.QUOTE_NONE)
+    if (named := named_rows(name, text, COLUMNS)) is None:
+        return rows_of(name, text, delimiter=max(",;\t", key=text.count))
+    cells = ((number, row.get("term", ""), row.get("kind", "")) for number, row in named)
+    return ((number, [term, kind]) for number, term, kind in cells if term.strip())
 
 
 def _states_kind(cells: list[str]) -> bool:
-    return len(cells) == 1 and cells[0].lower() in [*Kind]
+    return len(cells) == 1 and cells[0].lower() in KINDS
 
 
 def _line(term: str, rest: list[str], kind: Kind) -> Line:
@@ -72,4 +65,4 @@ def _line(term: str, rest: list[str], kind: Kind) -> Line:
         raise ForetypeError(
             f"expected only `exact` or `allowed` after the term, found {' '.join(rest)[:80]!r}"
         )
-    return Line(term, Kind(rest[0].lower()) if rest else kind)
+    return Line(term, KINDS[rest[0].lower()] if rest else kind)

@@ -135,9 +135,11 @@ def _read_file(name: str, kind: Kind) -> list[Line]:
 
 
 def _named(lines: list[Line]) -> str:
-    names = [f'"{text}"' + ("" if kind is Kind.WORDS else f" ({kind})") for text, kind in lines]
+    names = [
+        f'"{text}"' + ("" if kind is Kind.WORDS else f" ({kind})") for text, kind in lines[:SHOWN]
+    ]
     more = f" and {len(lines) - SHOWN:,} more" if len(lines) > SHOWN else ""
-    return ", ".join(names[:SHOWN]) + more
+    return ", ".join(names) + more
 
 
 def _echo_lines(verb: str, lines: list[Line]) -> None:

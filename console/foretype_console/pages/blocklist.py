@@ -2,6 +2,7 @@
 
 from starlette.responses import Response
 
+from foretype.blocklist import Blocklist
 from foretype.errors import ForetypeError
 from foretype.index import Index
 from foretype.plurals import counted
@@ -47,11 +48,12 @@ def preview(visit: Visit) -> Response:
 
 def add(visit: Visit) -> Response:
     line = _line(visit)
+    is_allowed = line.kind is Kind.ALLOWED
+    before = visit.contents.blocklist if is_allowed else None
     change = visit.editor.change_blocklist(add=[line])
-    verb = "allowed" if line.kind is Kind.ALLOWED else "blocked"
-    return _done(
-        visit, change, f"“{line.text}” {'is now' if change.added else 'was already'} {verb}."
-    )
+    verb = "allowed" if is_allowed else "blocked"
+    notice = f"“{line.text}” {'is now' if change.added else 'was already'} {verb}."
+    return _done(visit, change, notice, before)
 
 
 def remove(visit: Visit) -> Response:
@@ -79,8 +81,8 @@ def _line(visit: Visit) -> Line:
     return checked([Line(visit["text"], _kind(visit))])[0]
 
 
-def _done(visit: Visit, change: Change, notice: str) -> Response:
-    if needs_rebuild(visit.console.store, change):
+def _done(visit: Visit, change: Change, notice: str, before: Blocklist | None = None) -> Response:
+    if needs_rebuild(visit.console.store, change, before):
         notice += " What the live version's build left out returns with the next build."
     return visit.done(PATH, notice)
 

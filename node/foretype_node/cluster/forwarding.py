@@ -33,22 +33,17 @@ class Edition:
 
     def __init__(self, index: Index, earlier: Self | None) -> None:
         self.index = index
-        blocklist, changes = index.blocklist, index.changes
-        # Hashing a long list is slow, and new trends make a new Edition every few seconds.
-        self._blocked: int
+        changes = index.changes
+        # Hashing many removals is slow, and new trends make a new Edition every few seconds.
         self._removed: int
-        if earlier and earlier.index.blocklist is blocklist:
-            self._blocked = earlier._blocked
-        else:
-            self._blocked = _hash_of(chain(blocklist.terms, blocklist.allowed))
         if earlier and earlier.index.changes is changes:
             self._removed = earlier._removed
         else:
             removed = ((each, changes.names.get(each)) for each in changes.removed_ids)
             self._removed = _hash_of(chain(removed, changes.removed_texts))
-        self.hiding = _hash_of([(self._blocked, self._removed)])
+        self.hiding = _hash_of([(index.blocklist.checksum, self._removed)])
         overlays = self._removed, index.offers.serials
-        self.hash = _hash_of([(index.version, index.rules, self._blocked, overlays)])
+        self.hash = _hash_of([(index.version, index.rules, index.blocklist.checksum, overlays)])
 
     def reply(self, shard: int, query: ShardQuery, hiding: int) -> ShardReply:
         """A shard's answer to a node that goes by `hiding`."""
