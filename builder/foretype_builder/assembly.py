@@ -9,7 +9,7 @@ The stages hand each other tables in the workspace:
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -21,7 +21,7 @@ from foretype_builder.catalog.entries import derive_entries
 from foretype_builder.catalog.listing import write_products
 from foretype_builder.catalog.products import drop_blocked, read_products
 from foretype_builder.catalog.scale import weigh_phrases, weigh_titles
-from foretype_builder.completions import write_runs
+from foretype_builder.completions import MOST_TITLES, write_runs
 from foretype_builder.curated import read_curated, weigh_curated
 from foretype_builder.duplicates import merge_duplicates
 from foretype_builder.exclusions import Exclusions
@@ -94,7 +94,9 @@ def assemble(
     if work.settings.market:
         account.for_nodes["markets"] = add_markets(work, path)
     products = write_products(work, account) if catalogs else None
-    whole = write_runs(work, screen, language, path, account)
+    # Runs are counted in the most popular titles, so those alone excuse their words.
+    popular = _OwnTexts(work, MOST_TITLES)
+    whole = write_runs(work, replace(screen, site=popular), language, path, account)
     # A site that learns from its visitors may start with nothing.
     if not (account.phrases or account.runs or work.settings.history):
         raise ForetypeError("\n  ".join(["nothing is left to suggest", *account.lines()]))
@@ -114,11 +116,19 @@ class _OwnTexts:
     """The site as a build sees it: every text of its lists and catalogues."""
 
     work: Workspace
+    most_titles: int | None = None
 
     def search(self, findings: set[str], among: Callable[[list[str]], set[str]]) -> set[str]:
+        is_read = "true"
+        if self.most_titles:
+            is_read = f"""hash(identity) IN (
+                SELECT hash(identity) AS name FROM products GROUP BY name
+                ORDER BY max(popularity) DESC, name LIMIT {self.most_titles}
+            )"""
         batches = self.work.batches(
-            """SELECT shown FROM trusted UNION ALL
-               SELECT barcode FROM barcodes WHERE id IS NULL OR id IN (SELECT id FROM products)"""
+            f"""SELECT shown FROM listed_spelled UNION ALL SELECT shown FROM grouped
+                UNION ALL SELECT shown FROM products WHERE {is_read}
+                UNION ALL SELECT barcode FROM barcodes WHERE {is_read}"""
         )
         return set().union(*self.work.map(partial(_on_texts, among), batches))
 

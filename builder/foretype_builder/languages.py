@@ -279,4 +279,4 @@ def _count_showing(grammar: Grammar, texts: Sequence[str]) -> int:
 
 @cache
 def _stemmer(name: str) -> Stemmer.Stemmer:
-    return Stemmer.Stemmer(name)
+    return Stemmer.Stemmer(name, 0)  # its cache costs more than stemming does

@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import xxhash
 
-from foretype.text.characters import UNSPACED
-from foretype_builder.catalog.entries import WORTH
+from foretype_builder.catalog.entries import WORD, WORTH
+from foretype_builder.catalog.matching import Sought, Terms
 from foretype_builder.languages import Language
 from foretype_builder.summary import Tally
 from foretype_builder.workspace import Workspace
@@ -27,10 +27,6 @@ MAIN_SHARE = 0.1
 SINKING = 100
 """What the weight of a query is divided by if no product answers to it."""
 
-WORD = rf"[{UNSPACED}]|[^\pZ\pP\pS{UNSPACED}]+"
-SIGNATURE = "list_aggregate([1::UBIGINT << (term & 63) FOR term IN terms], 'bit_or')"
-"""A bit for each term, which rules out most products before their lists are read."""
-
 
 def find_answers(work: Workspace, language: Language) -> None:
     """Makes `answers`, with the `categories` and `tags` of each `phrase` that has products, and
@@ -39,7 +35,7 @@ def find_answers(work: Workspace, language: Language) -> None:
     _list_terms(work, language)
     most = max(FEWEST_COMPARED, COMPARISONS // max(1, work.value("SELECT count(*) FROM sought")))
     work.db.execute(
-        f"""CREATE TABLE frequencies AS
+        """CREATE TABLE frequencies AS
             SELECT term, count(*) AS products FROM (SELECT unnest(terms) AS term FROM stocked)
             WHERE term IN (SELECT unnest(terms) FROM sought) GROUP BY term;
 
@@ -49,19 +45,11 @@ def find_answers(work: Workspace, language: Language) -> None:
                        min(coalesce(products, 0)) AS products
                 FROM (SELECT spelling, unnest(terms) AS term FROM sought)
                 LEFT JOIN frequencies USING (term) GROUP BY spelling
-            ) USING (spelling);
-
-            CREATE TABLE matches AS
-            WITH postings AS (
-                SELECT * FROM (SELECT *, unnest(terms) AS term FROM stocked)
-                JOIN frequencies USING (term) WHERE product % products < {most}
-            )
-            SELECT phrase, category, tag_set, sum(worth) AS worth
-            FROM postings p JOIN anchors a ON anchor = term
-            WHERE CASE WHEN a.signature & ~p.signature = 0 THEN list_has_all(p.terms, a.terms) END
-            GROUP BY ALL;
-
-            CREATE TABLE unanswered AS
+            ) USING (spelling) WHERE anchor IS NOT NULL"""
+    )
+    _match(work, most)
+    work.db.execute(
+        f"""CREATE TABLE unanswered AS
             SELECT phrase FROM anchors ANTI JOIN matches USING (phrase)
             GROUP BY phrase HAVING max(products) <= {most};
 
@@ -72,10 +60,9 @@ def find_answers(work: Workspace, language: Language) -> None:
                 GROUP BY phrase, category
                 QUALIFY sum(worth) >= {MAIN_SHARE} * max(sum(worth)) OVER (PARTITION BY phrase)
             ), named AS (
-                -- "helmet in Helmets" would narrow nothing.
                 SELECT phrase, category FROM shelves
-                JOIN sought USING (phrase) JOIN shelved USING (category)
-                WHERE list_has_all(sought.terms, shelved.terms)
+                JOIN phrases ON hash(identity) = phrase JOIN category_stems USING (category)
+                WHERE names_category(identity, stems)
             ), main AS (
                 SELECT phrase,
                        arg_min(category, (-worth, category), {MAIN_CATEGORIES}) AS categories
@@ -88,9 +75,26 @@ def find_answers(work: Workspace, language: Language) -> None:
             )
             FROM main FULL JOIN tagged USING (phrase);
 
-            DROP TABLE stocked; DROP TABLE sought; DROP TABLE shelved;
+            DROP TABLE stocked; DROP TABLE sought; DROP TABLE phrases;
             DROP TABLE anchors; DROP TABLE matches"""
     )
+
+
+def _match(work: Workspace, most: int) -> None:
+    """Makes `matches`, with a row for each spelling of a phrase and each product that answers."""
+    work.db.execute(
+        "CREATE TABLE matches AS SELECT category, tag_set, worth, product AS phrase FROM stocked "
+        "LIMIT 0"
+    )
+    anchored = work.db.sql(
+        "SELECT phrase, anchor, products, terms FROM anchors WHERE products > 0 ORDER BY anchor"
+    ).to_arrow_table()
+    phrases, anchors, counts, terms = (column.combine_chunks() for column in anchored.columns)
+    sought = Sought(
+        phrases.to_numpy(), anchors.to_numpy(), counts.to_numpy(), Terms.of(terms), most
+    )
+    found = work.map(sought.matches, work.batches("FROM stocked"))
+    work.load("matches", (batch for table in found for batch in table.to_batches()))
 
 
 def sink_unanswered(work: Workspace, tally: Tally) -> None:
@@ -106,20 +110,18 @@ def sink_unanswered(work: Workspace, tally: Tally) -> None:
 
 
 def _list_terms(work: Workspace, language: Language) -> None:
-    """Makes `sought`, `stocked` and `shelved`: the `terms` of spellings, products, categories."""
+    """Makes `phrases`, and `sought` and `stocked`: the `terms` of their spellings and products."""
     work.db.execute(
-        """CREATE TABLE sought (phrase UBIGINT, spelling UBIGINT, terms UINTEGER[],
-                                signature UBIGINT);
+        """CREATE TABLE sought (phrase UBIGINT, spelling UBIGINT, terms UINTEGER[]);
            CREATE TABLE stocked (product UBIGINT, category VARCHAR, tag_set UBIGINT,
-                                 worth DECIMAL(18, 4), terms UINTEGER[], signature UBIGINT);
-           CREATE TABLE shelved (category VARCHAR, terms UINTEGER[], signature UBIGINT);
+                                 worth DECIMAL(18, 4), terms UINTEGER[]);
            CREATE TABLE tag_sets AS SELECT DISTINCT hash(tags) AS tag_set, tags FROM products"""
     )
     # A brand with a category has its own products, and there can be a million such pairs.
     mined = "SELECT identity FROM catalog_phrases WHERE kind != 'pair'"
+    work.db.execute(f"CREATE TABLE phrases AS SELECT identity FROM logged UNION {mined}")
     spellings = work.batches(
-        f"""WITH phrases AS (SELECT identity FROM logged UNION {mined})
-            SELECT hash(identity) AS phrase, hash(identity, text) AS spelling,
+        f"""SELECT hash(identity) AS phrase, hash(identity, text) AS spelling,
                    regexp_extract_all(translate(text, '''’', ''), '{WORD}') AS terms
             FROM (
                 SELECT identity, identity AS text FROM phrases
@@ -132,38 +134,35 @@ def _list_terms(work: Workspace, language: Language) -> None:
                  SELECT *, list_concat(
                      [identity, brand], categories, suggested, codes,
                      [tag[strpos(tag, ':') + 1:] FOR tag IN tags]
-                 ).array_to_string(' ').nfc_normalize().lower().translate('''’', '') AS text
+                 ).array_to_string(' ').nfc_normalize().lower()
+                  .replace('''', '').replace('’', '') AS text
                  FROM products
              ), texts AS (
                  SELECT *, regexp_extract_all(text, '\pL+-[\pL\pN]+') AS hyphenated,
-                        if(strlen(text) > length(text), strip_accents(text), '') AS plain
+                        if(strlen(text) > length(text),
+                           nullif(strip_accents(text).replace('đ', 'd'), text), NULL) AS plain
                  FROM cells
              )
              SELECT product, categories[-1] AS category, hash(tags) AS tag_set, {WORTH} AS worth,
                     concat_ws(
-                        ' ', text, array_to_string(hyphenated, ' ').replace('-', ''),
-                        replace(plain, 'đ', 'd')
+                        ' ', text, array_to_string(hyphenated, ' ').replace('-', ''), plain
                     ).regexp_extract_all('{WORD}') AS terms
              FROM texts"""
     )
-    categories = work.batches(
-        f"""SELECT category,
-                   regexp_extract_all(translate(lower(category), '''’', ''), '{WORD}') AS terms
-            FROM (SELECT DISTINCT unnest(categories[-1:]) AS category FROM products)"""
-    )
-    for table, batches in ("sought", spellings), ("stocked", products), ("shelved", categories):
-        hashed = work.map(partial(_as_terms, language), batches)
-        work.load(table, hashed, f"* REPLACE (list_distinct(terms) AS terms), {SIGNATURE}")
+    for table, batches in ("sought", spellings), ("stocked", products):
+        work.load(table, work.map(partial(_as_terms, language), batches))
 
 
 def _as_terms(language: Language, batch: pa.RecordBatch) -> pa.RecordBatch:
-    """Replaces the words in `terms` by hashes of their stems, and small words by null."""
+    """Replaces the words in `terms` by the distinct hashes of their stems, less small words."""
     lists = batch["terms"]
     words = lists.values.dictionary_encode()
     distinct = words.dictionary.to_pylist()
     hashes = [xxhash.xxh32_intdigest(stem.encode()) for stem in language.stems(distinct)]
     is_small = np.array([word in language.small_words for word in distinct], bool)
     terms = pc.take(pa.array(hashes, pa.uint32(), mask=is_small), words.indices)
+    kept = Terms.of(pa.ListArray.from_arrays(lists.offsets, terms))
+    starts = kept.rows.searchsorted(np.arange(len(batch) + 1)).astype(np.int32)
     return batch.drop_columns("terms").append_column(
-        "terms", pa.ListArray.from_arrays(lists.offsets, terms)
+        "terms", pa.ListArray.from_arrays(starts, kept.terms.astype(np.uint32))
     )

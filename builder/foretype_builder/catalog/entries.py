@@ -4,15 +4,20 @@ products -> families -> titles -> clauses -> mined -+-> grouped
          -> brands, categories and their pairs -----+
 """
 
+import pyarrow as pa
+
+from foretype.text.characters import UNSPACED
+from foretype.text.keys import is_unspaced
 from foretype_builder import tags
 from foretype_builder.catalog.mining import LONGEST, mine_phrases, parse_catalog
-from foretype_builder.catalog.titles import VARIANT
+from foretype_builder.catalog.titles import MAY_HAVE_VARIANT, VARIANT
 from foretype_builder.languages import Language
 from foretype_builder.spelling import spell
 from foretype_builder.workspace import Workspace
 
 WORTH = "(0.5 + popularity)::DECIMAL(18, 4)"
 """What a product adds to a phrase. Decimals add up to the same in any order."""
+WORD = rf"[{UNSPACED}]|[^\pZ\pP\pS{UNSPACED}]+"
 HOUSE_SHARE = 0.8
 """A brand with this share of the branded products is the shop's own, and tells none apart."""
 STEM_LETTERS = 4
@@ -37,6 +42,35 @@ def derive_entries(work: Workspace, language: Language) -> None:
     mine_phrases(work, language)
     _group(work, language)
     _restrain_brands(work)
+    _stem_categories(work, language)
+
+
+def _stem_categories(work: Workspace, language: Language) -> None:
+    """Makes `category_stems`, and `names_category`, which says if a text has all of those.
+
+    Such a text is shown without its category: "helmet in Helmets" would narrow nothing.
+    """
+
+    def start_of(word: str) -> str:
+        """What all its forms start with: `batter` for `batteries`."""
+        start, forms = word, language.other_forms(word)
+        while not all(form.startswith(start) for form in forms):
+            start = start[:-1]
+        return start if is_unspaced(word) else f" {start if start[2:] else word}"
+
+    rows = work.db.sql(
+        f"""SELECT category, regexp_extract_all(translate(lower(category), '''’', ''), '{WORD}')
+            FROM (SELECT DISTINCT unnest(categories[-1:]) AS category FROM products)"""
+    ).fetchall()
+    starts = {word: start_of(word) for word in {word for _, words in rows for word in words}}
+    stems = [[starts[w] for w in words if w not in language.small_words] for _, words in rows]
+    schema = pa.schema({"category": pa.string(), "stems": pa.list_(pa.string())})
+    work.create("category_stems", pa.table([[row[0] for row in rows], stems], schema=schema))
+    work.db.execute(
+        """CREATE MACRO names_category(text, stems) AS list_bool_and([
+               contains(' ' || replace(text, '-', ' ').replace('''', ''), stem) FOR stem IN stems
+           ])"""
+    )
 
 
 def _fold_variants(work: Workspace) -> None:
@@ -50,7 +84,11 @@ def _fold_variants(work: Workspace) -> None:
              SELECT *, hash(brand, categories, if(
                  contains(stem, ' ') AND stem IS DISTINCT FROM brand, lower(stem), identity
              )) AS family
-             FROM (SELECT *, regexp_replace(shown, '{VARIANT}', '') AS stem FROM products);
+             FROM (
+                 SELECT *, if(regexp_matches(lower(shown), '{MAY_HAVE_VARIANT}'),
+                              regexp_replace(shown, '{VARIANT}', ''), shown) AS stem
+                 FROM products
+             );
 
              CREATE TABLE kin AS
              SELECT product, family, hash(identity) AS name FROM stemmed;

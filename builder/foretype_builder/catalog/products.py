@@ -155,8 +155,9 @@ def _list_barcodes(work: Workspace) -> None:
     """Makes `barcodes`: the numbers among the codes, which are no personal data when logged."""
     work.db.execute(
         r"""CREATE VIEW barcodes AS
-            SELECT id, array_to_string(codes, ';').regexp_replace('[^\p{Nd}\pZ./-]+', ';', 'g')
-                AS barcode
+            SELECT identity,
+                   array_to_string(codes, ';').regexp_replace('[^\p{Nd}\pZ./-]+', ';', 'g')
+                       AS barcode
             FROM products WHERE len(codes) > 0"""
     )
 

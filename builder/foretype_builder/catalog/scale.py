@@ -47,11 +47,9 @@ def weigh_titles(work: Workspace) -> None:
     work.db.execute(
         f"""CREATE VIEW catalog_titles AS
             SELECT shown, identity, 'product' AS kind, source, id, url, image, tags,
-                   -- A title that names its category has no use for it.
-                   if(contains(identity, rtrim(lower(categories[-1]), 's')), NULL, categories[-1:])
-                       AS categories,
+                   if(names_category(identity, stems), NULL, categories[-1:]) AS categories,
                    {title_weight(work)} * if(is_sold_out, {sunk:e}, 1) AS weight
-            FROM families"""
+            FROM families LEFT JOIN category_stems ON category = categories[-1]"""
     )
 
 

@@ -31,7 +31,8 @@ ARTICLES = "a", "an", "the"
 """Titles use these as letters too, as in `Type A`, so none shows that a phrase has ended."""
 
 _COLOUR = f"(?:{'|'.join(COLOURS)})"
-_NAMED = rf"{MEASURE}(?:/{MEASURE})?|(?:size|größe|talla|taille|cỡ) \S+|màu \pL+(?: \pL+)?"
+_LABEL = "size|größe|talla|taille|cỡ"
+_NAMED = rf"{MEASURE}(?:/{MEASURE})?|(?:{_LABEL}) \S+|màu \pL+(?: \pL+)?"
 _SIZE = r"x{0,3}[sl]|\dxl|m|small|medium|large"
 _SHADES = rf"(?:\pL+[ /]){{0,2}}{_COLOUR}(?:/[\pL /]{{1,24}})?"
 VARIANT = (
@@ -39,6 +40,10 @@ VARIANT = (
     rf"| (?:{_NAMED})| {_COLOUR}(?: (?:{_SIZE}))?)+$"
 )
 """For SQL: the end of a title that only gives a colour or a size, and perhaps a note on it."""
+MAY_HAVE_VARIANT = (
+    rf"(?:\)|{_COLOUR}|[ (](?:{_SIZE})|[\d., x-](?:{'|'.join(UNITS)}))$|/|(?:{_LABEL}|màu) "
+)
+"""Found in the lower case of each title with a VARIANT, at a tenth of the cost."""
 
 SURE, LIKELY = 1.0, 0.5
 CLAUSES = pa.schema(

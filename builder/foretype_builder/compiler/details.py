@@ -119,6 +119,7 @@ class Details:
 
     def finish(self, folder: Path) -> dict[str, Integers]:
         whole = {name: np.concatenate(pieces) for name, pieces in self._pieces.items()}
+        self._pieces.clear()
         # Phrases are in order of weight, so each distinct weight is stored once.
         ends = np.flatnonzero(np.diff(whole["weights"], append=-np.inf)) + 1
         origins = whole["origins"] if len(self.origins) > 1 else np.empty(0)

@@ -7,9 +7,11 @@ then dealt into piles by their first two bytes, and each pile is sorted where it
 import pickle
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 from typing import Any, BinaryIO
 
 import numpy as np
+import pyarrow as pa
 
 from foretype.snapshot.layout import (
     ACCENT_SHIFT,
@@ -27,6 +29,7 @@ from foretype_builder.compiler.utf8 import Utf8
 from foretype_builder.workers import CORES
 
 _PILE = 100_000  # small enough to stay in the processor's cache
+_HUGE_PILE = 1_000_000
 _PAIRS = 1 << 16
 
 
@@ -83,9 +86,15 @@ class Indexer:
         """Piles go to threads, as NumPy lets go of the GIL."""
         text, prefixes = Utf8(self._keys), Prefixes()
         self._keys = bytearray()
-        cuts = self._cuts.tolist()
+        pa.default_memory_pool().release_unused()
+        piles = [*pairwise(self._cuts.tolist())]
+        # Every SKU may share a pile. Such a pile goes first and alone, while memory holds least.
+        for lo, hi in piles:
+            if hi - lo > _HUGE_PILE:
+                prefixes.add(self._sort_pile(text, lo, hi))
+        others = [(lo, hi) for lo, hi in piles if hi - lo <= _HUGE_PILE]
         with ThreadPoolExecutor(CORES) as threads:
-            for found in threads.map(lambda lo, hi: self._sort_pile(text, lo, hi), cuts, cuts[1:]):
+            for found in threads.map(lambda pile: self._sort_pile(text, *pile), others):
                 prefixes.add(found)
         del self._left, self._owned
         return prefixes
@@ -144,8 +153,9 @@ class Indexer:
     def _sort_pile(self, text: Utf8, lo: int, hi: int) -> Prefixes:
         """Also takes its samples and walks its prefixes, while its text is in the cache."""
         entries, left = self.arrays["entries"][lo:hi], self._left[lo:hi].astype(np.int32)
-        phrases = entries >> self.offset_bits & (1 << self.phrase_bits) - 1
-        places = self.arrays["starts"].take(phrases).astype(np.intp)
+        phrase_mask = (1 << self.phrase_bits) - 1
+        places = self.arrays["starts"].take((entries >> self.offset_bits) & phrase_mask)
+        places = places.astype(np.intp)
         places += (entries & (1 << self.offset_bits) - 1).astype(np.intp)
         order = suffixes.sorted_order(text, places, left)
         entries[:] = entries[order]
@@ -155,5 +165,6 @@ class Indexer:
         heads = suffixes.heads(text, places[sampled], left[sampled])
         self.arrays["samples"][first : first + len(heads)] = heads
         owned = np.flatnonzero(self._owned[lo:hi][order])
-        numbers = (lo + owned).astype(np.uint32)
-        return walk(text, places[order[owned]], numbers, self.of_shards > 1)
+        places, numbers = places[order[owned]], (lo + owned).astype(np.uint32)
+        del left, order, sampled, owned  # the walk needs their room
+        return walk(text, places, numbers, self.of_shards > 1)
