@@ -328,6 +328,14 @@ LOGS = {
         "Google Analytics 4",
         GA4 + "Search term,Event count\n,1300,Grand total\nlamp,1200\nsofa,40\n",
     ),
+    "summed.csv": (
+        "Google Analytics 4",
+        GA4 + "Search term,Event count\n,1300,Grand total\nlamp,1200\nsofa,40\nTotal,2540\n",
+    ),
+    "summed-report.csv": (
+        "Google Analytics 4",
+        GA4 + "Search term,Event count\nGrand total,1300\nlamp,1200\nsofa,40\nTotal,1240\n",
+    ),
     "resaved.csv": (
         "Google Analytics 4",
         GA4 + "Suchbegriff;Ereignisanzahl;\n;1300;Gesamtsumme\nlamp;1200;\nsofa;40;\n",

@@ -13,10 +13,11 @@ from foretype_builder.catalog import cells
 from foretype_builder.catalog.links import link_of
 from foretype_builder.catalog.listing import MOST_CODES, fields_of
 from foretype_builder.live.events import SkippedError, checked_id
+from foretype_builder.reading.adapters import adapt, row_adapter
 from foretype_builder.reading.cells import JOINT
 from foretype_builder.reading.columns import Choice, Chooser
 from foretype_builder.reading.dates import EPOCH, read_date
-from foretype_builder.reading.exports import adapt, recognise, row_adapter
+from foretype_builder.reading.exports import recognise
 from foretype_builder.reading.numbers import currency_of, read_currency, read_price
 from foretype_builder.reading.roles import CATALOG
 from foretype_builder.reading.table import Table, as_text

@@ -17,8 +17,9 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from foretype.errors import ForetypeError
 from foretype_builder.reading import access_logs
+from foretype_builder.reading.adapters import adapt
 from foretype_builder.reading.delimited import open_delimited
-from foretype_builder.reading.exports import MERCHANT, adapt, recognise
+from foretype_builder.reading.exports import MERCHANT, recognise
 from foretype_builder.reading.feeds import open_feed
 from foretype_builder.reading.json_records import open_json
 from foretype_builder.reading.postgres import SCHEMES, open_postgres

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from math import isclose
 from pathlib import Path, PurePath
 from typing import Self
 
@@ -94,6 +95,8 @@ class _Place:
     table: Table
     rows: int = 0
     total: float = 0
+    """Of the counts so far, less the rows of totals."""
+    has_total: bool = False
     unsplit: list[int] = field(default_factory=list)
     """Rows that never reached a batch, and so shift the numbers of those after them."""
 
@@ -235,9 +238,9 @@ class Input:
         text = columns[self.kind.roles[0].name]
         has_text = pc.not_equal(pc.utf8_trim_whitespace(text), "").fill_null(False)
         keep = has_text
-        if (total := self._total_row(columns, place)) is not None:
-            keep = pc.and_(keep, pa.array(index != total for index in range(len(cells))))
-            self.tally.removed[A_TOTAL] += 1
+        if totals := self._total_rows(columns, place):
+            keep = pc.and_(keep, pa.array(index not in totals for index in range(len(cells))))
+            self.tally.removed[A_TOTAL] += len(totals)
         for faulty, source, cause in self._faults(columns, cells, choice):
             if faulty is not None and pc.any(faulty := pc.and_(faulty, keep)).as_py():
                 self._skip(faulty, source, cause, place)
@@ -304,22 +307,27 @@ class Input:
                 if role.cells != "day" and not role.is_optional:
                     yield pc.less(values, 0).fill_null(False), cells[name], f"{name} is negative"
 
-    def _total_row(self, columns: dict[str, pa.Array], place: _Place) -> int | None:
-        """A first or last row of totals, known from a search for that word by holding the sum."""
+    def _total_rows(self, columns: dict[str, pa.Array], place: _Place) -> list[int]:
+        """Rows of totals at either end, known from a search for that word by holding the sum."""
         text = columns[self.kind.roles[0].name]
         counts = columns[next(r.name for r in self.kind.roles if r.cells in ("number", "count"))]
+        rows = range(len(text))
+        ends = {*rows[-2:], *(() if place.rows else rows[:2])}
+        labels = {index: (text[index].as_py() or "").strip(" :").lower() for index in ends}
+        sums = {index: counts[index].as_py() or 0 for index in ends if labels[index] in TOTALS}
         place.total += pc.sum(counts).as_py() or 0
-        for index in (len(text) - 1, *([] if place.rows else [0])) if len(text) else ():
-            label = (text[index].as_py() or "").strip(" :").lower()
-            excess = (2 * (counts[index].as_py() or 0) - place.total) / (place.total or 1)
-            # A report's grand total also holds the rows that it leaves out.
-            if (
-                place.total
-                and label in TOTALS
-                and (abs(excess) < 1e-6 or (label == "grand total" and excess > 0))
-            ):
-                return index
-        return None
+        rest, totals = place.total - sum(sums.values()), []
+        # A report's grand total also holds the rows that it leaves out, and a second adds that up.
+        for index in sorted(sums, key=lambda index: (labels[index] != "grand total", sums[index])):
+            may_exceed = place.has_total or labels[index] == "grand total"
+            is_sum = isclose(sums[index], rest, rel_tol=1e-6) or (may_exceed and sums[index] > rest)
+            if rest and is_sum:
+                totals.append(index)
+                place.has_total = True
+            else:
+                rest += sums[index]
+        place.total -= sum(sums[index] for index in totals)
+        return totals
 
     def _skip(self, faulty: pa.Array, cells: pa.Array | None, cause: str, place: _Place) -> None:
         for index in pc.indices_nonzero(faulty)[:SHOWN_ROWS].to_pylist():
@@ -340,6 +348,7 @@ class Input:
             self.damage.broken += broken.lines
             self.damage.show(f"{place.table.name}, row {broken.row}: {broken.cause}")
         else:
+            place.has_total |= broken.is_total
             self.tally.removed[A_TOTAL if broken.is_total else place.table.no_text] += 1
 
     def _column(self, roles: Sequence[str]) -> Iterator[pa.Array]:
