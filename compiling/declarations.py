@@ -10,6 +10,7 @@ An `int` becomes 64 bits that wrap. Cython infers the types of the other locals.
 """
 
 import ast
+import copy
 from collections.abc import Iterator, Mapping
 
 C_TYPES = {
@@ -24,11 +25,28 @@ C_TYPES = {
     "Floats": "const double[::1]",
     "ByteBuffer": "unsigned char[::1]",
     "Int64Buffer": "long[::1]",
+    "FloatBuffer": "double[::1]",
     "EntryRange": "(long, long)",
 }
-BUILTINS = {"str", "bytes", "list", "dict", "set", "tuple"}
+BUILTINS = {"str", "bytes", "bytearray", "list", "dict", "set", "tuple"}
 NATIVE = "foretype.native"
 """Its functions are declared by hand, in native.pxd."""
+SHORT_LIVED = {
+    "Candidates",
+    "Form",
+    "Hit",
+    "Key",
+    "Postings",
+    "Reading",
+    "Request",
+    "Result",
+    "ShardQuery",
+    "Word",
+}
+"""Classes of which every call makes some, and which are never part of a cycle.
+
+They are recycled, the garbage collector ignores them, and compiled code makes them by a C function.
+"""
 _CLOSURES = ast.Lambda, ast.GeneratorExp, ast.FunctionDef, ast.Yield, ast.YieldFrom
 
 
@@ -54,6 +72,8 @@ class Declarations:
             if isinstance(node, ast.ClassDef) and node.name in own:
                 lines += ["@cython.final", f"cdef class {node.name}:"]
                 lines += [f"    {line}" for line in self._members(node)]
+                if node.name in SHORT_LIVED:
+                    lines += self._function(constructor_of(node))
             elif isinstance(node, ast.FunctionDef) and _can_be_c(node):
                 lines += self._function(node)
             elif (variable := _assigned(node)).startswith("_"):
@@ -76,6 +96,8 @@ class Declarations:
             elif _is_final(definition) and node.module in self._compiled:
                 self._classes.add(name)
                 yield f"from {node.module} cimport {name}"
+                if name in SHORT_LIVED:
+                    yield f"from {node.module} cimport new_{name}"
 
     def _members(self, node: ast.ClassDef) -> Iterator[str]:
         for each in ast.walk(node):
@@ -131,6 +153,20 @@ class Declarations:
                 kind = self._type(left)
                 return "object" if kind in C_TYPES.values() else kind
         return "object"
+
+
+def constructor_of(node: ast.ClassDef) -> ast.FunctionDef:
+    """Makes `new_Hit` of `Hit.__init__`. A call to the class would box each of its arguments."""
+    init = next(each for each in node.body if getattr(each, "name", "") == "__init__")
+    assert isinstance(init, ast.FunctionDef)
+    made = copy.deepcopy(init)
+    made.name, made.returns = f"new_{node.name}", ast.Name(node.name)
+    del made.args.args[0]
+    first, last = ast.parse(
+        f"self: {node.name} = {node.name}.__new__({node.name}); return self"
+    ).body
+    made.body = [first, *made.body, last]
+    return made
 
 
 def _is_final(node: ast.stmt | None) -> bool:

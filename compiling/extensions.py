@@ -16,7 +16,7 @@ from setuptools import Extension
 from setuptools.command.build_ext import build_ext
 from setuptools.errors import CCompilerError, ExecError, PlatformError
 
-from compiling.declarations import NATIVE, Declarations
+from compiling.declarations import NATIVE, SHORT_LIVED, Declarations, constructor_of
 
 WORK = Path("build", sys.implementation.cache_tag)
 """Kept between builds, so that an edit compiles only what it touches."""
@@ -35,6 +35,8 @@ INNER = "foretype.engine.", "foretype.snapshot.segment", "foretype.snapshot.pref
 ZIG = "ziglang; sys_platform in 'linux darwin' and platform_machine in 'x86_64 aarch64 arm64'"
 _DECLARED = re.compile(rf"^from {NATIVE} import (\([^)]*\)|.*)|^@final$", re.MULTILINE)
 """What the declarations say already, and Cython refuses to be told twice."""
+_RECYCLED = re.compile(rf"\n\n\n\n(?=class (?:{'|'.join(SHORT_LIVED)}):)")
+_CONSTRUCTED = re.compile(rf"\b(?=(?:{'|'.join(SHORT_LIVED)})\()")
 _BARE_EXCEPT = re.compile(r"(?<= except )[\w.]+(, [\w.]+)+(?=:)")
 """Cython reads `except A, B:` as Python 2 did, and would catch only A."""
 
@@ -59,7 +61,7 @@ def packages() -> dict[str, str]:
 
 
 def extensions() -> list[Extension]:
-    flags = ["-O2", "-g0", "-fwrapv", "-w"]
+    flags = ["-O2", "-g0", "-fwrapv", "-fno-plt", "-fomit-frame-pointer", "-w"]
     return [Extension(name, [], extra_compile_args=flags) for name in [SHARED, *COMPILED]]
 
 
@@ -111,8 +113,7 @@ class Compile(build_ext):
         for extension in self.extensions[1:]:
             name = extension.name
             _write(name, ".pxd", declarations.of(name))
-            source = _DECLARED.sub(_blank, SOURCES[name].read_text(encoding="utf-8"))
-            extension.sources = [_write(name, ".py", _BARE_EXCEPT.sub(r"(\g<0>)", source))]
+            extension.sources = [_write(name, ".py", _for_cython(SOURCES[name], modules[name]))]
         self.extensions[0].sources = [str(WORK.joinpath(*SHARED.split(".")).with_suffix(".c"))]
         sources: dict[str, list[str]] = {}
         for is_inner in False, True:
@@ -126,6 +127,17 @@ class Compile(build_ext):
             sources |= {each.name: each.sources for each in translated}
         for extension in self.extensions:
             extension.sources = sources[extension.name]
+
+
+def _for_cython(path: Path, module: ast.Module) -> str:
+    """The source, with every line where it was, and then the constructors of its classes."""
+    source = _DECLARED.sub(_blank, path.read_text(encoding="utf-8"))
+    source = source.replace("\nfrom typing import", "\nimport cython; from typing import", 1)
+    source = _RECYCLED.sub("\n@cython.no_gc\n@cython.freelist(64)\n@cython.cclass\n", source)
+    for node in module.body:
+        if isinstance(node, ast.ClassDef) and node.name in SHORT_LIVED:
+            source += ast.unparse(constructor_of(node)) + "\n"
+    return _BARE_EXCEPT.sub(r"(\g<0>)", _CONSTRUCTED.sub("new_", source))
 
 
 def _blank(found: re.Match[str]) -> str:

@@ -7,10 +7,17 @@ cdef extern from *:
     """
     #define foretype_prefetch(item) __builtin_prefetch(&(item))
     #define foretype_bit(number) ((long) (1UL << (number)))
+    #define foretype_code_at(text, at) ((long) PyUnicode_READ_CHAR(text, at))
     """
+    long unchecked_code_at "foretype_code_at" (str text, long at)
     void prefetch "foretype_prefetch" (...)
     long bit "foretype_bit" (long number)
     int lowest_bit "__builtin_ctzl" (unsigned long bits)
+
+cdef inline long code_at(str text, long at) except -1:
+    if not 0 <= at < len(text):
+        raise IndexError("the character is out of bounds")
+    return unchecked_code_at(text, at)
 
 cdef inline str decode(const unsigned char[::1] view, long start, long end):
     if not 0 <= start <= end <= view.shape[0]:

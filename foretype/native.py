@@ -22,7 +22,8 @@ type Int64s = memoryview
 type Floats = memoryview[float]
 type ByteBuffer = memoryview
 type Int64Buffer = memoryview
-"""Only the two buffers can be written to."""
+type FloatBuffer = memoryview[float]
+"""Only the buffers can be written to."""
 
 
 def prefetch(item: object) -> None:
@@ -38,6 +39,11 @@ def bit(number: int) -> int:
 
 def lowest_bit(bits: int) -> int:
     return (bits & -bits).bit_length() - 1
+
+
+def code_at(text: str, at: int) -> int:
+    """`ord(text[at])`, which Cython makes a call of."""
+    return ord(text[at])
 
 
 def decode(view: Bytes, start: int, end: int) -> str:

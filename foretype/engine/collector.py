@@ -1,3 +1,4 @@
+# cython: wraparound=False
 """The best matches of one shard so far: a short sorted list, in which a phrase shows once.
 
 Matching goes in passes, each with one key and one way of matching. Within a pass the smaller
@@ -6,9 +7,10 @@ the few that it keeps get a score, and are merged with those of earlier passes.
 """
 
 import mmap
+from array import array
 from typing import final
 
-from foretype.native import ByteBuffer, Int64Buffer
+from foretype.native import ByteBuffer, Floats, Int64Buffer
 from foretype.ranking import FACTORS
 from foretype.snapshot.segment import Segment
 
@@ -53,6 +55,7 @@ class Collector:
         self._passed: Int64Buffer = _room(8).cast("q")
         self._passed_count: int = 0
         self._tier: int = 0
+        self._factors: Floats = memoryview(array("d", FACTORS))
         self._key_factor: float = 1
         self._key: str = ""
 
@@ -93,14 +96,17 @@ class Collector:
 
     def end(self, segment: Segment, way: int) -> None:
         """Ends a pass."""
-        factor = self._factor(way)
+        factor, is_first = self._factor(way), self.count == 0
         for place in range(self._passed_count):
             match: Match = self.matches[self.count]
             match.tier, match.way, match.key = self._tier, way, self._key
             weight = segment.weight(self._passed[place])
             match.score, match.weight = factor * weight, -1 if segment.is_subset else weight
             match.phrase = segment.in_shard(self._passed[place])
-            self._merge(match)
+            if is_first:  # a pass finds its matches in order
+                self.count += 1
+            else:
+                self._merge(match)
         self._passed_count = 0
 
     def give_back(self) -> None:
@@ -108,8 +114,7 @@ class Collector:
         _idle.append(self)
 
     def _factor(self, way: int) -> float:
-        factor: float = FACTORS[way]
-        return factor * self._key_factor
+        return self._factors[way] * self._key_factor
 
     def _merge(self, match: Match) -> None:
         """Moves the match from just past the list to its place. Of two equals, the first stays."""

@@ -8,27 +8,13 @@ holds cover the text from end to end.
 from collections.abc import Sequence
 from typing import Any, final
 
-from foretype.engine.any_order import (
-    FEW,
-    RARE,
-    SMALL_BATCH,
-    find_about,
-    gather,
-    keep_marked,
-    signature_for,
-    starts_anywhere,
-    times_in,
-    word_at,
-)
+from foretype.engine.any_order import times_in, word_at
+from foretype.engine.candidates import NO_MORE, Candidates, Word, rarest_of
 from foretype.engine.collector import Collector
 from foretype.ranking import OTHER_ACCENTS
-from foretype.snapshot.layout import HOT
-from foretype.snapshot.segment import Postings, Segment
-from foretype.text.keys import Key
+from foretype.snapshot.segment import Segment
+from foretype.text.keys import Key, is_unspaced
 from foretype.text.routing import has_route, shard_of
-
-_ALL_BITS = -1
-_NOT_LOCATED = -1
 
 
 @final
@@ -39,10 +25,9 @@ class Form:
         """The typed characters that it stands for, with the space after them."""
         self.key: Key = key
         """It ends in a space if the word must end there. An empty one leaves the words out."""
-        self.anywhere: bool = starts_anywhere(key)
-        self._lo: int = 0
-        self._hi: int = 0
-        """Its entries in the segment at hand."""
+        self.anywhere: bool = is_unspaced(key.text)
+        self._word: Word | None = None
+        """It, in the pass at hand."""
 
 
 @final
@@ -125,76 +110,29 @@ def _may_match(segment: Segment, others: list[Form]) -> bool:
 
 
 def _collect(segment: Segment, reading: Reading, accents: bool, best: Collector) -> None:
-    """The phrases of the need that fewest meet are the candidates."""
     typed: list[Form] = reading.typed()
     forms: list[Form] = _in_order(typed + reading.others)
-    every_need: list[list[Form]] = _needs(forms)
-    signature: int = 0
-    for need in every_need:
-        signature |= _shared_signature(need)
-    if _is_needed(reading.others):
-        every_need.insert(0 if len(typed) < 3 else len(every_need), reading.others)
     for form in forms:
-        form._lo = _NOT_LOCATED
-    needs: list[list[Form]] = []
-    rarest: list[Form] = []
-    fewest: int = 0
-    for need in every_need:
-        needs.append(need)
-        size = _locate(segment, need)
-        if not rarest or size < fewest:
-            rarest, fewest = need, size
-        if fewest <= RARE:
-            break
-
+        form._word = Word(form.key if accents or not form.key.accents else Key(form.key.text, []))
+    needs: list[list[Word]] = [_words_of(need) for need in _needs(forms)]
+    if _is_needed(reading.others):
+        needs.insert(0 if len(typed) < 3 else len(needs), _words_of(reading.others))
+    most_match = len(needs) == 1 or len(typed) == 1
     reached: list[Form | None] = [None] * (len(reading.key.text) + 1)
-    do_most_match = len(every_need) == 1 or len(typed) == 1
-    for form in rarest:
-        if do_most_match and _add_hot(segment, form, forms, reached, accents, best):
-            continue
-        postings = _postings_of(segment, form, accents)
-        batch: int = SMALL_BATCH
-        while postings.size():
-            bound = best.bound
-            count = gather(segment, postings, signature, batch, best)
-            for need in needs:
-                if need is not rarest and count > FEW:
-                    count = keep_marked(_all_postings(segment, need, accents), count, best)
+    word: Word
+    for word in rarest_of(segment, needs):
+        candidates = Candidates(segment, word, needs, most_match)
+        while (count := candidates.next_batch(best)) != NO_MORE:
             for index in range(count):
                 segment.fetch(best.candidates[index])
             for index in range(count):
                 phrase = best.candidates[index]
                 if phrase < best.bound and _cover(segment, phrase, forms, reached, accents):
                     best.add(phrase)
-            batch = SMALL_BATCH if best.bound < bound else len(best.candidates)
 
 
-def _add_hot(
-    segment: Segment,
-    form: Form,
-    forms: list[Form],
-    reached: list[Form | None],
-    accents: bool,
-    best: Collector,
-) -> bool:
-    """Tries the entries that were ranked ahead of time, and says whether they are enough."""
-    if form._hi - form._lo <= HOT:
-        return False
-    lo, hi = segment.find(form.key.letters)
-    worst: int = segment.phrase_mask
-    for later in range(2):
-        first, past = segment.find_hot(lo, hi, later == 1)
-        phrase: int = 0
-        for index in range(first, past):
-            phrase = segment.phrase_of(segment.hot_entries.at(index))
-            if phrase >= best.bound:
-                break
-            if segment.shows(best.visible, phrase) and _cover(
-                segment, phrase, forms, reached, accents
-            ):
-                best.add(phrase)
-        worst = min(worst, phrase)
-    return worst >= best.bound
+def _words_of(forms: list[Form]) -> list[Word]:
+    return [form._word for form in forms if form._word is not None]
 
 
 def _cover(
@@ -204,8 +142,9 @@ def _cover(
 
     `reached` gets, for each place in the text, the form that ends there.
     """
-    for place in range(len(reached)):
-        reached[place] = None
+    for form in forms:
+        if reached[form.end] is not None:
+            reached[form.end] = None
     for form in forms:
         if reached[form.end] is not None or (form.start and reached[form.start] is None):
             continue
@@ -261,32 +200,3 @@ def _is_needed(forms: list[Form]) -> bool:
         if not form.key.text:
             return False
     return True
-
-
-def _locate(segment: Segment, forms: list[Form]) -> int:
-    """Finds the entries of each, and counts them."""
-    size: int = 0
-    for form in forms:
-        if form._lo == _NOT_LOCATED:
-            lo, hi = find_about(segment, form.key.letters)
-            form._lo, form._hi = lo, hi
-        size += form._hi - form._lo
-    return size
-
-
-def _shared_signature(forms: list[Form]) -> int:
-    signature: int = _ALL_BITS
-    for form in forms:
-        signature &= signature_for(form.key)
-    return signature
-
-
-def _postings_of(segment: Segment, form: Form, accents: bool) -> Postings:
-    postings = Postings(segment, form._lo, form._hi)
-    if accents:
-        postings.narrow_to(form.key)
-    return postings
-
-
-def _all_postings(segment: Segment, forms: list[Form], accents: bool) -> list[Postings]:
-    return [_postings_of(segment, form, accents) for form in forms]

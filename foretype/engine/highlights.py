@@ -3,6 +3,8 @@
 import re
 from typing import final
 
+from foretype.native import code_at
+from foretype.snapshot.layout import SPACE
 from foretype.text.characters import ACCENTS
 from foretype.text.folding import fold_lines
 from foretype.text.keys import is_unspaced, with_digraphs
@@ -11,6 +13,7 @@ Range = tuple[int, int]
 """Code points of the shown text: the first, and the one after the last."""
 
 _UNMATCHED = re.compile(f"[ '.{ACCENTS}-]")
+_PLAIN: bytes = re.sub(rb"[^a-z0-9 ]", b"\0", bytes(range(128)).lower())
 _MOST_GLYPHS = 20_000
 _NOT_HERE = -1
 
@@ -24,12 +27,16 @@ class Glyph:
         self.length: int = len(character)
         self.letters: str = _UNMATCHED.sub("", folded)
         self.digraph: str = _UNMATCHED.sub("", with_digraphs(folded))
+        is_simple = len(self.letters) == 1 and self.digraph == self.letters
+        self.letter: int = ord(self.letters) if is_simple else -1
+        """Its only one, if that is all there is to it."""
         self.is_space: bool = character.isspace()
         parts = fold_lines(f"xx{character}x")
         self.parts_words: bool = any([each in " -'" or is_unspaced(each) for each in parts])  # noqa: C419
 
 
-_ASCII: list[Glyph] = [Glyph(chr(code)) for code in range(128)]
+_BY_CODE: list[Glyph | None] = [None] * 0x3000
+"""Those of the alphabets, as they are met."""
 _OTHERS: dict[str, Glyph] = {}
 
 
@@ -58,11 +65,12 @@ def _find(text: str, key: str) -> Range | None:
 
     Those that are also spaced as the key is come first: `car ` is no part of "carpet".
     """
-    key = key.lstrip(" .") if key.startswith((" ", ".")) else key
+    if key and _is_gap(code_at(key, 0)):
+        key = key.lstrip(" .")
     if not key:
         return None
-    if length := _plain_start(text, key):
-        return 0, length
+    if (start := _plain_start(text, key)) != _NOT_HERE:
+        return start, start + len(key) - (code_at(key, len(key) - 1) == SPACE)
     return (
         _first(text, key, True, False)
         or _first(text, key, True, True)
@@ -72,26 +80,41 @@ def _find(text: str, key: str) -> Range | None:
 
 
 def _plain_start(text: str, key: str) -> int:
-    """The key's length, if the text starts with just its ASCII letters. Most rows do."""
-    length: int = len(key)
-    if length > len(text) or (length < len(text) and text[length] > "~") or key[length - 1] < "0":
-        return 0
-    for at in range(length):
-        shown: int = ord(text[at])
-        if (shown + 32 if ord("A") <= shown <= ord("Z") else shown) != ord(key[at]) or shown > 127:
-            return 0
-    return length
+    """Where the key starts, if all up to its end is ASCII letters, digits and spaces, as mostly."""
+    start: int = 0
+    size: int = len(key)
+    while start < len(text):
+        at: int = 0
+        shown: int = _plain_at(text, start)
+        while at < size and shown == code_at(key, at):
+            at += 1
+            shown = _plain_at(text, start + at)
+        if at == size and (shown != _NOT_HERE or code_at(key, size - 1) == SPACE):
+            return start
+        is_plain = shown != _NOT_HERE and _plain_at(key, at) != _NOT_HERE
+        while (shown := _plain_at(text, start)) > SPACE:
+            start += 1
+        if not is_plain or shown != SPACE:
+            break
+        start += 1
+    return _NOT_HERE
+
+
+def _plain_at(text: str, at: int) -> int:
+    """The character in lower case, if it is such a one. Past the end there are spaces."""
+    code: int = code_at(text, at) if at < len(text) else SPACE
+    return _PLAIN[code] if code < len(_PLAIN) and _PLAIN[code] else _NOT_HERE
 
 
 def _first(text: str, key: str, spaced_alike: bool, digraphs: bool) -> Range | None:
     at: int = 0
-    after_a_word = True
+    after_a_word, initial = True, code_at(key, 0)
     while at < len(text):
         glyph = _glyph_at(text, at)
         if after_a_word or glyph.parts_words:
             letters: str = glyph.digraph if digraphs else glyph.letters
             for skipped in range(len(letters)):
-                if letters[skipped] == key[0]:
+                if code_at(letters, skipped) == initial:
                     end = _end_of(text, at, skipped, key, spaced_alike, digraphs)
                     if end != _NOT_HERE:
                         return at, end
@@ -103,28 +126,36 @@ def _first(text: str, key: str, spaced_alike: bool, digraphs: bool) -> Range | N
 def _end_of(text: str, at: int, skipped: int, key: str, spaced_alike: bool, digraphs: bool) -> int:
     """Where the key ends if it is laid over the text from `at`, less its `skipped` letters."""
     wanted: int = 0
-    end = at
-    while wanted < len(key):
-        if key[wanted] == " " or key[wanted] == ".":
-            if spaced_alike and key[wanted] == " " and not _is_between_words(text, at):
+    size: int = len(key)
+    while wanted < size:
+        if _is_gap(next_letter := code_at(key, wanted)):
+            at = _past_marks(text, at)
+            if spaced_alike and next_letter == SPACE and not _is_between_words(text, at):
                 return _NOT_HERE
             wanted += 1
             continue
         if at == len(text):
             return _NOT_HERE
         glyph = _glyph_at(text, at)
-        if spaced_alike and glyph.is_space and key[wanted - 1] != " ":
+        if spaced_alike and glyph.is_space and code_at(key, wanted - 1) != SPACE:
             return _NOT_HERE
-        letters: str = glyph.digraph if digraphs else glyph.letters
-        for index in range(skipped, len(letters)):
-            while wanted < len(key) and (key[wanted] == " " or key[wanted] == "."):
-                wanted += 1
-            if wanted < len(key) and letters[index] != key[wanted]:
-                return _NOT_HERE
+        if glyph.letter == next_letter:
             wanted += 1
+        else:
+            letters: str = glyph.digraph if digraphs else glyph.letters
+            for index in range(skipped, len(letters)):
+                while wanted < size and _is_gap(code_at(key, wanted)):
+                    wanted += 1
+                if wanted < size and code_at(letters, index) != code_at(key, wanted):
+                    return _NOT_HERE
+                wanted += 1
         skipped = 0
-        at = end = _past_marks(text, at + glyph.length)
-    return end
+        at += glyph.length
+    return _past_marks(text, at)
+
+
+def _is_gap(code: int) -> bool:
+    return code == SPACE or code == ord(".")
 
 
 def _past_marks(text: str, at: int) -> int:
@@ -142,12 +173,19 @@ def _is_between_words(text: str, at: int) -> bool:
 
 
 def _glyph_at(text: str, at: int) -> Glyph:
-    code: int = ord(text[at])
-    if code < 128:
-        return _ASCII[code]
+    code = code_at(text, at)
+    if code >= len(_BY_CODE):
+        return _other_glyph(text, at)
+    glyph: Glyph | None = _BY_CODE[code]
+    if glyph is None:
+        glyph = _BY_CODE[code] = Glyph(chr(code))
+    return glyph
+
+
+def _other_glyph(text: str, at: int) -> Glyph:
     # A voicing mark of its own changes the kana before it, so the two fold together.
     is_voiced = at + 1 < len(text) and text[at + 1] in "\u3099\u309a\uff9e\uff9f"
-    character = text[at : at + 2 if is_voiced else at + 1]
+    character: str = text[at : at + 2 if is_voiced else at + 1]
     glyph: Glyph | None = _OTHERS.get(character)
     if glyph is None:
         if len(_OTHERS) >= _MOST_GLYPHS:

@@ -1,3 +1,4 @@
+# cython: wraparound=False
 """The phrase, or a later word of it, starts with the typed text."""
 
 from foretype.engine.collector import Collector
@@ -5,8 +6,6 @@ from foretype.native import bit
 from foretype.ranking import LATER_WORD, START
 from foretype.snapshot.segment import Postings, Segment
 from foretype.text.keys import Key
-
-_WHOLE_ENTRY = -1
 
 
 def match_prefix(segment: Segment, key: Key, lo: int, hi: int, best: Collector) -> None:
@@ -33,8 +32,7 @@ def _collect(segment: Segment, key: Key, lo: int, hi: int, later: bool, best: Co
         is_common = postings.size() > 4 * (past - first)
         if is_common and _add_hot(segment, key, first, past, best):
             return
-    flip = bit(segment.later_shift) if later else 0
-    while (entry := postings.next_below(flip, _WHOLE_ENTRY, best.bound, best.visible)) >= 0:
+    while (entry := postings.next_below(later, best.bound, best.visible)) >= 0:
         _add(segment, key, entry, best)
 
 

@@ -23,7 +23,14 @@ from foretype.snapshot.lexicon import Lexicon
 from foretype.snapshot.manifest import Manifest
 from foretype.text.folding import fold
 from foretype.text.keyboards import retyped
-from foretype.text.keys import Key, is_unspaced, query_keys, typed_length
+from foretype.text.keys import (
+    LONGEST_KEY,
+    Key,
+    has_space_within,
+    is_unspaced,
+    query_keys,
+    typed_length,
+)
 from foretype.text.routing import shard_of
 from foretype.text.spelling import MAX_LENGTH, identity_of
 
@@ -130,6 +137,8 @@ class Coordinator:
         if forms_wait and _starts_among(hits) < (1 if _has_several_words(key) else query.limit):
             query.readings = readings_of(query.text, key, self._lexicon, editorial)
             hits = self._with_readings(hits, query.readings, query, result, heard)
+        if len(key.text) > LONGEST_KEY:
+            return hits
         has_matches = len(hits) > 0
         recovery: Recovery | None = None
         if len(hits) < min(self._layers.typos_below, query.limit):
@@ -391,9 +400,7 @@ def _starts_among(hits: list[Hit]) -> int:
 
 
 def _has_several_words(key: Key) -> bool:
-    if 0 < key.text.find(" ") < len(key.text) - 1:
-        return True
-    return len(key.letters) > len(key.text) and is_unspaced(key.text) is not None
+    return has_space_within(key) or is_unspaced(key.text)
 
 
 def _merged(replies: list[list[Hit]], limit: int, result: Result) -> list[Hit]:

@@ -2,15 +2,15 @@
 
 import re
 
-from foretype.engine.any_order import starts_anywhere, word_at
+from foretype.engine.any_order import word_at
 from foretype.engine.corrections import with_accents_of
 from foretype.engine.forms import Form, Reading
 from foretype.ranking import AS_TYPED, FORM, LAYOUT, SYNONYM
 from foretype.search.editorial import Editorial
 from foretype.snapshot.lexicon import MOST_FORMS, Lexicon, Table
-from foretype.text.characters import HAN
+from foretype.text.characters import IS_HAN, traits_of
 from foretype.text.folding import fold_lines
-from foretype.text.keys import Key, part_of, to_key, whole_word
+from foretype.text.keys import Key, is_unspaced, part_of, to_key, whole_word
 
 MOST_WORDS = 12
 """Longer text is matched only as it is typed."""
@@ -28,7 +28,6 @@ _NOTHING: Key = Key("", [])
 _AND = {"&": "and ", "and": "& "}
 _ELIDED = re.compile(r"(?<![^ -])(?:[dl]|qu|un|(?:a|da|de|ne|su)ll)'([^ -]{3,})")
 _LETTERS_MEET_DIGITS = re.compile(r"(?<=\d)(?=[^\W\d])|(?<=[^\W\d])(?=\d)")
-_is_han = re.compile(f"[{HAN}]").match
 
 
 def readings_of(text: str, key: Key, lexicon: Lexicon, editorial: Editorial) -> list[Reading]:
@@ -65,7 +64,7 @@ def other_forms(text: str, key: Key, lexicon: Lexicon) -> list[Form]:
         elif word:
             letters += len(word)
             typed: Key = key if len(words) == 1 else part_of(key, start, start + len(word))
-            if starts_anywhere(typed):
+            if is_unspaced(typed.text):
                 _add_pieces(forms, start, end, word, lexicon)
             else:
                 _add_all(forms, start, end, typed, _stored_as(typed, is_whole, lexicon))
@@ -208,7 +207,7 @@ def _add_pieces(forms: list[Form], start: int, end: int, run: str, lexicon: Lexi
             forms.append(Form(start, end, Key(other, [])))
     size: int = len(run)
     for first in range(size if size <= _LONGEST_RUN else 0):
-        is_han = _is_han(run, first) is not None
+        is_han = (traits_of(ord(run[first])) & IS_HAN) != 0
         shortest: int = 2 if is_han else 3
         # The thing itself comes last, and may be one character: 壳 in 苹果壳.
         fewest: int = 1 if is_han and first == size - 1 else shortest

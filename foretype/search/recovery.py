@@ -6,7 +6,6 @@ version's words, and knows the rarest as well as the commonest.
 
 from typing import final
 
-from foretype.engine.any_order import starts_anywhere
 from foretype.engine.corrections import (
     MOST_NEAR_WORDS,
     UNLIKELY,
@@ -19,7 +18,7 @@ from foretype.ranking import FORM, PARTIAL, TYPO
 from foretype.search.readings import FEWEST_LETTERS, has_digit, is_small, is_too_costly
 from foretype.search.request import Hit
 from foretype.snapshot.lexicon import Lexicon
-from foretype.text.keys import Key
+from foretype.text.keys import Key, is_unspaced
 from foretype.text.routing import has_route
 
 _MOST_UNKNOWN = 2
@@ -84,7 +83,7 @@ class Recovery:
             word
             for word in unknown
             if edits <= allowed_word_edits(word.letters, in_company)
-            and not starts_anywhere(Key(word.letters, []))
+            and not is_unspaced(word.letters)
         ]
 
     def corrected(self) -> list[Reading]:

@@ -1,3 +1,4 @@
+# cython: wraparound=False
 """What the builder knows of a version's words: tables from what may be typed to what is stored.
 
 Every node holds them whole. They only say what to look for: what is found is up to the shards,

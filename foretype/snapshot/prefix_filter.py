@@ -1,3 +1,4 @@
+# cython: wraparound=False
 """A Bloom filter of the prefixes that typo matching may ask about. It never misses one of them.
 
 The hash is a sum with one term for each letter, so trying another letter in the middle of a text

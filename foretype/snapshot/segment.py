@@ -1,3 +1,4 @@
+# cython: wraparound=False
 """Ranked phrases, and the one search that every way of matching is made of.
 
 A phrase's number is its rank by weight. An *entry* is one word start in one key of one phrase,
@@ -14,6 +15,7 @@ from foretype.native import (
     ByteBuffer,
     Bytes,
     Floats,
+    Int64Buffer,
     UInt32s,
     UInt64,
     UInt64s,
@@ -22,6 +24,7 @@ from foretype.native import (
     next_byte,
     prefetch,
 )
+from foretype.snapshot.bitmaps import size_for
 from foretype.snapshot.layout import (
     ACCENT_SHIFT,
     AS_KEY,
@@ -107,7 +110,7 @@ class Segment:
         weight_blocks = arrays["weight_ends"].searchsorted(firsts.astype(np.uint32), "right")
         self._weight_blocks: Numbers = Numbers(weight_blocks.astype(np.uint32))
         self.is_subset: bool = "numbers" in arrays
-        self.bitmaps: dict[object, bytes] = {}
+        self.bitmaps: dict[object, bytearray] = {}
         """Those of common words, which one call may need again and again."""
         self._numbers: Numbers = Numbers(arrays.get("numbers", arrays["starts"][:0]))
 
@@ -165,6 +168,10 @@ class Segment:
             return True
         number = self.in_shard(phrase)
         return ((visible[number >> 3] >> (number & 7)) & 1) == 1
+
+    def may_have(self, phrase: int, signature: int, visible: bytes) -> bool:
+        """Whether a phrase shows, and has the bits that some words would have set."""
+        return (self.signatures[phrase] & signature) == signature and self.shows(visible, phrase)
 
     def fetch(self, phrase: int) -> None:
         """Starts to bring a record into the processor's cache."""
@@ -310,6 +317,7 @@ class Postings:
 
     def __init__(self, segment: Segment, lo: int, hi: int) -> None:
         self._segment: Segment = segment
+        self._entries: Numbers = segment.entries
         self._next: int = lo
         self._past: int = hi
         self.is_by_accent: bool = False
@@ -317,6 +325,11 @@ class Postings:
 
     def size(self) -> int:
         return self._past - self._next
+
+    def copy(self) -> "Postings":  # noqa: UP037
+        twin = Postings(self._segment, self._next, self._past)
+        twin.is_by_accent = self.is_by_accent
+        return twin
 
     def narrow_to(self, key: Key) -> None:
         """Leaves out entries that lack the rarest of the key's early accents."""
@@ -332,37 +345,49 @@ class Postings:
                 if past - first < self.size():
                     self._next, self._past, self.is_by_accent = first, past, True
 
-    def next_below(self, flip: int, mask: int, phrases: int, visible: bytes) -> int:
-        """The next entry of a visible phrase with a number below `phrases`. At the end, -1.
-
-        A later word's first bit puts it above any bound, unless `flip` or `mask` clears that bit.
-        """
+    def next_below(self, later: bool, phrases: int, visible: bytes) -> int:
+        """The next first or later word of a visible phrase below `phrases`. At the end, -1."""
         segment, index = self._segment, self._next
-        bound = phrases << segment.offset_bits
+        # The other kind's first bit puts it above any bound.
+        flip, bound = bit(segment.later_shift) if later else 0, phrases << segment.offset_bits
         while index < self._past:
             entry = self._entry_at(index)
             index += 1
-            if ((entry ^ flip) & mask) < bound and segment.shows(visible, segment.phrase_of(entry)):
+            if (entry ^ flip) < bound and segment.shows(visible, segment.phrase_of(entry)):
                 self._next = index
                 return entry
         self._next = index
         return -1
 
+    def list_below(self, bound: int, phrases: Int64Buffer, most: int) -> int:
+        """Lists the phrases of its next entries that are below the bound, and counts them."""
+        shift, mask = self._segment.offset_bits, self._segment.phrase_mask
+        index, past = self._next, self._past
+        count: int = 0
+        while index < past and count < most:
+            phrase = (self._entry_at(index) >> shift) & mask
+            if phrase < bound:
+                phrases[count] = phrase
+                count += 1
+            index += 1
+        self._next = index
+        return count
+
     def is_common(self) -> bool:
         """Whether it is so long that its phrases are worth keeping as a bitmap."""
         return self.size() > max(_FEWEST_FOR_BITMAP, self._segment.phrases >> 8)
 
-    def bitmap(self, make: bool) -> bytes | None:
-        """Its phrases, if they are at hand or are to be made. A few such bitmaps are kept."""
-        segment = self._segment
+    def bitmap(self, make: bool) -> bytearray | None:
+        """Its phrases, if they are at hand or are to be made. The latest few are kept."""
+        kept = self._segment.bitmaps
         name: object = self._next, self._past, self.is_by_accent
-        bits: bytes | None = segment.bitmaps.get(name)
+        bits: bytearray | None = kept.get(name)
         if bits is None and make:
-            marks = bytearray(segment.phrases // 8 + 1)
-            self.mark(memoryview(marks), -1)
-            if len(segment.bitmaps) * len(marks) > _BITMAP_BYTES:
-                segment.bitmaps.clear()
-            bits = segment.bitmaps[name] = bytes(marks)
+            bits = bytearray(size_for(self._segment.phrases))
+            self.mark(memoryview(bits), -1)
+            if len(kept) * len(bits) > _BITMAP_BYTES:
+                kept.pop([*kept][0], None)  # noqa: RUF015  (another thread may be adding one)
+            kept[name] = bits
         return bits
 
     def mark(self, marks: ByteBuffer, mask: int) -> None:
@@ -382,7 +407,7 @@ class Postings:
     def _entry_at(self, index: int) -> int:
         if self.is_by_accent:
             index = self._segment.early_accents.at(index) & (bit(EARLY_SHIFT) - 1)
-        return self._segment.entries.at(index)
+        return self._entries.at(index)
 
 
 def signature_of(first: int, second: int) -> int:

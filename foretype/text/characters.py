@@ -1,8 +1,11 @@
 """What one character folds to, whatever stands around it."""
 
 import re
+import sys
 import unicodedata
 from functools import lru_cache
+
+import numpy as np
 
 # The insides of regular-expression character classes.
 HAN = "\u3005-\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
@@ -28,6 +31,8 @@ INVISIBLES = (
     BLANKS + "\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200c-\u200f\u3164\ufe00-\ufe0f"
     "\uffa0\U000e0000-\U000e0fff"
 )
+DROPPED = INVISIBLES + "™℠®©´"
+"""NFKC would turn ™ into letters, and a dead key's ´ into a space."""
 
 PLACE_SHIFT = 16
 """An accent that was taken off a key is kept below the place of the letter that carried it."""
@@ -62,15 +67,67 @@ _TWO_KEYS = dict(
 )
 
 
-def members_of(character_class: str) -> bytes:
-    """A table that has 1 at the code point of each member, and ends with the last of them."""
-    ranges = [
-        (ord(lo), ord(hi or lo)) for lo, hi in re.findall("(?s)(.)(?:-(.))?", character_class)
-    ]
-    table = bytearray(max(hi for _, hi in ranges) + 1)
-    for lo, hi in ranges:
-        table[lo : hi + 1] = b"\1" * (hi + 1 - lo)
-    return bytes(table)
+# What the hot path asks about a character, as bits. A regular expression would take a microsecond.
+IS_ACCENT = 1
+IS_UNSPACED = 2
+IS_WORD_ALONE = 4
+"""Han, kana and Hangul, of which one character is enough to search by."""
+IS_DROPPED = 8
+"""Folding takes it out, or changes it, before it normalises the text."""
+IS_VOWEL = 16
+IS_TONE = 32
+IS_SEPARATOR = 64
+IS_HAN = 128
+
+
+def _table_of(classes: dict[int, str]) -> bytes:
+    """By code point, the bits of the classes that hold it."""
+    table = np.zeros(sys.maxunicode + 1, np.uint8)
+    for trait, members in classes.items():
+        for first, last in re.findall("(?s)(.)(?:-(.))?", members):
+            table[ord(first) : ord(last or first) + 1] |= trait
+    return table.tobytes().rstrip(b"\0")
+
+
+_TRAITS: bytes = _table_of(
+    {
+        IS_ACCENT: ACCENTS,
+        IS_UNSPACED: UNSPACED,
+        IS_WORD_ALONE: HAN + KANA + HANGUL,
+        IS_DROPPED: DROPPED,
+        IS_VOWEL: "aeiouy\u0302\u0306\u031b",
+        IS_TONE: TONES,
+        IS_SEPARATOR: f"-\n '{GAP}",
+        IS_HAN: HAN,
+    }
+)
+
+
+def traits_of(code: int) -> int:
+    return _TRAITS[code] if code < len(_TRAITS) else 0
+
+
+def starts_with(text: str, traits: int) -> bool:
+    """Whether the text's first character has any of the traits."""
+    return len(text) > 0 and (traits_of(ord(text[0])) & traits) != 0
+
+
+def has_any(text: str, traits: int) -> bool:
+    for each in text:  # noqa: SIM110  (a generator would not be compiled in line)
+        if traits_of(ord(each)) & traits:
+            return True
+    return False
+
+
+def has_run(text: str, traits: int, times: int, then: int) -> bool:
+    """Whether that many characters with one of the traits are followed by one with `then`."""
+    run: int = 0
+    for each in text:
+        own = traits_of(ord(each))
+        if run >= times and own & then:
+            return True
+        run = run + 1 if own & traits else 0
+    return False
 
 
 def fold_character(character: str) -> str:

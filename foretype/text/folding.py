@@ -4,7 +4,22 @@ import re
 from collections.abc import Sequence
 from unicodedata import normalize
 
-from foretype.text.characters import ACCENTS, GAP, INVISIBLES, TONES, UNSPACED, fold_character
+from foretype.text.characters import (
+    ACCENTS,
+    DROPPED,
+    GAP,
+    IS_ACCENT,
+    IS_DROPPED,
+    IS_SEPARATOR,
+    IS_TONE,
+    IS_UNSPACED,
+    IS_VOWEL,
+    TONES,
+    UNSPACED,
+    fold_character,
+    has_any,
+    has_run,
+)
 
 FOLDING_VERSION = 1
 """Rises whenever any text folds differently, as snapshots hold folded text."""
@@ -23,8 +38,7 @@ class _Folded(dict[int, str]):
 
 
 _FOLDED = _Folded()
-# NFKC would turn ™ into letters, and a dead key's ´ into a space.
-_BEFORE_NFKC = re.compile(f"[{INVISIBLES}™℠®©´]")
+_BEFORE_NFKC = re.compile(f"[{DROPPED}]")
 _GERSHAYIM = re.compile('"(?<=[א-ת]")')  # keyboards have only the quote for the ״ of ארה״ב
 _POINT = "\x02"  # a point that stays, set aside from those that do not
 _VOWEL = "[aeiouy][\u0302\u0306\u031b]?"
@@ -53,18 +67,27 @@ def fold_lines(lines: str) -> str:
     """Folds each line. A hyphen or apostrophe inside a word stays, for `keys` to resolve.
 
     Each accent follows its letter as a combining mark. Words are parted by one space, and a line
-    that ends in a space or in punctuation keeps one such character. Every step is one pass in C,
-    so many lines at once cost far less than one at a time.
+    that ends in a space or in punctuation keeps one such character. A step is taken only if the
+    text has what it looks for.
     """
-    text = normalize("NFKC", _BEFORE_NFKC.sub(_before_nfkc, lines))
-    text = (_GERSHAYIM.sub("'", text) if '"' in text else text).translate(_FOLDED)
+    text: str = _BEFORE_NFKC.sub(_before_nfkc, lines) if has_any(lines, IS_DROPPED) else lines
     if not text.isascii():
+        text = normalize("NFKC", text)
+        text = _GERSHAYIM.sub("'", text) if '"' in text else text
+    text = text.translate(_FOLDED)
+    if not text.isascii():
+        text = text.replace("i\u0307", "i")  # lower-casing İ elsewhere leaves a second dot
         # A Vietnamese tone wanders between vowels as the syllable is typed: pin it to the first.
-        # Lower-casing İ elsewhere leaves a second dot on the i.
-        text = _LATE_TONE.sub(_tone_first, text.replace("i\u0307", "i"))
-        text = _UNSPACED_RUN.sub(_set_apart, text)
-    text = _BETWEEN_WORDS.sub(_one_separator, _keep_names(f"\n{text}\n"))
-    return text.replace(GAP + "\n", "\n")[1:-1].replace(GAP, " ")
+        if has_run(text, IS_VOWEL, 2, IS_TONE):
+            text = _LATE_TONE.sub(_tone_first, text)
+        if has_any(text, IS_UNSPACED):
+            text = _UNSPACED_RUN.sub(_set_apart, text)
+    text = _keep_names(f"\n{text}\n")
+    if has_run(text[:-1], IS_SEPARATOR, 1, IS_SEPARATOR | IS_ACCENT):
+        text = _BETWEEN_WORDS.sub(_one_separator, text)
+    if GAP in text:
+        text = text.replace(GAP + "\n", "\n").replace(GAP, " ")
+    return text[1:-1]
 
 
 def _tone_first(found: re.Match[str]) -> str:

@@ -6,19 +6,26 @@ from typing import final
 from unicodedata import normalize
 
 from foretype.text.characters import (
-    ACCENTS,
     HAN,
-    HANGUL,
     INVISIBLES,
+    IS_ACCENT,
+    IS_DROPPED,
+    IS_UNSPACED,
+    IS_WORD_ALONE,
     KANA,
     PLACE_SHIFT,
     STROKE,
     UNSPACED,
-    members_of,
+    has_any,
+    starts_with,
+    traits_of,
 )
-from foretype.text.folding import ACCENT, fold_each, fold_lines, is_plain
+from foretype.text.folding import fold_each, fold_lines, is_plain
 from foretype.text.routing import has_route
 from foretype.text.spelling import MAX_LENGTH
+
+LONGEST_KEY = 5 * MAX_LENGTH
+"""Only ligatures of whole sentences fold to more. Such text is looked for just as it is."""
 
 _DIGRAPHS = {"a\u0308": "ae", "o\u0308": "oe", "u\u0308": "ue", "o" + STROKE: "oe", "a\u030a": "aa"}
 _DIGRAPH = re.compile("|".join(_DIGRAPHS))
@@ -32,12 +39,8 @@ _FRACTION_BAR = re.compile(
 )
 _has_ways = re.compile(f"[-'\u0308\u030a{STROKE}{UNSPACED}]").search
 _INVISIBLES = re.compile(f"[{INVISIBLES}]")
-_is_a_word_alone = re.compile(f"[{HAN}{KANA}{HANGUL}]").match
 _PENDING = re.compile(f"(.*[{HAN}{KANA}]) [b-df-hj-np-tv-z]{{1,3}}")
-is_unspaced = re.compile(f"[{UNSPACED}]").match
-"""Whether text starts in a script where any character may start a word."""
 WORD = re.compile(f"[{UNSPACED}]|[^ {UNSPACED}]+")
-_IS_ACCENT: bytes = members_of(ACCENTS)
 
 
 @final
@@ -49,6 +52,11 @@ class Key:
         self.letters: bytes = text.encode()
         self.accents: list[int] = accents
         """In order, each as `end << PLACE_SHIFT | accent`. Its letter ends at that byte."""
+
+
+def is_unspaced(text: str) -> bool:
+    """Whether text starts in a script where any character may start a word."""
+    return starts_with(text, IS_UNSPACED)
 
 
 def spellings_of_all(texts: Sequence[str]) -> list[list[str]]:
@@ -81,7 +89,7 @@ def with_digraphs(folded: str) -> str:
 
 def to_key(spelling: str) -> Key:
     """Takes the accents off folded text."""
-    if spelling.isascii():
+    if spelling.isascii() or not has_any(spelling, IS_ACCENT):
         return Key(spelling, [])
     pieces: list[str] = []
     accents: list[int] = []
@@ -89,7 +97,7 @@ def to_key(spelling: str) -> Key:
     start: int = 0
     for at in range(len(spelling)):
         code: int = ord(spelling[at])
-        if code < len(_IS_ACCENT) and _IS_ACCENT[code]:
+        if traits_of(code) & IS_ACCENT:
             pieces.append(spelling[start:at])
             accents.append((size << PLACE_SHIFT) | code)
             start = at + 1
@@ -112,9 +120,16 @@ def part_of(key: Key, start: int, end: int) -> Key:
     return part
 
 
+def has_space_within(key: Key) -> bool:
+    for at in range(1, len(key.letters) - 1):  # noqa: SIM110  (a generator would not be compiled in line)
+        if key.letters[at] == ord(" "):
+            return True
+    return False
+
+
 def whole_word(word: str) -> str:
     """With the space that makes it end there, unless its script has none."""
-    return word if word[-1] > "\u0e00" and is_unspaced(word[-1]) else word + " "
+    return word if is_unspaced(word[-1]) else word + " "
 
 
 def utf8_size(code: int) -> int:
@@ -135,12 +150,14 @@ def query_keys(typed: str) -> list[Key]:
     folded = fold_lines(typed.replace("\n", " "))
     if len(folded) < 6 and not _is_enough(typed, folded):
         return []
-    if folded.endswith(("-", "'", " ")):
+    if folded[-1] in "-' ":
         # After an apostrophe, the word so far is whole only if apostrophes part words.
         stem = folded[:-1].replace("'", " " if folded[-1] == "'" else "")
         ways = [stem + " "]
         if stem[-1].isdigit() and normalize("NFKC", _INVISIBLES.sub("", typed))[-1] in ".,٫":
             ways.append(stem + ".")
+    elif "-" not in folded and "'" not in folded:
+        return [to_key(folded)]
     else:
         ways = [folded.replace("'", "")]
     ways = [_apart_in_fractions(way) for way in ways]
@@ -150,22 +167,24 @@ def query_keys(typed: str) -> list[Key]:
 
 
 def _is_enough(typed: str, folded: str) -> bool:
-    if not has_route(ACCENT.sub("", folded)):
-        return False
-    return typed_length(typed) > 1 or bool(_is_a_word_alone(folded))
+    letters: str = to_key(folded).text
+    return starts_with(folded, IS_WORD_ALONE) or (has_route(letters) and typed_length(typed) > 1)
 
 
 def typed_length(typed: str) -> int:
     """The characters that the typist sees, whatever the Unicode form and spacing."""
     if is_plain(typed):
         return len(typed)
-    visible = normalize("NFC", _INVISIBLES.sub("", typed))
+    visible: str = _INVISIBLES.sub("", typed) if has_any(typed, IS_DROPPED) else typed
+    visible = normalize("NFC", visible)
     return len(" ".join(visible.split())) + visible[-1:].isspace()
 
 
 def without_pending_letters(key: Key) -> Key | None:
     """The key less the consonants that a Japanese input method shows between two kana."""
-    if len(key.letters) == len(key.text) or not (found := _PENDING.fullmatch(key.text)):
+    if len(key.letters) == len(key.text) or not has_any(key.text, IS_WORD_ALONE):
+        return None
+    if not ("a" <= key.text[-1] <= "z" and (found := _PENDING.fullmatch(key.text))):
         return None
     size = len(found[1].encode())
     return Key(found[1], [accent for accent in key.accents if accent >> PLACE_SHIFT <= size])

@@ -3,11 +3,14 @@
 import re
 from zlib import crc32
 
-from foretype.text.characters import HAN, HANGUL, KANA
+from foretype.text.characters import HAN, HANGUL, IS_WORD_ALONE, KANA, starts_with
 
 _ROUTE = re.compile(f"[{HAN}{KANA}{HANGUL}]|.[^ ]?")
-has_route = re.compile(f"[{HAN}{KANA}{HANGUL}]|..").match
-"""Whether folded text is long enough that everything starting with it has one route."""
+
+
+def has_route(key: str) -> bool:
+    """Whether folded text is long enough that everything starting with it has one route."""
+    return len(key) > 1 or starts_with(key, IS_WORD_ALONE)
 
 
 def route_of(key: str) -> str:

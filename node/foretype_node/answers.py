@@ -4,7 +4,7 @@ A reply is bytes as they go on the wire, from the header lines to the end of the
 caller puts the status line, the date and the cross-origin headers in front.
 """
 
-from bisect import bisect_left
+from array import array
 from collections.abc import Coroutine
 from time import perf_counter
 from typing import Any, final
@@ -12,6 +12,7 @@ from typing import Any, final
 from xxhash import xxh3_64_hexdigest
 
 from foretype.index import Index
+from foretype.native import FloatBuffer, Floats, Int64Buffer
 from foretype.search.coordinator import ShardsNeeded
 from foretype.search.request import Request, Result
 from foretype_node.bodies import body_for
@@ -22,7 +23,14 @@ from foretype_node.query import parse
 from foretype_node.settings import Settings
 
 _CONTENT: bytes = b"content-type: application/json\r\n"
-_EMPTY_ENDING: bytes = b"[]}"
+_BUCKETS: Floats = memoryview(array("d", BUCKETS))
+_now = perf_counter
+_hash = xxh3_64_hexdigest
+# Places in a tally, taken as an array. Through ctypes, counting would cost as much as a cache hit.
+_CACHE_HITS: int = Tally.cache_hits.offset // 8
+_EMPTY_ANSWERS: int = Tally.empty_answers.offset // 8
+_DURATIONS: int = Tally.durations.offset // 8
+_SECONDS: int = Tally.seconds.offset // 8
 
 Later = Coroutine[None, None, bytes]
 
@@ -49,7 +57,9 @@ class Answers:
         self.token: object = object()
         self.cache.owner = self.token
         self.tally: Tally = tally
-        self._durations: Any = tally.durations
+        self._counts: Int64Buffer = memoryview(tally).cast("B").cast("q")
+        self._sums: FloatBuffer = memoryview(tally).cast("B").cast("d")
+        self._search: Any = index.search
         self._max_age: int = settings.max_age
         self._version: bytes = index.version.encode()
         # The same in every reply, so left out of the cached ones.
@@ -60,24 +70,29 @@ class Answers:
 
         It raises QueryError or FilterError for a bad call.
         """
-        reply = self.cache.get(query_string)
+        reply = self.cached(query_string)
         if reply is not None:
-            self.tally.cache_hits += 1  # not timed: the clock would cost as much as the hit
-        else:
-            started: float = perf_counter()
-            try:
-                reply = self.look_up(query_string)
-            except ShardsNeeded:
-                return self._forward(query_string)
-            self.count_time(started)
-        if reply.endswith(_EMPTY_ENDING):
-            self.tally.empty_answers += 1
-        return self._headers + reply
+            return reply
+        started: float = _now()
+        try:
+            reply = self.look_up(query_string)
+        except ShardsNeeded:
+            return self._forward(query_string)
+        self.count_time(started)
+        return self._whole(reply)
+
+    def cached(self, query_string: bytes) -> bytes | None:
+        """`answer`, if that takes no lookup."""
+        reply = self.cache.get(query_string)
+        if reply is None:
+            return None
+        self._counts[_CACHE_HITS] += 1  # not timed: the clock would cost as much as the hit
+        return self._whole(reply)
 
     def look_up(self, query_string: bytes) -> bytes:
         """Makes and caches a reply. It raises ShardsNeeded if that takes another node."""
         request = parse(query_string)
-        result: Result = self.index.search(request)
+        result: Result = self._search(request)
         reply = _with_etag(body_for(request, result), self._version)
         if self.cache.capacity:
             self.cache.put(query_string, reply, result.searched_widely(), self.token)
@@ -127,12 +142,19 @@ class Answers:
         return headers + reply
 
     def count_time(self, started: float) -> None:
-        seconds = perf_counter() - started
-        self._durations[bisect_left(BUCKETS, seconds)] += 1
-        self.tally.seconds += seconds
+        seconds: float = _now() - started
+        bucket: int = 0
+        while bucket < len(_BUCKETS) and seconds > _BUCKETS[bucket]:
+            bucket += 1
+        self._counts[_DURATIONS + bucket] += 1
+        self._sums[_SECONDS] += seconds
+
+    def _whole(self, reply: bytes) -> bytes:
+        self._counts[_EMPTY_ANSWERS] += reply[-3] == ord("[")
+        return self._headers + reply
 
 
 def _with_etag(body: bytes, version: bytes) -> bytes:
     """A hash is the same on every node, and follows the blocklist and the rules for free."""
-    etag: str = xxh3_64_hexdigest(version + body)
+    etag: str = _hash(version + body)
     return f'etag: "{etag}"\r\ncontent-length: {len(body)}\r\n\r\n'.encode() + body

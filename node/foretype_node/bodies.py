@@ -4,51 +4,77 @@ from typing import Any
 
 import orjson
 
+from foretype.engine.highlights import Range
 from foretype.search.request import Hit, Request, Result
+from foretype.snapshot.shard import STORED, Details
 
 _dumps = orjson.dumps
+_NOTHING_STORED = (None,) * len(STORED)
 
 
 def body_for(request: Request, result: Result, degraded: bool = False) -> bytes:
-    fields: dict[str, Any] = {"query": request.text}
+    pieces: list[bytes] = [b'{"query":"', _escaped(request.text), b'"']
     if degraded:
-        fields["degraded"] = True
+        pieces.append(b',"degraded":true')
     if request.products is not None:
-        fields["products"] = _objects(result.products, result)
-    # Last, so that an empty answer can be told from its ending.
-    fields["suggestions"] = (
-        _objects(result.suggestions, result) if request.detail else result.texts()
-    )
-    return _dumps(fields)
-
-
-def _objects(hits: list[Hit], result: Result) -> list[dict[str, Any]]:
-    return [public_fields(hit, result) for hit in hits]
+        pieces.append(b',"products":')
+        _add_rows(pieces, result.products, result)
+    pieces.append(b',"suggestions":')  # last, so that an empty answer can be told from its ending
+    if request.detail:
+        _add_rows(pieces, result.suggestions, result)
+    else:
+        pieces.append(_dumps(result.texts()))
+    pieces.append(b"}")
+    return b"".join(pieces)
 
 
 def public_fields(hit: Hit, result: Result) -> dict[str, Any]:
-    """A row, in any protocol. Its score would tell how much the site sells and is searched."""
-    kind, _, product_id, url, image, categories, brand, price, currency, in_stock, fields = (
-        hit.details_to_show()
-    )
-    match, highlights = result.match_of(hit), hit.highlights()
-    row: dict[str, Any] = {"text": hit.text, "kind": kind, "match": match, "highlights": highlights}
-    if product_id:
-        row["id"] = product_id
-    if url:
-        row["url"] = url
-    if image:
-        row["image"] = image
-    if categories:
-        row["categories"] = categories
-    if brand:
-        row["brand"] = brand
-    if price is not None:
-        row["price"] = price
-    if currency:
-        row["currency"] = currency
-    if in_stock is not None:
-        row["in_stock"] = in_stock
-    if fields:
-        row["fields"] = fields
+    """A row, for the protocols that reshape it."""
+    details, match, highlights = hit.details_to_show(), result.match_of(hit), hit.highlights()
+    row = {"text": hit.text, "kind": details.kind, "match": match, "highlights": highlights}
+    return _with_stored(row, details)
+
+
+def _add_rows(pieces: list[bytes], hits: list[Hit], result: Result) -> None:
+    """Writes `public_fields`. Neighbours mostly differ only in their text, and share the rest."""
+    details: Details | None = None
+    match: str = ""
+    ranges: list[Range] = []
+    rest: bytes = b""
+    start: bytes = b'[{"text":"'
+    for hit in hits:
+        own_details, own_match = hit.details_to_show(), result.match_of(hit)
+        own_ranges = hit.highlights()
+        if own_details is not details or own_match is not match or own_ranges != ranges:
+            details, match, ranges = own_details, own_match, own_ranges
+            rest = _after_text(own_details, match, ranges)
+        pieces.append(start)
+        pieces.append(_escaped(hit.text))
+        pieces.append(rest)
+        start = b',{"text":"'
+    pieces.append(b"]" if hits else b"[]")
+
+
+def _after_text(details: Details, match: str, ranges: list[Range]) -> bytes:
+    marked: str = ",".join([f"[{start},{end}]" for start, end in ranges])
+    rest: bytes = f'","kind":"{details.kind}","match":"{match}","highlights":[{marked}]}}'.encode()
+    stored: dict[str, Any] = _with_stored({}, details)
+    return b"%b,%b" % (rest[:-1], _dumps(stored)[1:]) if stored else rest
+
+
+def _with_stored(row: dict[str, Any], details: Details) -> dict[str, Any]:
+    """Adds the details that it has. A score would tell how much the site sells and is searched."""
+    stored: tuple[Any, ...] = details[2:]
+    if stored != _NOTHING_STORED:
+        for number in range(len(stored)):
+            if stored[number] or stored[number] == 0:
+                row[STORED[number]] = stored[number]
     return row
+
+
+def _escaped(text: str) -> bytes:
+    """As it stands between JSON's quotes. orjson takes longer over a short text than this look."""
+    for each in text:
+        if each < " " or each == '"' or each == "\\":
+            return _dumps(text)[1:-1]
+    return text.encode()

@@ -5,21 +5,16 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Any, final
 
+import zstandard  # `compression.zstd` makes a context for each frame, and takes three times as long
+
 # Two bytes objects' headers and padding, and an entry's share of the dict at its emptiest.
 ENTRY_OVERHEAD = 220
 _LONGEST_KEY = 2048
 RECENT_HITS = 8192
-_SHORTHANDS: list[tuple[bytes, bytes]] = [
-    (b'","kind":"query","match":"start","highlights":[[0,', b"\1"),
-    (b'","kind":"phrase","match":"start","highlights":[[0,', b"\2"),
-    (b']]},{"text":"', b"\3"),
-    (b'","kind":"phrase","match":"', b"\4"),
-    (b'","highlights":[[', b"\5"),
-]
-"""Two thirds of the search box's replies. JSON and headers never hold these control bytes."""
-_LONGHANDS: list[bytes] = [b"", *[longhand for longhand, _ in _SHORTHANDS]]
-_SHORTENED = 6
-"""The first byte of a reply that is kept in shorthand."""
+_LONGEST_UNCOMPRESSED = 400
+_DICTIONARY_BYTES = 8192
+_COMPRESSED: int = zstandard.FRAME_HEADER[0]
+"""No reply starts with this byte, as no header's name does."""
 
 
 @final
@@ -27,6 +22,8 @@ class Cache:
     """First in, first out, so that a hit does no bookkeeping.
 
     A hot reply is evicted once each time the cache turns over, which costs one more lookup.
+    Long replies are mostly the same names and markup, so they are compressed, with the first few
+    as the dictionary.
     """
 
     def __init__(self, capacity: int) -> None:
@@ -40,6 +37,9 @@ class Cache:
         self._recent_hits: deque[bytes] = deque(maxlen=RECENT_HITS)
         self._lock: Any = threading.Lock()  # the thread that swaps also evicts
         self._note_hit: Callable[[bytes], None] = self._recent_hits.append
+        self._dictionary: bytes = b""
+        self._compress: Any = None
+        self._decompress: Any = None
 
     def has(self, key: bytes) -> bool:
         return key in self._replies
@@ -49,17 +49,18 @@ class Cache:
         if reply is None:
             return None
         self._note_hit(key)
-        return _written_out(reply) if reply[0] == _SHORTENED else reply
+        if reply[0] == _COMPRESSED:
+            with self._lock:
+                reply = self._decompress(reply)
+        return reply
 
     def put(self, key: bytes, reply: bytes, searched_widely: bool, owner: object) -> None:
         """`searched_widely`: by typos or on other nodes, so any phrase may bear on it."""
-        if b'"highlights"' in reply:
-            for longhand, shorthand in _SHORTHANDS:
-                reply = reply.replace(longhand, shorthand)
-            reply = bytes([_SHORTENED]) + reply
         with self._lock:
             if owner is not self.owner or len(key) > _LONGEST_KEY or key in self._replies:
                 return
+            if len(reply) > _LONGEST_UNCOMPRESSED:
+                reply = self._compressed(reply)
             self._replies[key] = reply
             self._order.append(key)
             self._searched_widely.append(searched_widely)
@@ -90,19 +91,18 @@ class Cache:
                     searched_widely.rotate(-1)
             yield key, stale
 
+    def _compressed(self, reply: bytes) -> bytes:
+        if self._compress is not None:
+            # The compressor's own bytes keep all the memory that the worst case would need.
+            return bytes(memoryview(self._compress(reply)))
+        self._dictionary += reply[: _DICTIONARY_BYTES // 2]
+        if len(self._dictionary) >= _DICTIONARY_BYTES:
+            known = zstandard.ZstdCompressionDict(self._dictionary, zstandard.DICT_TYPE_RAWCONTENT)
+            self._compress = zstandard.ZstdCompressor(-1, known).compress
+            self._decompress = zstandard.ZstdDecompressor(known).decompress
+        return reply
+
     def _evict(self) -> None:
         key = self._order.popleft()
         self._searched_widely.popleft()
         self.size -= len(key) + len(self._replies.pop(key)) + ENTRY_OVERHEAD
-
-
-def _written_out(reply: bytes) -> bytes:
-    pieces: list[bytes] = []
-    start: int = 1
-    for at in range(1, len(reply)):
-        if reply[at] < _SHORTENED:
-            pieces.append(reply[start:at])
-            pieces.append(_LONGHANDS[reply[at]])
-            start = at + 1
-    pieces.append(reply[start:])
-    return b"".join(pieces)

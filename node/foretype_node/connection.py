@@ -2,7 +2,7 @@
 
 uvicorn parses whatever arrives, and queues pipelined requests without bound. Here bytes wait in a
 backlog, which stops the reading, and uvicorn is given one request at a time. Each request
-is first offered to `take`, which shortcut.py overrides.
+is first offered to the short cut.
 """
 
 import asyncio
@@ -14,15 +14,16 @@ import orjson
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
 from foretype_node.node import Node
+from foretype_node.shortcut import LONGEST_HEAD, Batch, ShortCut
 
-LONGEST_HEAD = 16 * 1024
 REQUESTS_PER_TURN = 8
 ASCII = bytes(range(128))
 
 
 class Connection(HttpToolsProtocol):
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
+    def __init__(self, batch: Batch | None, **kwargs: Any) -> None:
+        """Without a `batch` there is no short cut, and the app answers every request."""
+        super().__init__(**kwargs)
         self.node: Node = self.app_state["foretype_node"]
         self.clear = True
         """No request is half read or unanswered, and the client takes what it is sent."""
@@ -30,22 +31,19 @@ class Connection(HttpToolsProtocol):
         """How often the watchdog has run since the last response."""
         self.used = False
         """A request has come, so the connection may idle for longer."""
-        self._backlog = bytearray()
+        self.backlog = bytearray()
+        self.is_ending = False
+        """The connection closes once the short cut has sent the reply that it owes."""
+        self._batch = batch
+        self._short_cut: ShortCut | None = None
         self._head_size = 0
         self._in_request_line = True
         self._header_line = b""
         self._in_body = False
 
-    def take(self, request: bytes) -> bool:
-        """Offers a whole request to a subclass, which says whether it has answered."""
-        return False
-
-    def size_of(self, head: bytes) -> int:
-        """How many bytes to wait for and offer, of the request that has this head."""
-        return len(head)
-
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        self._short_cut = self._batch and ShortCut(self, self._batch)
         # Otherwise uvloop holds each reply back until every ready request has been answered.
         transport.set_write_buffer_limits(0)
         self._watch()
@@ -56,18 +54,42 @@ class Connection(HttpToolsProtocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._watchdog.cancel()
+        self._short_cut = None  # which refers back to this
         super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:  # type: ignore[override]
-        if self.clear and self.take(data):
+        if self.clear and self._short_cut and self._short_cut.take(data):
             return
         if self._in_body:
             super().data_received(data)
         else:
             if self.clear:
                 self.quiet_checks = 0  # the time for this request starts now
-            self._backlog += data
+            self.backlog += data
             self._work_off_backlog()
+
+    def eof_received(self) -> bool:  # type: ignore[override]
+        """A client that has said goodbye still gets the reply that is on its way."""
+        self.is_ending = self._owes_reply()
+        return self.is_ending
+
+    def shutdown(self) -> None:
+        if not self.eof_received():
+            super().shutdown()
+
+    def on_reply_sent(self) -> None:
+        if self.is_ending:
+            self.transport.close()
+        else:
+            self._work_off_backlog()
+
+    def give_to_app(self, request: bytes) -> None:
+        """Takes back a request that the short cut could not answer after all."""
+        self.backlog[:0] = request
+        self._parse_head()
+        if self.is_ending:
+            super().shutdown()
+        self._work_off_backlog()
 
     def on_headers_complete(self) -> None:
         super().on_headers_complete()
@@ -100,18 +122,22 @@ class Connection(HttpToolsProtocol):
 
     def must_wait(self) -> bool:
         answering = self.cycle is not None and not self.cycle.response_complete
-        return answering or self.flow.write_paused or self.transport.is_closing()
+        is_stopped = self.flow.write_paused or self.transport.is_closing()
+        return answering or is_stopped or self._owes_reply()
+
+    def _owes_reply(self) -> bool:
+        return self._short_cut is not None and self._short_cut.owes_reply
 
     def _work_off_backlog(self) -> None:
-        backlog, awaits_body = self._backlog, False
+        backlog, short_cut, awaits_body = self.backlog, self._short_cut, False
         for _ in range(REQUESTS_PER_TURN):
             if not backlog or self.must_wait():
                 break
             blank = -1 if self._head_size else backlog.find(b"\r\n\r\n", 0, LONGEST_HEAD)
-            size = self.size_of(bytes(backlog[: blank + 4])) if blank > 0 else 0
+            size = short_cut.size_of(bytes(backlog[: blank + 4])) if short_cut and blank > 0 else 0
             if awaits_body := size > len(backlog):
                 break
-            if size and self.take(bytes(backlog[:size])):
+            if short_cut and size and short_cut.take(bytes(backlog[:size])):
                 del backlog[:size]
             else:
                 self._parse_head()
@@ -129,7 +155,7 @@ class Connection(HttpToolsProtocol):
 
     def _parse_head(self) -> None:
         """Feeds uvicorn's parser line by line, so as to stop where this request's head does."""
-        backlog = self._backlog
+        backlog = self.backlog
         if not self._head_size:
             self.quiet_checks = 0
         while backlog and not self.must_wait():

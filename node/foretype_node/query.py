@@ -1,5 +1,7 @@
 """The query string of a suggest call."""
 
+from functools import lru_cache
+
 from foretype.errors import ForetypeError
 from foretype.search.request import Request
 
@@ -11,6 +13,7 @@ _BOOLEANS: dict[str, bool] = {"true": True, "1": True, "false": False, "0": Fals
 _PERCENT = ord("%")
 _PLUS = ord("+")
 _SPACE = ord(" ")
+_LONGEST_REMEMBERED = 512
 _HUGE = 999_999_999
 _NO_DIGIT = 16
 _HEX: bytes = bytes("0123456789abcdef".find(chr(code).lower()) % 17 for code in range(256))
@@ -22,6 +25,31 @@ class QueryError(ForetypeError):
 
 def parse(query_string: bytes) -> Request:
     """Reads a call. Of a repeated parameter the first counts, as it does for the balancer."""
+    end: int = 0
+    for at in range(len(query_string)):
+        byte: int = query_string[at]
+        if byte <= _SPACE or byte == ord("#") or byte == 0x7F:
+            # The short cut relies on this check: it does not look inside the query string itself.
+            raise QueryError("spaces, control characters and # must be percent-encoded")
+        if byte == ord("&") and not end:
+            end = at
+    end = end or len(query_string)
+    if not query_string.startswith(b"q=") or len(query_string) - end > _LONGEST_REMEMBERED:
+        return _read(query_string)
+    like: Request = _read_after_text(query_string[end:])
+    text = decoded(query_string, 2, end)
+    request = Request(text, like.limit, like.filters, like.detail, like.products)
+    request.market = like.market
+    return request
+
+
+@lru_cache(256)
+def _read_after_text(others: bytes) -> Request:
+    """A site sends the same few of these with every text."""
+    return _read(b"q=" + others)
+
+
+def _read(query_string: bytes) -> Request:
     given: dict[str, str] = {}
     filters: list[str] = []
     start: int = 0
@@ -41,16 +69,13 @@ def parse(query_string: bytes) -> Request:
             start = at + 1
         elif byte == ord("=") and equals < start:
             equals = at
-        elif byte <= _SPACE or byte == ord("#") or byte == 0x7F:
-            # The short cut relies on this check: it does not look inside the query string itself.
-            raise QueryError("spaces, control characters and # must be percent-encoded")
     if (text := given.get("q")) is None:
         raise QueryError("q is missing: send what was typed, as in ?q=sho")
     limit, products, detail = given.get("limit"), given.get("products"), given.get("detail")
     return Request(
         text,
         DEFAULT_LIMIT if limit is None else _whole_number("limit", limit),
-        filters,
+        tuple(filters),
         detail is not None and _boolean("detail", detail),
         None if products is None else _whole_number("products", products),
         given.get("market"),

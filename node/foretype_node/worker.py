@@ -40,10 +40,10 @@ def _http_protocol(settings: Settings) -> Callable[..., asyncio.Protocol]:
         return H11Protocol
     # On another release even these imports may fail.
     from foretype_node.connection import Connection
-    from foretype_node.shortcut import ShortCut
+    from foretype_node.shortcut import Batch
 
     # The access log is uvicorn's, so it sees only what goes through the app.
-    return Connection if settings.log_requests else ShortCut
+    return partial(Connection, None if settings.log_requests else Batch())
 
 
 class ClosingWhileDraining:

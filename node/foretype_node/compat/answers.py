@@ -64,18 +64,25 @@ def call_for(key: bytes) -> Call:
     return AlgoliaCall(unquote(parts[3]) if parts[-1] == "query" else None, body)
 
 
-def answer(answers: Answers, key: bytes) -> bytes | Later:
+def answer_call(answers: Answers, key: bytes) -> bytes | Later:
     """As `Answers.answer`. It raises CompatError, QueryError or FilterError for a bad call."""
-    reply = answers.cache.get(key)
+    reply = cached_call(answers, key)
     if reply is not None:
-        answers.tally.cache_hits += 1
-    else:
-        started: float = perf_counter()
-        try:
-            reply = look_up(answers, key)
-        except ShardsNeeded:
-            return _forward(answers, key)
-        answers.count_time(started)
+        return reply
+    started: float = perf_counter()
+    try:
+        reply = look_up(answers, key)
+    except ShardsNeeded:
+        return _forward(answers, key)
+    answers.count_time(started)
+    return _counted(answers, reply)
+
+
+def cached_call(answers: Answers, key: bytes) -> bytes | None:
+    reply = answers.cache.get(key)
+    if reply is None:
+        return None
+    answers.tally.cache_hits += 1
     return _counted(answers, reply)
 
 
