@@ -198,6 +198,9 @@ def signature_for(needs: list[list[Word]]) -> int:
 
 def _find_about(segment: Segment, letters: bytes) -> EntryRange:
     """The entries that start so, and perhaps a few more."""
+    lo, hi = segment.find_at_once(letters, len(letters))
+    if lo < hi:
+        return lo, hi
     lo, hi = segment.find_roughly(letters, len(letters))
     if hi - lo > _RARE and (len(letters) > SAMPLE_BYTES or hi - lo == segment.entries.count):
         return segment.find_within(letters, len(letters), 0, lo, hi)

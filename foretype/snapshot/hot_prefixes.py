@@ -1,6 +1,6 @@
 """Ranks ahead of time the ranges that are too long to scan at every keystroke."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -9,6 +9,14 @@ from foretype.snapshot.layout import HOT, RANGE_SHIFT, EntryRange, Integers
 SPARE_ENTRIES = 6
 SHARE = 32
 """A long range keeps this part of its entries too, to refill a list under a filter."""
+
+
+def key_table(ranges: Mapping[int, EntryRange]) -> Integers:
+    """The hash table for `Segment.find_at_once`. Of keys that share a slot, the hottest gets it."""
+    table = np.zeros(((len(ranges) * 3 // 2) | 1, 2), np.uint64)
+    for head, (lo, hi) in sorted(ranges.items(), key=lambda item: (item[1][1] - item[1][0], item)):
+        table[head % len(table)] = head, (lo << RANGE_SHIFT) | hi
+    return table.ravel()
 
 
 def best_entries(

@@ -100,6 +100,7 @@ class Segment:
         self.signatures: UInt32s = arrays["signatures"].data
         self.early_accents: Numbers = Numbers(arrays["early_accents"])
         self._samples: Numbers = Numbers(arrays["samples"])
+        self._hot_keys: Numbers = Numbers(arrays.get("hot_keys", arrays["samples"][:0]))
         self._hot_ranges: Numbers = Numbers(arrays["hot_ranges"])
         self._hot_starts: Numbers = Numbers(arrays["hot_starts"])
         self.hot_entries: Numbers = Numbers(arrays["hot_entries"])
@@ -185,6 +186,9 @@ class Segment:
     def find_within(self, key: bytes, size: int, shared: int, lo: int, hi: int) -> EntryRange:
         """`find` for the key's first `size` bytes, among entries that all have `shared` of them."""
         if hi - lo > 4 * SAMPLE_STRIDE and shared < SAMPLE_BYTES and self._samples.count:
+            around_lo, around_hi = self.find_at_once(key, size)
+            if around_lo < around_hi:
+                return around_lo, around_hi
             around_lo, around_hi = self.find_roughly(key, size)
             lo, hi = max(lo, around_lo), min(hi, around_hi)
             if hi - lo <= 2 * SAMPLE_STRIDE:
@@ -204,6 +208,19 @@ class Segment:
             else:
                 hi = middle
         return lo, lo
+
+    def find_at_once(self, key: bytes, size: int) -> EntryRange:
+        """The range of a short hot prefix, from a hash table that has most. Else it is empty."""
+        slots: UInt64 = self._hot_keys.count >> 1
+        if not (0 < size <= SAMPLE_BYTES and slots):
+            return 0, 0
+        head: UInt64 = 0
+        for at in range(SAMPLE_BYTES):
+            head = (head << 8) | (key[at] if at < size else 0)
+        slot: int = head % slots
+        found: UInt64 = self._hot_keys.at(2 * slot)
+        packed: UInt64 = self._hot_keys.at(2 * slot + 1) if found == head else 0
+        return packed >> RANGE_SHIFT, packed & (bit(RANGE_SHIFT) - 1)
 
     def find_roughly(self, key: bytes, size: int) -> EntryRange:
         """A range that holds the key's, from the samples alone."""

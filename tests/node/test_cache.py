@@ -1,3 +1,4 @@
+import random
 import tracemalloc
 
 import orjson
@@ -9,17 +10,19 @@ from foretype_node.cache import ENTRY_OVERHEAD, Cache
 @pytest.mark.parametrize("reply_size", [30, 400, 5000])
 def test_real_memory_stays_within_the_capacity(reply_size):
     capacity = 2_000_000
+    noise = random.Random(1).randbytes(reply_size)
     tracemalloc.start()
     try:
         cache = Cache(capacity)
         for number in range(40_000):
-            cache.put(b"q=%d" % number, b"r" * reply_size, False, None)
+            reply = b"r" + noise + b"%d" % number
+            cache.put(b"q=%d" % number, reply, False, None)
         used, _ = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
     assert capacity / 2 < used <= capacity
     assert cache.get(b"q=0") is None
-    assert cache.get(b"q=39999") == b"r" * reply_size
+    assert cache.get(b"q=39999") == reply
 
 
 def test_a_sweep_meets_every_older_reply_while_others_come_and_go():
@@ -42,14 +45,17 @@ def test_a_reply_from_before_a_swap_is_not_taken():
     assert cache.get(b"a") is None
 
 
-def test_the_boxes_replies_are_kept_smaller_and_come_back_whole():
-    rows = [
-        {"text": f"{text} {number}", "kind": kind, "match": match, "highlights": [[0, 2]]}
-        for number, (kind, match) in enumerate([("query", "start"), ("phrase", "word")] * 3)
-        for text in ("red\1\6", '","kind":"phrase","match":"')
-    ]
-    reply = b"content-length: 1\r\n\r\n" + orjson.dumps({"suggestions": rows})
-    cache = Cache(10_000)
-    cache.put(b"q", reply, False, None)
-    assert cache.get(b"q") == reply
-    assert cache.size - ENTRY_OVERHEAD < 0.7 * len(reply)
+def test_long_replies_are_kept_smaller_and_come_back_whole():
+    def reply(number):
+        rows = [
+            {"text": f"red {number * row}", "kind": "query", "highlights": [[0, 2]]}
+            for row in range(10)
+        ]
+        return b"content-length: 1\r\n\r\n" + orjson.dumps({"suggestions": rows})
+
+    replies = {b"q=%d" % number: reply(number) for number in range(500)}
+    cache = Cache(10_000_000)
+    for key, each in replies.items():
+        cache.put(key, each, False, None)
+    assert {key: cache.get(key) for key in replies} == replies
+    assert cache.size - 500 * ENTRY_OVERHEAD < sum(map(len, replies.values())) / 3

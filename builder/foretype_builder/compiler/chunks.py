@@ -12,7 +12,7 @@ from foretype.snapshot.segment import signature_of
 from foretype.text.keys import is_unspaced
 from foretype.text.routing import shard_of
 from foretype_builder.compiler.records import encode_records
-from foretype_builder.compiler.utf8 import Utf8
+from foretype_builder.compiler.suffixes import Utf8
 
 WORD = np.dtype(
     [

@@ -22,10 +22,9 @@ from foretype.snapshot.layout import (
     Integers,
 )
 from foretype.text.characters import PLACE_SHIFT
-from foretype_builder.compiler import suffixes
 from foretype_builder.compiler.chunks import Chunk
 from foretype_builder.compiler.prefixes import Prefixes, walk
-from foretype_builder.compiler.utf8 import Utf8
+from foretype_builder.compiler.suffixes import Utf8, sorted_order
 from foretype_builder.workers import CORES
 
 _PILE = 100_000  # small enough to stay in the processor's cache
@@ -157,12 +156,12 @@ class Indexer:
         places = self.arrays["starts"].take((entries >> self.offset_bits) & phrase_mask)
         places = places.astype(np.intp)
         places += (entries & (1 << self.offset_bits) - 1).astype(np.intp)
-        order = suffixes.sorted_order(text, places, left)
+        order = sorted_order(text, places, left)
         entries[:] = entries[order]
         self._entry_of_slot[lo:hi][order] = np.arange(lo, hi, dtype=np.uint32)
 
         sampled, first = order[-lo % SAMPLE_STRIDE :: SAMPLE_STRIDE], -(-lo // SAMPLE_STRIDE)
-        heads = suffixes.heads(text, places[sampled], left[sampled])
+        heads = text.heads(places[sampled], left[sampled])
         self.arrays["samples"][first : first + len(heads)] = heads
         owned = np.flatnonzero(self._owned[lo:hi][order])
         places, numbers = places[order[owned]], (lo + owned).astype(np.uint32)

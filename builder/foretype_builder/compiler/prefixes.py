@@ -6,10 +6,18 @@ from typing import Self
 
 import numpy as np
 
-from foretype.snapshot.layout import HOT, HOT_BYTES, LOOKAHEAD, REACH, EntryRange, Integers
+from foretype.snapshot.layout import (
+    HOT,
+    HOT_BYTES,
+    LOOKAHEAD,
+    REACH,
+    SAMPLE_BYTES,
+    EntryRange,
+    Integers,
+)
 from foretype.snapshot.prefix_filter import FACTORS, pack
 from foretype.text.routing import has_route
-from foretype_builder.compiler.utf8 import Utf8
+from foretype_builder.compiler.suffixes import Utf8
 
 # The level at the filter's reach is asked first, and each chance pass there costs more questions.
 _BITS_BY_LEVEL = *[7] * (REACH - 1), 12, 7
@@ -18,12 +26,15 @@ _BITS_BY_LEVEL = *[7] * (REACH - 1), 12, 7
 @dataclass
 class Prefixes:
     hot: set[EntryRange] = field(default_factory=set)
+    hot_keys: dict[int, EntryRange] = field(default_factory=dict)
+    """The short ones, by their bytes as a sample has them."""
     hashes: list[list[Integers]] = field(default_factory=lambda: [[] for _ in _BITS_BY_LEVEL])
     """Of all that belong in the prefix filter, by level."""
     letters: set[int] = field(default_factory=set)
 
     def add(self, other: Self) -> None:
         self.hot |= other.hot
+        self.hot_keys |= other.hot_keys
         self.letters |= other.letters
         for level, more in zip(self.hashes, other.hashes, strict=True):
             level += more
@@ -63,9 +74,23 @@ def walk(text: Utf8, places: Integers, numbers: Integers, is_sharded: bool) -> P
         if is_sharded and depth == 1:
             is_hot &= np.array([bool(has_route(chr(each))) for each in letters.tolist()])
         starts = numbers[firsts[is_hot]]
-        found.hot.update(zip(starts.tolist(), (starts + counts[is_hot]).tolist(), strict=True))
+        ranges = [*zip(starts.tolist(), (starts + counts[is_hot]).tolist(), strict=True)]
+        found.hot.update(ranges)
+        found.hot_keys |= _by_key(text, places[firsts[is_hot]], sizes[is_hot], ranges)
 
         runs = np.arange(len(firsts)).repeat(counts)
         goes_on &= (reach > depth).repeat(counts)
         places, numbers, runs = places[goes_on], numbers[goes_on], runs[goes_on]
+    return found
+
+
+def _by_key(
+    text: Utf8, ends: Integers, sizes: Integers, ranges: list[EntryRange]
+) -> dict[int, EntryRange]:
+    """The ranges of the short prefixes among those that end at these places."""
+    found = {}
+    heads = text.heads(ends - sizes, sizes).tolist()
+    for head, size, entries in zip(heads, sizes.tolist(), ranges, strict=True):
+        if size <= SAMPLE_BYTES:
+            found[int.from_bytes(head.to_bytes(SAMPLE_BYTES).replace(b"\n", b" "))] = entries
     return found

@@ -10,7 +10,7 @@ import msgpack
 import numpy as np
 
 from foretype.snapshot import layout
-from foretype.snapshot.hot_prefixes import best_entries
+from foretype.snapshot.hot_prefixes import best_entries, key_table
 from foretype.snapshot.layout import Integers
 from foretype.snapshot.manifest import FileInfo, ShardInfo
 from foretype.snapshot.reader import map_file
@@ -40,6 +40,7 @@ def write_shard(folder: Path, parts: Iterable[tuple[Chunk, Any]], top: int) -> S
         arrays.write_all(indexer.arrays | prefixes.filter_arrays())
         later_shift = indexer.phrase_bits + indexer.offset_bits
         arrays.write_all(best_entries(indexer.arrays["entries"], later_shift, prefixes.hot, top))
+        arrays.write_all({"hot_keys": key_table(prefixes.hot_keys)})
         file.flush()
         markets = {}
         for market, segment in _markets(folder, arrays, indexer, details, top):
