@@ -80,8 +80,9 @@ def test_the_longest_key_among_empty_shards():
     longest = "ﷺ" * 256
     index = index_of([(longest, 1)], shards=16)
     assert any(not shard.phrases for shard in index.snapshot.shards.values())
-    for text in longest, longest[:-1] + "ب", longest[:99] + "ب" + longest[:99]:
+    for text in longest, longest[:70] + "ب", longest[:35] + "ب" + longest[:35]:
         assert index.suggest(text) == [longest]
+    assert index.suggest(longest[:-1] + "ب") == []  # it folds to too many letters to correct
 
 
 def test_threads_share_an_index():
