@@ -82,14 +82,16 @@ def test_hot_prefixes_give_what_a_scan_does(crowded):
             assert [matches(index, text, 7) for index in indexes] == [expected] * 2, text
 
 
-def test_very_common_words_give_what_a_scan_does():
+def test_very_common_words_give_what_a_scan_does(monkeypatch):
     """Each is in over a thousand phrases, so that they are intersected as bitmaps."""
-    chance, words = random.Random(5), ["áo", "ao", "thun", "the", "nam", "cho"]
+    monkeypatch.setattr("foretype_builder.compiler.indexing._PILE", 500)  # as in a large shard
+    chance, words = random.Random(5), ["áo", "ao", "thun", "to", "an", "cho"]
     texts = (" ".join(chance.choices(words, k=chance.randint(2, 7))) for _ in range(4500))
     phrases = [(text, chance.randint(1, 99), {"tags": [f"lot:{len(text)}"]}) for text in texts]
     rows, index = ranked_rows(phrases), index_of(phrases, rules=NO_TYPOS)
     for _ in range(40):
         typed = " ".join(chance.choices(words, k=chance.randint(2, 6)))
+        typed = chance.choice([typed, f"{typed} t", f"{typed} a"])
         filters = chance.choice([[], [], ["lot:19"]])
         passing = [row for row in rows if {*filters} <= {*row["tags"]}]
         expected = brute_force.exact(passing, typed, index.snapshot.lexicon)[:10]

@@ -91,6 +91,6 @@ def _by_key(
     found = {}
     heads = text.heads(ends - sizes, sizes).tolist()
     for head, size, entries in zip(heads, sizes.tolist(), ranges, strict=True):
-        if size <= SAMPLE_BYTES:
+        if 1 < size <= SAMPLE_BYTES:  # what starts with one byte may lie in several piles
             found[int.from_bytes(head.to_bytes(SAMPLE_BYTES).replace(b"\n", b" "))] = entries
     return found
