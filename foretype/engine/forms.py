@@ -26,6 +26,8 @@ class Form:
         self.key: Key = key
         """It ends in a space if the word must end there. An empty one leaves the words out."""
         self.anywhere: bool = is_unspaced(key.text)
+        self._is_optional: bool = False
+        """Whether it is a typed word that may be left out, and so takes no word from others."""
         self._word: Word | None = None
         """It, in the pass at hand."""
 
@@ -48,7 +50,10 @@ class Reading:
             text, start = self.key.text, 0
             while start < len(text):
                 end: int = text.find(" ", start) + 1 or len(text)
-                self._typed.append(Form(start, end, word_at(self.key, start, end)))
+                form = Form(start, end, word_at(self.key, start, end))
+                for other in self.others:
+                    form._is_optional |= other.start == start and not other.key.text
+                self._typed.append(form)
                 start = end
         return self._typed
 
@@ -162,7 +167,7 @@ def _has_own_word(segment: Segment, phrase: int, form: Form, reached: list[Form 
     times: int = 1
     before: Form | None = reached[form.start]
     while before is not None:
-        taken: str = before.key.text
+        taken: str = "" if before._is_optional else before.key.text
         times += taken.count(form.key.text) if form.anywhere else taken.startswith(form.key.text)
         before = reached[before.start]
     return times == 1 or times_in(segment, phrase, form.key) >= times
