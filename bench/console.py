@@ -26,7 +26,7 @@ from foretype_builder.live.upkeep import FULL_ROWS
 from foretype_builder.publishing.editing import Editor
 from foretype_builder.publishing.rule_files import Entry
 from foretype_builder.reading.dates import DAY_SECONDS
-from foretype_cli.display import echo_table
+from foretype_cli.terminal import echo_table
 
 DAYS = 30
 RULES = 300

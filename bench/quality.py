@@ -22,8 +22,8 @@ from foretype_builder.evaluation.scores import TOP, Engine
 from foretype_builder.evaluation.trial import prepare
 from foretype_builder.settings import Settings
 from foretype_cli.commands.eval import echo_report, replay_options
-from foretype_cli.display import echo_table
 from foretype_cli.inputs import input_options
+from foretype_cli.terminal import echo_table
 
 SHORTEST_PREFIX = 6
 _GUESSES = "typo", "layout", "partial"

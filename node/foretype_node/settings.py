@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from foretype.cluster import Cluster
@@ -10,8 +10,28 @@ from foretype.errors import ForetypeError
 from foretype.store import open_store
 from foretype_node.compat import PROTOCOLS
 from foretype_node.cors import check_origin
-from foretype_node.demo.settings import Demo
 from foretype_node.widget.description import check_urls
+
+
+@dataclass(frozen=True)
+class Example:
+    way: str
+    """The way of matching that it shows."""
+    text: str
+    language: str = ""
+    """Its language tag, if that is known."""
+
+
+@dataclass(frozen=True)
+class Demo:
+    """What `foretype demo` tells the node that serves its page."""
+
+    examples: list[Example]
+    is_sample: bool
+    """Whether the data is the made-up shop's."""
+    live_port: int
+    token: str = field(repr=False)
+    console_url: str = ""
 
 
 @dataclass(frozen=True)

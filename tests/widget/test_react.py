@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from foretype_node.widget.files import MEDIA_TYPES
+from foretype_node.widget.package import MEDIA_TYPES
 from tests.support.programs import require
 
 

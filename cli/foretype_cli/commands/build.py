@@ -9,7 +9,7 @@ from foretype.cluster import Cluster
 from foretype_builder.settings import Settings
 from foretype_cli.inputs import OnePerLine, give_up_option, input_options, run_build
 from foretype_cli.options import option, shards_option, store_option
-from foretype_cli.signals import exit_on
+from foretype_cli.terminal import exit_on
 
 
 @click.command("build", short_help="Build a version from phrases, logs and catalogues.")

@@ -23,12 +23,11 @@ from foretype.store.documents import RULES
 from foretype_builder.settings import Settings as BuildSettings
 from foretype_cli.inputs import input_options, run_build
 from foretype_cli.options import option
-from foretype_cli.signals import exit_on
+from foretype_cli.terminal import exit_on
 from foretype_console.settings import PASSWORD_VARIABLE
 from foretype_node.demo.examples import SAMPLES, examples_from, sample_examples
-from foretype_node.demo.settings import Demo
 from foretype_node.query import PATH
-from foretype_node.settings import Settings
+from foretype_node.settings import Demo, Settings
 
 FORETYPE = sys.executable, "-c", "from foretype_cli.main import main; main()"
 LOW_THRESHOLDS = "--trend-clients", "3", "--min-searches", "3"

@@ -9,8 +9,8 @@ from foretype.store import Store, open_store
 from foretype.store.documents import TRENDS
 from foretype_builder.publishing.diff import ChangedList, compare, usual_pair
 from foretype_builder.publishing.publish import require
-from foretype_cli.display import echo_table
 from foretype_cli.options import option, store_option
+from foretype_cli.terminal import echo_table
 
 
 @click.command()

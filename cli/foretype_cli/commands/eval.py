@@ -17,10 +17,9 @@ from foretype_builder.evaluation.report import Report
 from foretype_builder.evaluation.scores import Engine
 from foretype_builder.publishing.publish import require
 from foretype_builder.settings import Settings
-from foretype_cli.display import echo_table
 from foretype_cli.inputs import OnePerLine, input_options
 from foretype_cli.options import Command, combined, option
-from foretype_cli.signals import exit_on
+from foretype_cli.terminal import echo_table, exit_on
 
 SEEN_BEFORE = "A version that was built on the replayed searches has an unfair lead."
 

@@ -17,7 +17,7 @@ from foretype_builder.live.options import Options, history_for
 from foretype_builder.settings import Settings
 from foretype_cli.inputs import OnePerLine, input_options, run_build
 from foretype_cli.options import option, shards_option, store_option
-from foretype_cli.signals import exit_on
+from foretype_cli.terminal import exit_on
 
 UNITS = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 IDLE_SECONDS = 75

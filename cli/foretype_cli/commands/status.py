@@ -10,8 +10,8 @@ from foretype.errors import ForetypeError
 from foretype.store import open_store
 from foretype_builder.status.nodes import COLUMNS, NodeStatus, read_status
 from foretype_builder.status.store import StoreStatus, read_store
-from foretype_cli.display import echo_table
 from foretype_cli.options import option, shards_option
+from foretype_cli.terminal import echo_table
 
 
 @click.command(short_help="Show the state of a store and its nodes.")

@@ -6,7 +6,7 @@ from importlib.resources import files
 
 from foretype.index import Index
 from foretype.text.folding import fold
-from foretype_node.demo.settings import Example
+from foretype_node.settings import Example
 
 SAMPLES = files(__package__)
 CANDIDATES = 300

@@ -16,7 +16,7 @@ from starlette.staticfiles import StaticFiles
 
 from foretype.store.documents import TRENDS
 from foretype.text.spelling import MAX_LENGTH
-from foretype_node.demo.settings import Demo
+from foretype_node.settings import Demo
 
 LONGEST_BODY = 4096
 PAGE_HEADERS = {

@@ -1,11 +1,19 @@
-"""The search box as an npm package: `python -m foretype_node.widget.package FOLDER`."""
+"""The search box's files, as a node serves them and as an npm package holds them.
 
+`python -m foretype_node.widget.package FOLDER` writes that package.
+"""
+
+import gzip
 import json
+import re
 import sys
+from functools import cache
 from importlib.metadata import version
+from importlib.resources import files
 from pathlib import Path
+from typing import NamedTuple
 
-from foretype_node.widget.files import MEDIA_TYPES, load
+from xxhash import xxh3_64_hexdigest
 
 MANIFEST = {
     "name": "foretype",
@@ -20,6 +28,42 @@ MANIFEST = {
     "peerDependencies": {"react": ">=18"},
     "peerDependenciesMeta": {"react": {"optional": True}},
 }
+
+SCRIPT, DECLARATIONS = "text/javascript", "text/plain"
+MEDIA_TYPES = {
+    "foretype.js": SCRIPT,
+    "foretype.d.ts": DECLARATIONS,
+    "foretype-react.js": SCRIPT,
+    "foretype-react.d.ts": DECLARATIONS,
+}
+# Each after those that it imports.
+MODULES = (
+    *("settings", "client", "history", "rows", "form", "combobox"),
+    *("style", "placement", "drawing", "element", "foretype"),
+)
+# Imports, exports but for the entry's, comments on a line of their own, and indentation.
+_ONLY_FOR_SOURCE = re.compile(r"^(?:import .*\n|export (?!\{)| *(?://.*|/\*.*\*/)?\n| +)", re.M)
+
+
+class File(NamedTuple):
+    plain: bytes
+    gzipped: bytes
+    etag: str
+
+
+@cache
+def load(name: str) -> File:
+    plain = (_joined_modules() if name == "foretype.js" else _source(name)).encode()
+    return File(plain, gzip.compress(plain, mtime=0), f'W/"{xxh3_64_hexdigest(plain)}"')
+
+
+def _joined_modules() -> str:
+    """One request for the page, and no build step. So their top-level names must all differ."""
+    return "".join(_ONLY_FOR_SOURCE.sub("", _source(f"{module}.js")) for module in MODULES)
+
+
+def _source(name: str) -> str:
+    return (files(__package__) / name).read_text("utf-8")
 
 
 def write_package(folder: Path) -> None:

@@ -8,7 +8,7 @@ from starlette.routing import Route
 
 from foretype_node.settings import Settings
 from foretype_node.widget.description import DESCRIPTION_TYPE, describe
-from foretype_node.widget.files import MEDIA_TYPES, load
+from foretype_node.widget.package import MEDIA_TYPES, load
 
 FILE_HEADERS = {
     # A page gets a module from another origin only by CORS, and these files hold nothing private.
