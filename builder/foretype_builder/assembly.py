@@ -28,6 +28,7 @@ from foretype_builder.exclusions import Exclusions
 from foretype_builder.languages import Language
 from foretype_builder.logs.cleanup import clean_up, drop
 from foretype_builder.logs.markets import add_markets
+from foretype_builder.logs.rare import ALL_QUERIES, keep_most_searched
 from foretype_builder.logs.screening import BLOCKED, Screen
 from foretype_builder.logs.unpublished import UnpublishedNames
 from foretype_builder.merging import write_ranked
@@ -36,8 +37,6 @@ from foretype_builder.reading.roles import CATALOG, PHRASES, QUERIES
 from foretype_builder.report import create_outcomes, read_outcomes
 from foretype_builder.summary import Account, Tally
 from foretype_builder.workspace import Workspace
-
-_ALL_QUERIES = "(SELECT identity FROM logged UNION SELECT identity FROM rare)"
 
 
 @dataclass(frozen=True)
@@ -54,6 +53,7 @@ def assemble(
     work: Workspace, inputs: Sequence[Input], exclusions: Exclusions, account: Account
 ) -> Assembled:
     """Takes over once `logged` is made."""
+    keep_most_searched(work)
     read_curated(work, [each for each in inputs if each.source.kind == PHRASES])
     catalogs = [each for each in inputs if each.source.kind == CATALOG]
     account.hidden_products = read_products(work, catalogs, exclusions).entries
@@ -75,7 +75,7 @@ def assemble(
     screen = Screen(work.settings, site, unpublished, exclusions.blocklist, exclusions.names)
     tally = account.inputs.get(QUERIES.name, Tally())
     if QUERIES.name in account.inputs:
-        clean_up(work, tally)
+        clean_up(work, language, tally)
         _drop_refused(work, screen, tally)
         account.blocked_others = tally.removed[BLOCKED.reason] > 0
     if catalogs or QUERIES.name in account.inputs:
@@ -106,7 +106,7 @@ def assemble(
 
 def _language_of(work: Workspace) -> Language:
     """Goes by a sample of the titles, or of the log where there are none."""
-    table = "products" if work.value("SELECT count(*) FROM products") else _ALL_QUERIES
+    table = "products" if work.value("SELECT count(*) FROM products") else ALL_QUERIES
     sample = _column(work, f"SELECT identity FROM {table} ORDER BY hash(identity) LIMIT 2000")
     return Language.of(work.settings.languages, sample)
 

@@ -12,13 +12,13 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from foretype.search.completions import INDEX, LONGEST_RUN
+from foretype.search.completions import INDEX, INNER_KIND, LONGEST_RUN
 from foretype.search.vetting import Refusals
+from foretype_builder.catalog.titles import ARTICLES
 from foretype_builder.compiler import PHRASES
 from foretype_builder.languages import Language
 from foretype_builder.logs.floor import find_above_floor
 from foretype_builder.logs.offensive import word_list
-from foretype_builder.logs.rare import keep_most_searched
 from foretype_builder.logs.screening import Screen
 from foretype_builder.spelling import SYLLABLE
 from foretype_builder.summary import Account
@@ -33,10 +33,14 @@ MOST_WORDS = 30
 LONGEST = 60
 INNER = 0.2
 """How much a run counts where the text goes on after it, against 1 where it ends."""
+OPEN_ENDED = 0.1
+"""A word that ends a smaller share of its queries leaves a phrase open, as `san` does."""
 
+_LABELS = r"^(\s*[\[(【][^\])】]*[\])】])*\s*"
+_PLAIN_SYLLABLE = r"^[b-df-hj-np-tv-x]{0,3}[aeiouy]{1,3}(ch|n[gh]|[cmnpt])?( |$)"
 _CLAUSE_END = r"""[,;:](?:\s|$)|[|()\[\]{}"“”!?*<>=~^\\【】（）、，。–—]|\s[-/+.•]+\s|\.(?:\s|$)"""
-_NO_RUN = r"[^\pL\pN\pM ''’.,&+#/%-]|(^| )[^\pL\pN&]|^$"
-"""A sign that no word has, at all or at its start."""
+_NO_RUN = r"[^\pL\pN\pM ''’.,&+#/%-]|(^| )[^\pL\pN&]|\pL\pL/\pL\pL|^$"
+"""A sign that no word has, at all or at its start, or a choice such as `red/black`."""
 
 
 def write_runs(
@@ -50,6 +54,11 @@ def write_runs(
         return {}
     work.progress("Counting runs of words")
     _forget_refused_queries(work, screen)
+    has_syllables = language.names[0] == "vietnamese"
+    work.db.execute(
+        f"""CREATE MACRO starts_with_syllable(text) AS {has_syllables}
+            AND regexp_matches(strip_accents(text).replace('đ', 'd'), '{_PLAIN_SYLLABLE}')"""
+    )
     _count_runs(work, language)
     _weigh_runs(work)
     refused = _drop_refused_runs(work, screen)
@@ -57,9 +66,12 @@ def write_runs(
     if not account.runs:
         return {}
     fields = _refusals(work, screen, refused).to_fields()
-    account.for_nodes["completions"] = fields | {"top_score": _top_score(phrases)}
+    account.for_nodes["completions"] = fields | {
+        "top_score": _top_score(phrases),
+        "has_syllables": has_syllables,
+    }
     path = work.scratch / "runs.arrow"
-    schema = pa.schema([PHRASES.field(name) for name in ("text", "weight", "source")])
+    schema = pa.schema([PHRASES.field(name) for name in ("text", "weight", "source", "kind")])
     with pa.ipc.new_file(path, schema) as file:
         for batch in work.batches("FROM runs ORDER BY weight DESC, text"):
             file.write_batch(batch.cast(schema))
@@ -102,7 +114,6 @@ def _delete(work: Workspace, table: str, column: str, texts: Sequence[str]) -> N
 
 def _forget_refused_queries(work: Workspace, screen: Screen) -> None:
     """The policy is not asked: it may be another company's service, and these are private."""
-    keep_most_searched(work)
     _delete(work, "rare", "shown", _refused(work, screen, "SELECT DISTINCT shown FROM rare"))
 
 
@@ -125,7 +136,9 @@ def _count_runs(work: Workspace, language: Language) -> None:
             ), clauses AS (
                 SELECT *, string_split(trim(clause), ' ')[:{MOST_WORDS}] AS words
                 FROM (
-                    SELECT *, unnest(regexp_split_to_array(lower(shown), $end)) AS clause FROM texts
+                    SELECT *, unnest(regexp_split_to_array(lower(shown), $end)) AS clause,
+                           regexp_replace(lower(shown), $labels, '') AS name
+                    FROM texts
                 )
             ), spans AS (
                 SELECT *, words[first:first + size - 1] AS run, words[first + size] AS next
@@ -135,29 +148,33 @@ def _count_runs(work: Workspace, language: Language) -> None:
             )
             -- A text counts once for a run, however often it repeats it.
             SELECT array_to_string(run, ' ') AS text, hash(identity) AS used_by, origin, weight,
-                   bool_or(next IS NULL OR next IN (SELECT unnest($small))) AS ends
+                   bool_or(next IS NULL OR next IN (SELECT unnest($small))
+                           OR starts_with_syllable(run[-1])
+                              AND NOT starts_with_syllable(next)) AS ends,
+                   bool_or(first = 1 AND starts_with(name, trim(clause))) AS opens
             FROM spans GROUP BY ALL""",
-        {"end": _CLAUSE_END, "small": small},
+        {"end": _CLAUSE_END, "labels": _LABELS, "small": sorted({*small} - {*ARTICLES})},
     )
     work.db.execute(
         """CREATE VIEW rare_uses AS
-           SELECT text, ends, rare.weight, client, has_ids, users, count
+           SELECT text, ends, opens, rare.weight, client, has_ids, users, count
            FROM uses JOIN rare ON used_by = hash(identity) WHERE origin = 'rare'"""
     )
     find_above_floor(work, "shared_runs", "rare_uses", "text")
     work.db.execute(
         f"""CREATE TABLE counts AS
             WITH weighed AS (
-                SELECT text, origin, weight, weight * ends::INT AS ending FROM uses
+                SELECT text, origin, opens, weight, weight * ends::INT AS ending FROM uses
                 WHERE origin != 'rare'
                 UNION ALL
                 -- One client counts once for a run, in however many queries.
-                SELECT text, 'rare', if(client IS NULL, sum(weight), max(weight)),
+                SELECT text, 'rare', bool_or(opens), if(client IS NULL, sum(weight), max(weight)),
                        if(client IS NULL, sum(weight * ends::INT), max(weight * ends::INT))
                 FROM rare_uses SEMI JOIN shared_runs USING (text) GROUP BY text, client
             )
             SELECT text, round(sum(weight), 6) AS weight, round(sum(ending), 6) AS ending,
-                   if(bool_or(origin = 'catalog'), 'catalog', 'queries') AS source
+                   if(bool_or(origin = 'catalog'), 'catalog', 'queries') AS source,
+                   bool_or(opens) AS opens
             FROM weighed GROUP BY text
             HAVING (count(*) > 1 OR min(origin) != 'catalog' OR text NOT LIKE '% %')
                AND length(text) <= {LONGEST} AND NOT regexp_matches(text, '{_NO_RUN}')
@@ -169,7 +186,8 @@ def _count_runs(work: Workspace, language: Language) -> None:
 
 
 def _weigh_runs(work: Workspace) -> None:
-    """Makes `runs`. One that always goes on in the same way, or with a small word last, is none."""
+    """Makes `runs`, of those that may end a suggestion. One that always goes on in the same way
+    may not, nor one that is never seen to end and whose last word seldom is."""
     work.db.execute(
         f"""CREATE TABLE runs AS
             WITH longer AS (
@@ -177,14 +195,25 @@ def _weigh_runs(work: Workspace) -> None:
                 FROM counts WHERE text LIKE '% %'
                     AND string_split(text, ' ')[-1] NOT IN (FROM small_words)
                 GROUP BY 1
+            ), open_ended AS (
+                SELECT text FROM counts
+                WHERE ending < {OPEN_ENDED} * weight AND text NOT LIKE '% %' AND source = 'queries'
             ), weighed AS (
-                SELECT text, source, strip_accents(text).replace('đ', 'd') AS plain,
+                SELECT text, source, opens, strip_accents(text).replace('đ', 'd') AS plain,
                        ending + {INNER} * greatest(weight - ending - coalesce(commonest, 0), 0)
                            AS weight
                 FROM counts LEFT JOIN longer USING (text)
                 WHERE string_split(text, ' ')[-1] NOT IN (FROM small_words) AND text NOT LIKE '%&'
+                  AND (ending > 0 OR text NOT LIKE '% %' OR NOT (
+                      string_split(text, ' ')[-1] IN (FROM open_ended)
+                      -- Most words have two syllables.
+                      OR starts_with_syllable(string_split(text, ' ')[-1])
+                         AND (text LIKE '% % %' OR NOT opens)
+                  ))
             )
-            SELECT text, round(weight, 6) AS weight, source FROM weighed WHERE round(weight, 6) > 0
+            SELECT text, round(weight, 6) AS weight, source,
+                   if(starts_with_syllable(text) AND NOT opens, '{INNER_KIND}', 'query') AS kind
+            FROM weighed WHERE round(weight, 6) > 0
             -- Most people type Vietnamese with no accents, and mean the run that has them.
             QUALIFY text != plain
                  OR NOT bool_or(regexp_matches(text, '{SYLLABLE}')) OVER (PARTITION BY plain)"""

@@ -1,9 +1,9 @@
 """Makes one row of the queries and catalogue phrases that are one wish.
 
 Spellings that differ only in hyphens, apostrophes or the plural of one word among several are
-always one. Others are one unless what is known of each tells them apart. Counts never decide.
+always one. Others are one unless what is known of each tells them apart. Counts alone never do.
 
-    iphonecase, case for iphone    apart if each goes on in several ways that the other lacks
+    iphonecase, case for iphone    apart if each goes on in ways that the other lacks
     glass, milk chocolate          also if they share few continuations or products
 """
 
@@ -20,6 +20,7 @@ import xxhash
 from foretype_builder import tags
 from foretype_builder.languages import Language
 from foretype_builder.logs.cleanup import join
+from foretype_builder.logs.rare import ALL_QUERIES
 from foretype_builder.summary import Tally
 from foretype_builder.workspace import Workspace
 
@@ -27,6 +28,8 @@ SHARED = 0.5
 """Two phrases are alike if they have this share of either's continuations or products in common."""
 OWN_WAYS = 2
 """With this many continuations each that the other lacks, two phrases are not."""
+RIVAL = 0.5
+"""A spelling with this share of another's searches is no mere variant of it."""
 LONGEST_ORDERED = 5
 """More words than this are never reordered."""
 MOST_RIVALS = 8
@@ -46,6 +49,7 @@ class Phrase(NamedTuple):
     shown: str
     is_fixed: bool
     """A brand, or a phrase of a list: it never gives way to another spelling."""
+    searched: float
     sure_keys: list[int]
     """The first is shared only by spellings that are always one."""
     likely_key: int
@@ -60,7 +64,12 @@ def merge_duplicates(work: Workspace, language: Language, tally: Tally) -> None:
         return
     work.progress("Merging near-duplicates")
     phrases = _find_alike(work, language)
-    pairs = _pair_up(phrases, _Evidence(_continuations(work, language), _products(work)))
+    evidence = _Evidence(
+        _continuations(work, language, "logged"),
+        _continuations(work, language, ALL_QUERIES),
+        _products(work),
+    )
+    pairs = _pair_up(phrases, evidence)
     schema = pa.schema(dict.fromkeys(["poor", "identity", "shown"], pa.string()))
     work.create("duplicates", pa.table([*zip(*pairs, strict=True)] or [(), (), ()], schema=schema))
     work.db.execute(
@@ -127,7 +136,7 @@ def _find_alike(work: Workspace, language: Language) -> list[Phrase]:
            DROP TABLE wish_keys"""
     )
     rows = work.db.sql(
-        """SELECT identity, shown, standing = 0, sure, likely FROM alike
+        """SELECT identity, shown, standing = 0, searched, sure, likely FROM alike
            ORDER BY standing, searched DESC, worth DESC, length(identity), identity"""
     )
     return [*map(Phrase._make, rows.fetchall())]
@@ -175,6 +184,8 @@ def _joined(words: list[str]) -> str:
 @dataclass
 class _Evidence:
     continuations: Traits
+    all_continuations: Traits
+    """Those of the queries below the floor too, which are most of what a small log knows."""
     products: Traits
     apart: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     """By identity, those that it has been told apart from."""
@@ -183,7 +194,7 @@ class _Evidence:
         if one.sure_keys[0] == other.sure_keys[0]:
             return False
         a, b = one.identity, other.identity
-        if self._go_own_ways(a, b) or (not is_sure and self._share_little(a, b)):
+        if self._go_own_ways(one, other) or (not is_sure and self._share_little(a, b)):
             if " " in a + b:  # the words beside `glass` settle its meaning
                 self.apart[a].add(b)
                 self.apart[b].add(a)
@@ -192,9 +203,17 @@ class _Evidence:
         runs, other_runs = _runs(a), _runs(b)
         return any(self.apart.get(run, set()) & (other_runs - runs) for run in runs - other_runs)
 
-    def _go_own_ways(self, a: str, b: str) -> bool:
+    def _go_own_ways(self, one: Phrase, other: Phrase) -> bool:
+        a, b = one.identity, other.identity
         ways, others = (self.continuations.get(each, Counter()).keys() for each in (a, b))
-        return min(len(ways - others), len(others - ways)) >= OWN_WAYS
+        if min(len(ways - others), len(others - ways)) >= OWN_WAYS:
+            return True
+        # Rare continuations prove less. They do where a wrong merge would hide a real rival.
+        if min(one.searched, other.searched) < RIVAL * max(one.searched, other.searched):
+            return False
+        ways, others = (self.all_continuations.get(each, Counter()).keys() for each in (a, b))
+        fewest = min(len(ways), len(others))
+        return fewest >= OWN_WAYS and len(ways & others) <= SHARED * fewest
 
     def _share_little(self, a: str, b: str) -> bool:
         """Whether some kind of evidence is there for both, and none shows them to be alike."""
@@ -241,15 +260,15 @@ def _share(traits: Counter[str], others: Counter[str]) -> float:
     return sum(count for trait, count in traits.items() if trait in others) / traits.total()
 
 
-def _continuations(work: Workspace, language: Language) -> Traits:
-    """The words that follow each phrase in the log."""
+def _continuations(work: Workspace, language: Language, queries: str) -> Traits:
+    """The words that follow each phrase in a table of queries."""
     return _traits(
         work.db.execute(
             f"""SELECT identity, rtrim(next, 's'), count(*) FROM (
                     SELECT array_to_string(words[:size], ' ') AS identity, words[size + 1] AS next
                     FROM (
                         SELECT words, unnest(range(1, len(words))[:{LONGEST_ORDERED}]) AS size
-                        FROM (SELECT string_split(identity, ' ') AS words FROM logged)
+                        FROM (SELECT string_split(identity, ' ') AS words FROM {queries})
                     )
                 ) SEMI JOIN alike USING (identity) WHERE next NOT IN $small GROUP BY ALL""",
             {"small": sorted(language.small_words)},

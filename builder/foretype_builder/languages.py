@@ -36,8 +36,8 @@ class Grammar:
     """Those of the other small words that a search means the same without."""
     endings: str = ""
     """What else than a plural ending may follow the stem of a noun or an adjective."""
-    compounds: str = ""
-    """If it writes compounds as one word: its code among simplemma's dictionaries."""
+    compounds: bool = False
+    """Whether it writes compounds as one word."""
 
 
 GRAMMARS = {
@@ -66,7 +66,7 @@ GRAMMARS = {
         "s e n en er",
         fillers="der die das ein eine mit aus zum zur",
         endings="e en er es",
-        compounds="de",
+        compounds=True,
     ),
     "dutch": Grammar(
         "voor",
@@ -76,7 +76,7 @@ GRAMMARS = {
         "s en",
         fillers="de het een met",
         endings="e",
-        compounds="nl",
+        compounds=True,
     ),
     "swedish": Grammar(
         "för",
@@ -85,15 +85,15 @@ GRAMMARS = {
         "med utan till från",
         "r ar er or:a",
         fillers="med till",
-        compounds="sv",
+        compounds=True,
     ),
     "danish": Grammar(
-        "til", "af", "og eller", "med uden fra", "r e er", fillers="med", compounds="da"
+        "til", "af", "og eller", "med uden fra", "r e er", fillers="med", compounds=True
     ),
     "norwegian": Grammar(
-        "til", "av", "og eller", "med uten fra", "r er", fillers="med", compounds="nb"
+        "til", "av", "og eller", "med uten fra", "r er", fillers="med", compounds=True
     ),
-    "finnish": Grammar("", "", "ja tai", "", "t", compounds="fi"),
+    "finnish": Grammar("", "", "ja tai", "", "t", compounds=True),
     "russian": Grammar(
         "для",
         "",
@@ -139,6 +139,12 @@ GRAMMARS = {
     ),
     "indonesian": Grammar("untuk", "", "dan atau", "dengan yang dari tanpa", head_first=True),
 }
+_DICTIONARIES = {
+    **{"danish": "da", "dutch": "nl", ENGLISH: "en", "finnish": "fi", "french": "fr"},
+    **{"german": "de", "indonesian": "id", "italian": "it", "norwegian": "nb", "polish": "pl"},
+    **{"portuguese": "pt", "russian": "ru", "spanish": "es", "swedish": "sv", "turkish": "tr"},
+}
+"""Each language's code in simplemma."""
 _IMPLIED = {
     "russian": "[а-я]",
     "greek": "[α-ω]",
@@ -221,6 +227,19 @@ class Language:
                         if len(singular) > 1 and singular in words and stem(singular) == stem(word):
                             found[word] = singular
         return found
+
+    def lacks(self, word: str) -> bool:
+        """Whether dictionaries show that it is no word. Without one for each language, none do."""
+        names = [name for name in self.names if is_in_script(word, name)]
+        return bool(names) and all(
+            name in _DICTIONARIES and not is_word(word, name) for name in names
+        )
+
+
+def is_word(word: str, language: str) -> bool:
+    from simplemma import is_known  # here, as most builds need no dictionary
+
+    return is_known(word, _DICTIONARIES[language])
 
 
 def stems_in(language: str, words: Iterable[str]) -> Iterator[tuple[str, str]]:

@@ -20,6 +20,7 @@ from foretype_builder.languages import (
     Language,
     inflections,
     is_in_script,
+    is_word,
     stems_in,
 )
 
@@ -131,10 +132,8 @@ def arabic_articles(words: Iterable[str]) -> Iterator[Row]:
 def compound_ends(words: Iterable[str], language: Language) -> Iterator[Row]:
     """The last part of a compound, which names the thing: jacke in Herrenwinterjacke."""
     for name in language.stemmed:
-        if name in GRAMMARS and (code := GRAMMARS[name].compounds):
-            from simplemma import is_known
-
-            knows = cache(partial(is_known, lang=code))
+        if name in GRAMMARS and GRAMMARS[name].compounds:
+            knows = cache(partial(is_word, language=name))
             for word in filter(str.isalpha, words):
                 for cut in range(3, len(word) - SHORTEST_PART + 1):
                     if knows(end := word[cut:]) and _can_lead(word[:cut], knows):

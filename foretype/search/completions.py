@@ -38,11 +38,14 @@ from foretype.text.spelling import identity_of
 
 INDEX = "completions"
 LONGEST_RUN = 4
+INNER_KIND = "phrase"
+"""The kind of a run that only follows other words, as the second half of a Vietnamese word does."""
 
 _NO_CHANGES = CatalogChanges()
 """Vetting looks for recalled names, in the whole of a completion."""
 _MOST_WORDS = 12
 _SHORTEST_CORRECTED = 5
+_SURE_LETTERS = 4
 _LEAST_GUESS = 0.02
 """A guess with a smaller share is mostly nonsense."""
 _ENOUGH_HITS = 2
@@ -89,6 +92,8 @@ class Completer:
         )
         self._top_score: float = fields["top_score"]
         self._has_catalog: bool = "catalog" in runs.sources()
+        self._has_syllables: bool = fields["has_syllables"]
+        """Whether spaces part syllables, which mean little without their neighbours."""
         self._corrects: bool = layers.typos_below > 0
 
     def added_to(self, hits: list[Hit], query: ShardQuery) -> list[Hit]:
@@ -157,12 +162,19 @@ class Completer:
                 is_needless = self._has_catalog and len(hits) >= _ENOUGH_HITS
                 if is_needless or candidate.share < _LEAST_GUESS:
                     continue
+            if self._has_syllables and self._splits_a_word(candidate, hits):
+                continue
             text, wish = candidate.text, _wish_of(candidate.text)
             is_shown = wish in shown or (len(respelled) > 0 and _in_any_order(text) in respelled)
             if text != echo and not is_shown and self._vetting.allows(text):
                 shown.add(wish)
                 chosen.append(candidate)
         return chosen
+
+    def _splits_a_word(self, candidate: Candidate, hits: list[Hit]) -> bool:
+        if candidate.is_whole:
+            return self.runs.details(candidate.run).kind == INNER_KIND
+        return not candidate.has_context and len(hits) > 0 and hits[0].way == START
 
     def _placed(
         self,
@@ -171,10 +183,12 @@ class Completer:
         hits: list[Hit],
         query: ShardQuery,
     ) -> list[Hit]:
-        """Scores them down from the `best` place. A guess also comes after corrections."""
+        """Scores them down from the `best` place. A guess comes after weaker matches too."""
         last: Hit = Hit(best.tier, COMPLETION, best.score, "", best.key)
+        # Few slips leave so much of a real word.
+        is_spelled = best.tier < TYPO and len(query.text.split(" ")[-1]) >= _SURE_LETTERS
         for hit in hits:
-            if hit.tier < BURIED and not hit.is_title:
+            if hit.tier < (TYPO if is_spelled else BURIED) and not hit.is_title:
                 _move_below(last, hit)
         likely: list[Hit] = []
         guesses: list[Hit] = []

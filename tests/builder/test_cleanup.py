@@ -46,6 +46,14 @@ def test_different_queries_stay_apart(built, log, counts):
     assert built(queries=log(counts), without=["duplicates"]).weights == counts
 
 
+def test_a_far_rarer_word_that_no_dictionary_has_is_a_slip_of_any_kind(built, log):
+    slips = dict.fromkeys(["ishwasher", "dishwaxher", "dshwasjer"], 5)
+    others = {"phone case": 5, "dishwashers": 5, "iphone case": 9000}
+    result = built(queries=log({"dishwasher": 9000} | slips | others), without=["duplicates"])
+    assert result.weights == {"dishwasher": 9015} | others
+    assert "ishwasher" in built(queries=log({"dishwasher": 900} | slips)).texts
+
+
 def test_a_word_that_is_often_a_slip_is_always_one(built, log):
     good = {"samsung tv": 900, "samsung s24": 900, "samsung fold": 900, "samsung fan": 9}
     slips = {query.replace("samsung", "samsumg"): 5 for query in good}

@@ -143,6 +143,25 @@ def test_those_that_find_a_product_come_first_and_pass_filters(built):
     assert completions(index, "black ca", filters=["category:cables"]) == []
 
 
+def test_a_completion_does_not_stop_mid_phrase(built):
+    log = "query,count\nhotels in san diego,9\nhotels in san jose,9\nhotels in san juan,9\n"
+    assert "hotels in san" not in built(queries=log).suggest("hotels in s")
+
+
+def test_a_word_that_is_well_begun_is_finished_before_it_is_corrected(built):
+    index = built(queries="query,count\nlamp quartz,90\noak guard,9\n")
+    assert index.suggest("lamp guar") == ["lamp guard", "lamp quartz"]
+
+
+def test_a_vietnamese_word_is_not_split(built):
+    names = ["Ghế Cao Cấp", "Bàn Cao Cấp Chống Rung", "Tủ Cao Cấp Chống Rung", "Cáp Sạc Anker"]
+    names += ["[Mới] Cáp Sạc Baseus", "Đồng Hồ Casio", "Đồng Hồ Seiko Hồng"]
+    index = built(catalog="\n".join(["name", *names]))
+    assert completions(index, "cap") == ["cáp sạc"]
+    assert completions(index, "dong h") == ["đồng hồ"]
+    assert completions(index, "ghế cao cấp ch") == ["ghế cao cấp chống rung"]
+
+
 MARKETS = """query,count,Country
 football boots,1000,UK
 football boots,5,US

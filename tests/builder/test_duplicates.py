@@ -60,6 +60,13 @@ def test_different_wishes_stay_apart(built, log, queries):
     assert built(queries=log(counts)).weights == counts
 
 
+@pytest.mark.parametrize(("searches", "rows"), [(80, 2), (20, 1)])
+def test_rare_continuations_part_only_spellings_that_are_both_common(built, log, searches, rows):
+    rare = ["black bird cage", "black bird song", "blackbird guitar", "blackbird lyrics"]
+    counts = {"blackbird": 100, "black bird": searches} | dict.fromkeys(rare, 1)
+    assert len(built(queries=log(counts)).texts) == rows
+
+
 def test_products_tell_wishes_apart(built, log, write):
     counts = {"glass": 900, "glasses": 9, "milk chocolate": 50, "chocolate milk": 40}
     catalog = write(

@@ -1,12 +1,24 @@
 """Joins logged queries that are poorer spellings of another. Each rule can be turned off."""
 
 import re
+from functools import partial
 
 import pyarrow as pa
+from rapidfuzz.distance import OSA
+from rapidfuzz.process import extract
 
 from foretype.text.folding import fold_all
 from foretype_builder import tags
-from foretype_builder.logs.misspellings import MOST_MISSING, RARITY, SHORTEST, is_fragment, is_typo
+from foretype_builder.languages import Language
+from foretype_builder.logs.misspellings import (
+    GREAT_RARITY,
+    MOST_MISSING,
+    RARITY,
+    SHORTEST,
+    is_any_slip,
+    is_fragment,
+    is_typo,
+)
 from foretype_builder.spelling import SYLLABLE
 from foretype_builder.summary import Tally
 from foretype_builder.workspace import Workspace
@@ -17,6 +29,8 @@ STRAYS = r"' ''\/,.;?[]`'"
 """As an SQL string, the keys near Enter that end a query by accident."""
 PROOFS = 3
 """How many queries it takes to show that a word is a typo, or that it is none."""
+LONG_WORD, COMMONEST = 8, 50
+"""Two typos are looked for in so many words of at least so many letters."""
 LEAD_WORDS = 4
 """How far a title's first words settle a query's accents."""
 OWN_KEY = "[a-z0-9 ]+"
@@ -28,7 +42,7 @@ have one outline. Comparing outlines in SQL spares Python the many titles that n
 _letters = re.compile(r"[^\W_]").findall
 
 
-def clean_up(work: Workspace, tally: Tally) -> None:
+def clean_up(work: Workspace, language: Language, tally: Tally) -> None:
     """Changes `logged` in place, and notes each change in `outcomes`. Makes `fruitful`, with the
     queries that are known to find something."""
     work.progress("Cleaning up queries")
@@ -42,7 +56,7 @@ def clean_up(work: Workspace, tally: Tally) -> None:
     )
     for name, find_pairs, reason in (
         ("accents", _unaccented, "unaccented spellings"),
-        ("misspellings", _misspelt, "misspellings"),
+        ("misspellings", partial(_misspelt, language=language), "misspellings"),
         ("misspellings", _mispunctuated, "misspellings"),
         ("fragments", _unfinished, "half-typed fragments"),
     ):
@@ -144,26 +158,34 @@ def _keys(batch: pa.RecordBatch) -> pa.RecordBatch:
     return pa.record_batch({"identity": identities, "key": keys, "is_accented": accented})
 
 
-def _misspelt(work: Workspace) -> str:
+def _misspelt(work: Workspace, language: Language) -> str:
     """`iphnoe case` joins `iphone case`. A word is real, and stays, if the shop uses it or if
     people use it where nobody uses its popular neighbour. Once several queries show a word to be
     a typo, each joins its twin if that is heavier at all."""
     # Two words are one edit apart only if leaving out at most a letter of each makes them equal.
     near = work.db.execute(
-        f"""WITH words AS (
-                SELECT word, sum(weight) AS weight FROM (
-                    SELECT unnest(string_split(identity, ' ')) AS word, weight FROM logged
-                ) GROUP BY word HAVING regexp_full_match(word, '{ALPHABETIC}{{4,30}}')
-            ), shortened AS NOT MATERIALIZED (
+        f"""CREATE TABLE logged_words AS
+            SELECT word, sum(weight) AS weight FROM (
+                SELECT unnest(string_split(identity, ' ')) AS word, weight FROM logged
+            ) GROUP BY word HAVING regexp_full_match(word, '{ALPHABETIC}{{4,30}}');
+
+            WITH shortened AS NOT MATERIALIZED (
                 SELECT word, weight, hash(word[:place] || word[place + 2:]) AS rest
-                FROM (SELECT *, unnest(range(length(word) + 1)) AS place FROM words)
+                FROM (SELECT *, unnest(range(length(word) + 1)) AS place FROM logged_words)
             )
-            SELECT DISTINCT rare.word, meant.word FROM shortened rare JOIN (
+            SELECT DISTINCT rare.word, meant.word, meant.weight >= {GREAT_RARITY} * rare.weight
+            FROM shortened rare JOIN (
                 FROM shortened WHERE length(word) >= {SHORTEST}
-                    AND weight >= {RARITY} * (SELECT min(weight) FROM words)
+                    AND weight >= {RARITY} * (SELECT min(weight) FROM logged_words)
             ) meant USING (rest) WHERE meant.weight >= {RARITY} * rare.weight"""
     ).fetchall()
-    typos = [{"word": word, "meant": meant} for word, meant in near if is_typo(word, meant)]
+    typos = [
+        {"word": word, "meant": meant}
+        for word, meant, is_far_rarer in near
+        if is_typo(word, meant)
+        or (is_far_rarer and is_any_slip(word, meant) and language.lacks(word))
+    ]
+    typos += _twice_misspelt(work, language)
     work.create("typos", pa.Table.from_pylist(typos, pa.schema({"word": "str", "meant": "str"})))
     _drop_own_words(work, "typos")
     work.db.execute("DELETE FROM typos WHERE strip_accents(word) = strip_accents(meant)")
@@ -180,6 +202,24 @@ def _misspelt(work: Workspace) -> str:
         QUALIFY 2 * count(weight) OVER typo > count(*) OVER typo
             AND (weight >= {RARITY} * own
                  OR weight > own AND count_if(weight >= {RARITY} * own) OVER typo >= {PROOFS})"""
+
+
+def _twice_misspelt(work: Workspace, language: Language) -> list[dict[str, str]]:
+    """`cronovirus` for `coronavirus`. Only the commonest words are typed often enough for that."""
+    words = work.db.sql(
+        f"FROM logged_words WHERE length(word) >= {LONG_WORD} ORDER BY weight DESC, word"
+    ).fetchall()
+    typos = []
+    for meant, most in words[:COMMONEST]:
+        rare = [word for word, weight in words if 2 * GREAT_RARITY * weight <= most]
+        typos += [
+            {"word": word, "meant": meant}
+            for word, edits, _ in extract(
+                meant, rare, scorer=OSA.distance, score_cutoff=2, limit=None
+            )
+            if edits == 2 and word[-2:] == meant[-2:] and language.lacks(word)
+        ]
+    return typos
 
 
 def _mispunctuated(work: Workspace) -> str:

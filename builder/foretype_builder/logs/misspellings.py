@@ -8,6 +8,8 @@ from foretype.text.keyboards import VOWELS, are_neighbours
 
 RARITY = 20
 """How many times more popular the right form must be."""
+GREAT_RARITY = 500
+"""The same for any edit at all, where no dictionary has the word. One slip is about so rare."""
 SHORTEST = 5
 """Shorter words one edit apart, such as cat and car, are too often both real."""
 MOST_MISSING = 4
@@ -28,6 +30,12 @@ def is_fragment(query: str, whole: str) -> bool:
     if word == query:
         return len(word) >= max(4, 2 * missing)
     return len(word) >= 2 and len(word) + missing >= 4
+
+
+def is_any_slip(word: str, right: str) -> bool:
+    """One edit of any kind, other than a plural's s."""
+    is_plural = word + "s" == right or word == right + "s"
+    return not is_plural and OSA.distance(word, right, score_cutoff=1) == 1
 
 
 def is_typo(word: str, right: str) -> bool:

@@ -8,6 +8,7 @@ from foretype_builder.workspace import Workspace
 TABLE = """CREATE TABLE rare (shown VARCHAR, identity VARCHAR, searches DOUBLE, weight DOUBLE,
                               client UBIGINT, has_ids BOOLEAN, users DOUBLE, count DOUBLE)"""
 """A row for each query and client. The last four columns are what the floor counts."""
+ALL_QUERIES = "(SELECT identity FROM logged UNION SELECT identity FROM rare)"
 MOST_QUERIES = 1_000_000
 """Screening takes most of the time, and further queries would teach little."""
 
