@@ -70,10 +70,10 @@ class Slip:
     help="A CSV file of real slips under a header: the correct form, then the misspelling.",
 )
 def slips(store: str, count: int, misspellings: Path | None) -> None:
-    """How often a mistyped phrase is back in the top ten. The target for one slip is 90%.
+    """How often a mistyped phrase is back in the top ten.
 
-    A slip counts where the text that was meant finds the phrase, and the text that was typed finds
-    nothing exactly.
+    The targets are 90% for one edit and 60% for two. A slip counts where the text that was meant
+    finds the phrase, and the text that was typed finds nothing exactly.
     """
     index, phrases = Index.open(store), phrases_in(store)
     evenly = phrases["text"].take(np.random.default_rng(visitors.SEED).permutation(len(phrases)))
@@ -84,7 +84,8 @@ def slips(store: str, count: int, misspellings: Path | None) -> None:
     if misspellings:
         real = {slip: OSA.distance(slip.meant, slip.typed) for slip in _real(index, misspellings)}
         kinds["real misspellings, one edit"] = [slip for slip in real if real[slip] == 1]
-        kinds["real misspellings, more edits"] = [slip for slip in real if real[slip] > 1]
+        kinds["real misspellings, two edits"] = [slip for slip in real if real[slip] == 2]
+        kinds["real misspellings, more edits"] = [slip for slip in real if real[slip] > 2]
     rows = [["slips", "tried", "counted", "in the top ten", "first"]]
     for kind, made in kinds.items():
         tried = [*islice(made, count)]

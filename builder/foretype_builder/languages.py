@@ -140,9 +140,21 @@ GRAMMARS = {
     "indonesian": Grammar("untuk", "", "dan atau", "dengan yang dari tanpa", head_first=True),
 }
 _DICTIONARIES = {
-    **{"danish": "da", "dutch": "nl", ENGLISH: "en", "finnish": "fi", "french": "fr"},
-    **{"german": "de", "indonesian": "id", "italian": "it", "norwegian": "nb", "polish": "pl"},
-    **{"portuguese": "pt", "russian": "ru", "spanish": "es", "swedish": "sv", "turkish": "tr"},
+    "danish": "da",
+    "dutch": "nl",
+    ENGLISH: "en",
+    "finnish": "fi",
+    "french": "fr",
+    "german": "de",
+    "indonesian": "id",
+    "italian": "it",
+    "norwegian": "nb",
+    "polish": "pl",
+    "portuguese": "pt",
+    "russian": "ru",
+    "spanish": "es",
+    "swedish": "sv",
+    "turkish": "tr",
 }
 """Each language's code in simplemma."""
 _IMPLIED = {

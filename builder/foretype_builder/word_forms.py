@@ -5,13 +5,14 @@ of the lexicon in that order. Dictionaries are imported only where a build needs
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache, partial
 from itertools import pairwise
 from typing import NamedTuple
 
 from foretype.search.readings import SHORTEST_DIGIT_RUN, has_digit
+from foretype.search.recovery import SHORTEST_SOUNDED, sound_key
 from foretype.text.characters import HAN
 from foretype.text.folding import fold_all
 from foretype_builder.languages import (
@@ -29,7 +30,12 @@ _LONGEST_CODE = 5
 _LONGEST_ENDING = 3
 _LONGEST_NAME = 8
 _LONGEST_INNER_NAME = 4
+_FEWEST_SOUNDED = 10_000
+"""Phrases."""
+_MOST_SOUNDED = 40_000
+"""Words."""
 
+_SOUNDED = re.compile(rf"(?<!\S)[a-z]{{{SHORTEST_SOUNDED},}}(?!\S)")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:\.\d{3})+(?![\d.])")
 _LARGE_NUMBER = re.compile(r"[1-9]\d{1,6}00(?![\d.])")
 _NUMBER_IN_CODE = re.compile(r"(?<=[^\W\d])\d{3}")
@@ -167,6 +173,13 @@ def pinyin(texts: Iterable[str]) -> Iterator[Row]:
                 yield Row("".join(own), name, len("".join(own[:-1])) + 1)
                 if len(name) > 1:
                     yield Row("".join(sound[0] for sound in own), name, len(name))
+
+
+def sound_keys(keys: Collection[str]) -> Iterator[Row]:
+    """For the commonest Latin words. Among few phrases, a search for two edits finds them."""
+    if len(keys) >= _FEWEST_SOUNDED:
+        counts = Counter(_SOUNDED.findall(" ".join(keys)))
+        yield from (Row(sound_key(word), word) for word, _ in counts.most_common(_MOST_SOUNDED))
 
 
 def korean_initials(texts: Iterable[str]) -> Iterator[Row]:

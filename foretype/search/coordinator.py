@@ -16,7 +16,7 @@ from foretype.search.editorial import Editorial
 from foretype.search.filters import checked
 from foretype.search.layers import Layers
 from foretype.search.readings import readings_of, sounded_out
-from foretype.search.recovery import Recovery, TypedWord
+from foretype.search.recovery import Recovery, TypedWord, as_far_typo, sound_alikes
 from foretype.search.request import Hit, Lookup, Request, Result, ShardQuery
 from foretype.search.searcher import ShardSearcher, interleaved
 from foretype.snapshot.lexicon import Lexicon
@@ -45,7 +45,7 @@ then looked for only if the list has room, and those of several only if no phras
 text. So is any order after a typo."""
 
 _TREND_ROWS = 3
-_LONG_WORD = 8
+_SOUND_ROWS = 3
 _MAIN_KEYBOARD = 0.1
 """A keyboard for this share of the phrases is tried even where a correction has found some."""
 _MATCHES = Lookup.MATCHES
@@ -147,8 +147,8 @@ class Coordinator:
             if len(hits) == len(exact):
                 recovery = self._counted(query, heard)
                 hits = self._with_words_corrected(hits, recovery, query, result, heard)
-            elif not exact and self._is_doubtful(hits[0], query):
-                hits = self._with_far_words(hits, query, result, heard)
+            if not exact:
+                hits = self._with_sound_alikes(hits, query, result, heard)
         if not has_matches and len(hits) < query.limit:
             result.tried_typos = True
             hits = self._with_other_keyboards(hits, query, result, heard)
@@ -191,14 +191,11 @@ class Coordinator:
         heard: Iterator[Replies] | None,
     ) -> list[Hit]:
         """Corrects the text as a whole."""
-        text, keys, shards = query.text, query.keys, len(self._shards)
+        text, keys = query.text, query.keys
         if edits > allowed_edits(typed_length(text), keys[0].text):
             return hits
-        if edits == 2:
-            # Text that only a block or a filter keeps from matching has no two typos.
-            spelled = query.changed(Lookup.COUNT, keys[0].text, [])
-            if self._ask([(shard_of(spelled.text, shards), spelled)], heard)[0]:
-                return hits
+        if edits == 2 and self._is_spelled(query, heard):
+            return hits
         lookup = Lookup.TWO_TYPOS
         if edits == 1:
             lookup = Lookup.ONE_TYPO if self._is_large else Lookup.ONE_TYPO_ANY_ORDER
@@ -207,19 +204,24 @@ class Coordinator:
         replies = self._ask_all(self._every_shard, mistyped, heard)
         return _merged([hits, *replies], query.limit, result)
 
-    def _is_doubtful(self, best: Hit, query: ShardQuery) -> bool:
-        """Whether one edit to a lone word found only rare phrases, so that two are likelier."""
-        word = query.keys[0].text.rstrip(" ")
-        is_rare = best.weight < self._lexicon.light_weight and not query.of_products
-        return is_rare and len(word) >= _LONG_WORD and word.isalpha() and word.isascii()
+    def _is_spelled(self, query: ShardQuery, heard: Iterator[Replies] | None) -> bool:
+        """Text that only a block or a filter keeps from matching has no two typos."""
+        spelled = query.changed(Lookup.COUNT, query.keys[0].text, [])
+        return len(self._ask([(shard_of(spelled.text, len(self._shards)), spelled)], heard)[0]) > 0
 
-    def _with_far_words(
+    def _with_sound_alikes(
         self, hits: list[Hit], query: ShardQuery, result: Result, heard: Iterator[Replies] | None
     ) -> list[Hit]:
-        recovery = Recovery(query.keys[0], [], self._lexicon)
-        for word in recovery.words:
-            word.near = self._ask_about([word], Lookup.FAR_WORDS, query, heard)[0]
-        return self._with_readings(hits, recovery.corrected(), query, result, heard)
+        """Among many phrases, some are one edit from any text, though two edits are likelier."""
+        words: list[str] = sound_alikes(query.keys[0].text, self._lexicon)
+        if not words or self._is_spelled(query, heard):
+            return hits
+        for word in words:
+            meant = query.changed(_MATCHES, word, [Key(word, [])])
+            meant.limit = min(query.limit, _SOUND_ROWS)
+            found = _merged(self._ask_all(self._owners(meant), meant, heard), meant.limit, result)
+            hits = _merged([hits, [as_far_typo(hit) for hit in found]], query.limit, result)
+        return hits
 
     def _counted(self, query: ShardQuery, heard: Iterator[Replies] | None) -> Recovery:
         """Asks how common each typed word is."""

@@ -6,6 +6,8 @@ version's words, and knows the rarest as well as the commonest.
 
 from typing import final
 
+from rapidfuzz.distance import OSA
+
 from foretype.engine.corrections import (
     MOST_NEAR_WORDS,
     UNLIKELY,
@@ -16,11 +18,13 @@ from foretype.engine.corrections import (
 from foretype.engine.forms import Form, Reading
 from foretype.ranking import FORM, PARTIAL, TYPO
 from foretype.search.readings import FEWEST_LETTERS, has_digit, is_small, is_too_costly
-from foretype.search.request import Hit
+from foretype.search.request import Hit, hit_from_wire
 from foretype.snapshot.lexicon import Lexicon
 from foretype.text.keys import Key, is_unspaced
 from foretype.text.routing import has_route
 
+SHORTEST_SOUNDED = 5
+_MOST_SOUND_ALIKES = 2
 _MOST_UNKNOWN = 2
 _MOST_LEFT_OUT = 4
 _TIERS_EACH = 2
@@ -131,6 +135,41 @@ class Recovery:
         left: list[str] = [each.letters for each in self.words if each is not word]
         is_enough = len("".join(left).encode()) >= FEWEST_LETTERS
         return is_enough and word.letters not in left and not has_digit(word.text)
+
+
+def sound_key(word: str) -> str:
+    """What spellings share that differ in vowels, doubled letters or like consonants.
+
+    Its first space keeps it apart from the other rows of a lexicon's `sounds`.
+    """
+    key: str = " "
+    for letter in word:
+        if letter in "ckqz":
+            letter = "s"
+        elif letter in "aeiouy":
+            letter = "a"
+        if len(key) == 1 or (letter not in "ah" and letter != key[-1]):
+            key += letter
+    return key
+
+
+def sound_alikes(typed: str, lexicon: Lexicon) -> list[str]:
+    """The commonest words that sound like a lone word, and are two edits from it."""
+    word: str = typed.rstrip(" ")
+    found: list[str] = []
+    if len(word) >= SHORTEST_SOUNDED and word.isalpha() and word.isascii():
+        for each in lexicon.sounds.whole(sound_key(word).encode()):
+            if len(found) < _MOST_SOUND_ALIKES and OSA.distance(word, each) == 2:
+                found.append(each + typed[len(word) :])
+    return found
+
+
+def as_far_typo(hit: Hit) -> Hit:
+    """A copy, since a search that is run again gets the same hits."""
+    copy: Hit = hit_from_wire(hit.to_wire())
+    copy.tier += TYPO
+    copy.score *= UNLIKELY
+    return copy
 
 
 def _likeliest_first(hit: Hit) -> tuple[float, str]:

@@ -123,7 +123,7 @@ class Lexicon:
         self.parts: Table = Table(self.blobs[1])
         """From words that may be half typed: the ends of compounds, and codes."""
         self.sounds: Table = Table(self.blobs[2])
-        """From pinyin and Korean initials."""
+        """From pinyin, Korean initials, and the sound keys of common words."""
         self.scripts: list[Table] = [Table(self.blobs[3]), Table(self.blobs[4])]
         """From a Chinese character to its simplified form, and to its traditional one."""
         self.small_words: dict[str, list[list[int]]] = {}
@@ -131,8 +131,6 @@ class Lexicon:
         for spelling in fields.get("small_words", ()):
             key = to_key(spelling)
             self.small_words.setdefault(key.text, []).append(key.accents)
-        self.light_weight: float = fields.get("light_weight", 0)
-        """Few visitors want a phrase that weighs less."""
         self.head_first: bool = fields.get("head_first", False)
         self.keyboards: dict[str, float] = fields.get("keyboards", {})
         """By keyboard or input method, the share of the phrases that it is for."""

@@ -109,3 +109,16 @@ def test_threads_share_an_index():
 )
 def test_slips_beside_digits_and_in_doubled_letters(typed, meant):
     assert index_of([(meant, 1)]).suggest(typed) == [meant]
+
+
+def test_among_many_phrases_a_word_that_sounds_alike_joins_those_one_edit_away():
+    phrases = [(f"item {number}", 1) for number in range(10_000)]
+    phrases += [("satellite map", 900), ("satelite tv", 9)]
+    snapshot = snapshot_of(phrases, shards=3)
+    found = Index(snapshot).explain("sattelite")
+    assert [(each.text, each.match) for each in found] == [
+        ("satellite map", "typo"),
+        ("satelite tv", "typo"),
+    ]
+    assert found[0].highlights == [(0, 9)]
+    assert Index(snapshot, Blocklist([Term("map")])).suggest("sattelite") == ["satelite tv"]
