@@ -32,7 +32,7 @@ work_option = click.option(
 class Benchmarks(click.Group):
     """Some commands have a module of their own, imported only when it is asked for."""
 
-    apart = "quality", "live", "balancer", "widget", "offensive", "console"
+    apart = "quality", "matching", "live", "balancer", "widget", "offensive", "console"
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [*self.commands, *self.apart]

@@ -162,6 +162,17 @@ def test_a_vietnamese_word_is_not_split(built):
     assert completions(index, "ghế cao cấp ch") == ["ghế cao cấp chống rung"]
 
 
+def test_answers_are_the_same_at_one_shard_and_at_eight(built):
+    chance = random.Random(2)
+    words = ["".join(chance.choices("abcdehklmo", k=5)) for _ in range(25)]
+    queries = [" ".join(chance.sample(words, chance.randint(1, 3))) for _ in range(300)]
+    log = "query,count\n" + "".join(f"{query},{chance.randint(1, 9)}\n" for query in queries)
+    typed = [" ".join(chance.sample(words, 3))[: chance.randint(2, 17)] for _ in range(300)]
+    one, eight = ([*map(built(shards, queries=log).explain, typed)] for shards in (1, 8))
+    assert one == eight
+    assert sum(each.match == "completion" for found in one for each in found) > 100
+
+
 MARKETS = """query,count,Country
 football boots,1000,UK
 football boots,5,US

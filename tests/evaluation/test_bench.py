@@ -1,6 +1,9 @@
 from click.testing import CliRunner
 
+from bench import matching
 from bench.quality import command
+from foretype_builder.build import build
+from foretype_builder.settings import Settings
 from tests.support.stores import publish
 
 
@@ -10,6 +13,17 @@ def test_slips_count_only_where_nothing_matches_exactly(tmp_path):
     (tmp_path / "real.csv").write_text("\n".join(rows))
     words = "slips", tmp_path / "store", "--count", 50, "--misspellings", tmp_path / "real.csv"
     result = CliRunner().invoke(command, [*map(str, words)], catch_exceptions=False)
-    by_weight, _, one_edit, more = (line.split()[-4:-1] for line in result.output.splitlines()[1:])
+    rows = (line.split()[-4:-1] for line in result.output.splitlines()[1:])
+    by_weight, _, one_edit, two_edits, more = rows
     assert (by_weight[0], by_weight[2]) == ("50", "100.0%")
-    assert (one_edit, more) == (["2", "1", "100.0%"], ["1", "1", "100.0%"])
+    assert (one_edit, two_edits) == (["2", "1", "100.0%"], ["1", "1", "100.0%"])
+    assert more == ["0", "0", "-"]
+
+
+def test_each_way_of_matching_that_a_store_has_texts_for_is_timed(tmp_path):
+    (tmp_path / "log.csv").write_text("query,count\nleather jacket,90\nsofa,9\ncouch,9\n")
+    build(Settings(queries=[tmp_path / "log.csv"]), tmp_path / "store")
+    words = [str(tmp_path / "store"), "--count", "5"]
+    output = CliRunner().invoke(matching.command, words, catch_exceptions=False).output
+    assert all(title in output for title in ("Two words joined", "A synonym", "Completions"))
+    assert "Pinyin" not in output

@@ -33,9 +33,9 @@ def is_fragment(query: str, whole: str) -> bool:
 
 
 def is_any_slip(word: str, right: str) -> bool:
-    """One edit of any kind, other than a plural's s."""
-    is_plural = word + "s" == right or word == right + "s"
-    return not is_plural and OSA.distance(word, right, score_cutoff=1) == 1
+    """One edit of any kind, but none that may be another ending: a last letter or an s."""
+    is_ending = word[:-1] == right[:-1] or word + "s" == right or word == right + "s"
+    return not is_ending and OSA.distance(word, right, score_cutoff=1) == 1
 
 
 def is_typo(word: str, right: str) -> bool:
