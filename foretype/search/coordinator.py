@@ -46,6 +46,7 @@ text. So is any order after a typo."""
 
 _TREND_ROWS = 3
 _SOUND_ROWS = 3
+_LONG_WORD = 8
 _MAIN_KEYBOARD = 0.1
 """A keyboard for this share of the phrases is tried even where a correction has found some."""
 _MATCHES = Lookup.MATCHES
@@ -148,7 +149,9 @@ class Coordinator:
                 recovery = self._counted(query, heard)
                 hits = self._with_words_corrected(hits, recovery, query, result, heard)
             if not exact:
-                hits = self._with_sound_alikes(hits, query, result, heard)
+                near, hits = hits, self._with_sound_alikes(hits, query, result, heard)
+                if recovery is None and hits is near and self._is_doubtful(hits[0], query):
+                    hits = self._with_far_words(hits, query, result, heard)
         if not has_matches and len(hits) < query.limit:
             result.tried_typos = True
             hits = self._with_other_keyboards(hits, query, result, heard)
@@ -222,6 +225,20 @@ class Coordinator:
             found = _merged(self._ask_all(self._owners(meant), meant, heard), meant.limit, result)
             hits = _merged([hits, [as_far_typo(hit) for hit in found]], query.limit, result)
         return hits
+
+    def _is_doubtful(self, best: Hit, query: ShardQuery) -> bool:
+        """Whether one edit to a lone word found only rare phrases, so that two are likelier."""
+        word = query.keys[0].text.rstrip(" ")
+        is_rare = best.weight < self._lexicon.light_weight and not query.of_products
+        return is_rare and len(word) >= _LONG_WORD and word.isalpha() and word.isascii()
+
+    def _with_far_words(
+        self, hits: list[Hit], query: ShardQuery, result: Result, heard: Iterator[Replies] | None
+    ) -> list[Hit]:
+        recovery = Recovery(query.keys[0], [], self._lexicon)
+        for word in recovery.words:
+            word.near = self._ask_about([word], Lookup.FAR_WORDS, query, heard)[0]
+        return self._with_readings(hits, recovery.corrected(), query, result, heard)
 
     def _counted(self, query: ShardQuery, heard: Iterator[Replies] | None) -> Recovery:
         """Asks how common each typed word is."""

@@ -131,6 +131,8 @@ class Lexicon:
         for spelling in fields.get("small_words", ()):
             key = to_key(spelling)
             self.small_words.setdefault(key.text, []).append(key.accents)
+        self.light_weight: float = fields.get("light_weight", 0)
+        """Few visitors want a phrase that weighs less."""
         self.head_first: bool = fields.get("head_first", False)
         self.keyboards: dict[str, float] = fields.get("keyboards", {})
         """By keyboard or input method, the share of the phrases that it is for."""

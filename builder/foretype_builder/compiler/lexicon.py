@@ -29,6 +29,7 @@ MOST_TEXTS = 100_000
 """Of each ranked file, for each kind of row."""
 MOST_ROWS = 100_000
 """Of each kind."""
+_LIGHT_SHARE = 0.05
 _SAMPLE = 20_000
 _LONGEST_TYPED = 48
 _FURTHER_TEXTS = "aliases", "keywords"
@@ -77,10 +78,18 @@ def write_lexicon(
     fields = {
         "languages": [*language.names],
         "small_words": sorted(fold_each([*language.optional_words])),
+        "light_weight": _light_weight(ranked[0]),
         "head_first": language.head_first,
         "keyboards": {name: share for name, share in shares.items() if share},
     }
     return ShardInfo(rows, 0, 0, files), fields
+
+
+def _light_weight(ranked: Path) -> float:
+    """The phrases that weigh less than this have only `_LIGHT_SHARE` of all the weight."""
+    weights = pa.ipc.open_file(pa.memory_map(str(ranked))).read_all()["weight"].to_numpy()
+    sums = weights.cumsum()
+    return float(weights[sums.searchsorted(sums[-1] * (1 - _LIGHT_SHARE))]) if len(sums) else 0
 
 
 def _heaviest(ranked: Sequence[Path], pattern: str) -> list[str]:
