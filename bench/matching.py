@@ -16,7 +16,7 @@ from foretype.search.completions import INDEX
 from foretype.snapshot.lexicon import TABLES
 from foretype.text.characters import HAN
 from foretype.text.keyboards import retyped
-from foretype_cli.display import echo_table
+from foretype_cli.terminal import echo_table
 
 ROUNDS = 3
 SYNONYMS = 100
