@@ -22,6 +22,7 @@ from foretype.text.keys import is_unspaced, ways_of
 from foretype.text.term_table import BATCH, Spellings, TermTable, fold_terms
 
 _REMEMBERED = 4096
+_SORTED = 16_384
 _FEW_TERMS = 256
 """Up to here, looking for each term's letters in a disguised phrase is quicker than reading it."""
 _NOT_A_LETTER = re.compile(r"[^\w\n]")
@@ -151,7 +152,8 @@ class Blocklist:
             return self.hidden_since(Blocklist(), nothing, shard)
         if shard.phrases < added.term_count:
             return self._hidden_among(shard, np.arange(shard.phrases))
-        loose, accented, exact = (_holding(each, shard) for each in added._spellings.by_kind)
+        new = added._spellings
+        loose, accented, exact = (_holding(k, shard) for k in (new.loose, new.accented, new.exact))
         if shard.is_of_products:  # an entry may be of a category or a code, which hides nothing
             loose, accented, exact = nothing, nothing, loose | accented | exact
         allowed = _holding(self._allowed_spellings, shard)
@@ -162,7 +164,7 @@ class Blocklist:
             exposed = removed._allowed_spellings
             unsure |= _holding(exposed, shard) | _disguising(exposed, shard)
         settled = (hidden | loose) & ~unsure
-        unsure |= accented | exact | _disguising(added._spellings.plain, shard)
+        unsure |= accented | exact | _disguising(new.plain, shard)
         settled |= self._plainly_hidden(shard, unsure & ~settled & ~allowed, accented)
         return settled | self._hidden_among(shard, bitmaps.members(unsure & ~settled))
 
@@ -221,11 +223,11 @@ class Blocklist:
 
     @cached_property
     def _spellings(self) -> Spellings:
-        return Spellings.of(self.words, self.exact)
+        return Spellings(self.words, self.exact)
 
     @cached_property
     def _allowed_spellings(self) -> list[str]:
-        return Spellings.of(self.allowed).plain
+        return Spellings(self.allowed).plain
 
     @cached_property
     def _table(self) -> TermTable:
@@ -251,7 +253,9 @@ def _batches(phrases: Integers) -> Iterator[list[int]]:
 def _holding(spellings: Iterable[str], shard: Shard) -> Bits:
     """The phrases that have one of these plain spellings as whole words."""
     found = [shard.entries[:0]]
-    for batch in batched(spellings, BATCH, strict=False):
+    # Neighbouring keys are found along the same path, which the processor then has in its cache.
+    in_order = chain.from_iterable(map(sorted, batched(spellings, _SORTED, strict=False)))
+    for batch in batched(in_order, BATCH, strict=False):
         keys = [each if is_unspaced(each[-1]) else each + " " for each in batch]
         found.append(np.concatenate([*map(shard.starting_with, map(str.encode, keys))]))
     return bitmaps.of(shard.phrases_of(np.concatenate(found)), shard.phrases)

@@ -36,6 +36,12 @@ def link(path: str, **parameters: object) -> str:
     return f"{path}?{query}" if query else path
 
 
+def _score(score: float) -> str:
+    if score < 0.001:
+        return "< 0.001"
+    return f"{score:,.0f}" if score >= 100 else f"{score:.3g}"
+
+
 TEMPLATES = Environment(
     loader=PackageLoader(__package__),
     autoescape=True,
@@ -50,7 +56,7 @@ TEMPLATES.filters |= {
     "moment": moment,
     "size": decimal,
     "number": lambda number: f"{number:,.0f}",
-    "score": lambda score: f"{score:,.0f}" if score >= 100 else f"{score:.3g}",
+    "score": _score,
     "share": lambda part, whole: f"{part / whole:.0%}" if whole else "–",
 }
 

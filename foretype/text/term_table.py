@@ -2,11 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import batched, chain
-from typing import Self
+from itertools import batched, chain, compress
 
 from foretype.text.characters import UNSPACED, VOWEL_POINTS
 from foretype.text.folding import ACCENT, fold_each
@@ -26,40 +25,38 @@ def fold_terms(texts: Sequence[str]) -> list[str]:
     return [each if each.isascii() else _VOWEL_POINTS.sub("", each) for each in fold_each(texts)]
 
 
-@dataclass
 class Spellings:
     """Each folded way to write some terms."""
 
-    plain: list[str] = field(default_factory=list)
-    accented: list[str] = field(default_factory=list)
-    """The same with their accents, where they have any."""
-    exact_from: int = 0
+    def __init__(self, words: Iterable[str] = (), exact: Iterable[str] = ()) -> None:
+        self.loose: list[str] = []
+        """Those that have no accents, of terms that are not exact."""
+        self.accented: list[str] = []
+        """Those that have, with their accents taken off."""
+        self.exact: list[str] = []
+        others: list[Variant] = []
+        for plain, accented in _spelled(words):
+            if plain == accented:
+                self.loose.append(plain)
+            else:
+                self.accented.append(plain)
+                others.append((" ".join(_words(accented)), False))
+        for plain, accented in _spelled(exact):
+            self.exact.append(plain)
+            others.append(("" if plain == accented else " ".join(_words(accented)), True))
+        self.plain = self.loose + self.accented + self.exact
+        self.variants: list[Variant] = [("", False)] * len(self.loose) + others
+        """One for each of `plain`."""
 
-    @classmethod
-    def of(cls, words: Iterable[str], exact: Iterable[str] = ()) -> Self:
-        made = cls()
-        made._add(words)
-        made.exact_from = len(made.plain)
-        made._add(exact)
-        return made
 
-    @cached_property
-    def by_kind(self) -> tuple[list[str], list[str], list[str]]:
-        """The plain spellings of terms without accents, of those with, and of exact ones."""
-        pairs = zip(self.plain[: self.exact_from], self.accented, strict=False)
-        loose, accented = list[str](), list[str]()
-        for plain, with_accents in pairs:
-            (loose if plain == with_accents else accented).append(plain)
-        return loose, accented, self.plain[self.exact_from :]
-
-    def _add(self, terms: Iterable[str]) -> None:
-        for batch in batched(terms, BATCH, strict=False):
-            lines = _VOWEL_POINTS.sub("", "\n".join(chain.from_iterable(spellings_of_all(batch))))
-            bare = ACCENT.sub("", lines)
-            for plain, accented in zip(bare.split("\n"), lines.split("\n"), strict=True):
-                if plain:
-                    self.plain.append(plain)
-                    self.accented.append(plain if plain == accented else accented)
+def _spelled(terms: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Yields each spelling without its accents, and with them."""
+    for batch in batched(terms, BATCH, strict=False):
+        lines = "\n".join(chain.from_iterable(spellings_of_all(batch)))
+        bare = lines if lines.isascii() else ACCENT.sub("", lines := _VOWEL_POINTS.sub("", lines))
+        plain = bare.split("\n")
+        pairs = zip(plain, plain if bare is lines else lines.split("\n"), strict=True)
+        yield from compress(pairs, map(str.strip, plain))
 
 
 @dataclass
@@ -77,24 +74,31 @@ class TermTable:
 
     def changed(self, added: Spellings, removed: Spellings | None = None) -> TermTable:
         """A copy with these changes. Copying is far quicker than folding."""
-        variants, spacings = self.variants.copy(), self.spacings.copy()
-        first_words, openings = self.first_words.copy(), self.openings.copy()
-        most_words = self.most_words
-        for words, variant in _entries(removed or Spellings()):
-            _take_out(variants, " ".join(words), variant)
-            _take_out(spacings, "".join(words), " ".join(words))
-            for counts, key in (first_words, words[0]), (openings, " ".join(words[:2])):
+        table = TermTable(**{name: copy(part) for name, part in vars(self).items()})
+        if removed:
+            table._remove(removed)
+        for start in range(0, len(added.plain), BATCH):
+            table._add(added.plain[start : start + BATCH], added.variants[start : start + BATCH])
+        return table
+
+    def _add(self, spellings: list[str], kinds: list[Variant]) -> None:
+        terms, variants, spacings = [*map(_words, spellings)], self.variants, self.spacings
+        for plain, variant in zip(map(" ".join, terms), kinds, strict=True):
+            variants[plain] = (*variants[plain], variant) if plain in variants else (variant,)
+            letters = plain.replace(" ", "")
+            spacings[letters] = (*spacings[letters], plain) if letters in spacings else (plain,)
+        self.first_words.update([words[0] for words in terms])
+        self.openings.update([" ".join(words[:2]) for words in terms])
+        self.most_words = max(self.most_words, *map(len, terms))
+
+    def _remove(self, spellings: Spellings) -> None:
+        for words, variant in zip(map(_words, spellings.plain), spellings.variants, strict=True):
+            _take_out(self.variants, " ".join(words), variant)
+            _take_out(self.spacings, "".join(words), " ".join(words))
+            for counts, key in (self.first_words, words[0]), (self.openings, " ".join(words[:2])):
                 counts[key] -= 1
                 if not counts[key]:
                     del counts[key]
-        for words, variant in _entries(added):
-            plain, letters, opening = " ".join(words), "".join(words), " ".join(words[:2])
-            variants[plain] = (*variants.get(plain, ()), variant)
-            spacings[letters] = (*spacings.get(letters, ()), plain)
-            first_words[words[0]] = first_words.get(words[0], 0) + 1
-            openings[opening] = openings.get(opening, 0) + 1
-            most_words = max(most_words, len(words))
-        return TermTable(variants, spacings, first_words, openings, most_words)
 
     def is_in(self, folded: str, is_plain: bool, with_exact: bool) -> bool:
         """Whether the text holds a term. Any accents of a term match one that `is_plain`."""
@@ -124,15 +128,6 @@ def _words(spelling: str) -> list[str]:
         return spelling.split()
     words: list[str] = WORD.findall(spelling)
     return words
-
-
-def _entries(spellings: Spellings) -> Iterable[tuple[list[str], Variant]]:
-    for number, (plain, accented) in enumerate(
-        zip(spellings.plain, spellings.accented, strict=True)
-    ):
-        if words := _words(plain):
-            with_accents = "" if accented == plain else " ".join(_words(accented))
-            yield words, (with_accents, number >= spellings.exact_from)
 
 
 def _take_out[Item](table: dict[str, tuple[Item, ...]], key: str, item: Item) -> None:

@@ -73,8 +73,9 @@ def test_a_row_is_moved_after_a_preview(ann, node, store, button, previewed, fir
 
 
 def test_a_brand_a_redirect_synonyms_and_a_dated_pin(ann, node):
-    ann.open("/rules").press("Boost a brand or category").fill("Tag", "brand:Nobody")
-    ann.sees("nothing in the live version has the tag").fill("Tag", "brand:Brite")
+    ann.open("/rules").press("Boost a brand or category").fill("Name", "brand:Nobody")
+    ann.sees("nothing in the live version has the tag").fill("Name", "Nobody")
+    ann.sees("has no brand or category called “Nobody”").fill("Name", "Brite")
     ann.sees("lamp oil was 2").press("Save")
     ann.press("Pin a phrase").fill("Phrase", "lamp sale").fill("When a visitor", "lamp")
     ann.fill("First day", "2999-01-01").sees("from its first day").sees("lamp sale new")
@@ -146,7 +147,11 @@ def test_a_build_is_reviewed_published_and_rolled_back(ann, node, shop, store):
     new = build_shop(shop, PHRASES + "lamp post,999,Acme\n", publish=False)
     assert ann.open(f"/?q=lamp&version={new}").rows()[0] == "lamp post"
     ann.press("Versions").sees(f"127.0.0.1:{node.port} ready").press(f"Review: {new}")
-    ann.sees("It passes").sees("lamp post new").press("Publish")
+    ann.sees("It passes").sees("does not count lost phrases").sees("lamp post new").press("Publish")
+    wait_until(lambda: node.version() == new)
+    ann.press(f"Roll back: to {old}")
+    wait_until(lambda: node.version() == old)
+    ann.press("Let new builds go live").press(f"Review: {new}").sees("It passes").press("Publish")
     wait_until(lambda: node.version() == new)
     ann.press(f"Review: {old}").sees("lamp post gone").press("Roll back to this version")
     wait_until(lambda: node.version() == old)

@@ -2,11 +2,11 @@
 
 import re
 from bisect import bisect_left, bisect_right, insort
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import lru_cache
-from itertools import filterfalse
+from itertools import compress, filterfalse
 from typing import NamedTuple, Self
 from unicodedata import unidata_version
 
@@ -51,19 +51,19 @@ class Keys(dict[str, str]):
     def __missing__(self, text: str) -> str:
         return self.setdefault(text, fold_each([text])[0])
 
-    def learn(self, texts: Iterable[str]) -> None:
+    def of(self, texts: Sequence[str]) -> Iterator[str]:
         """Several times quicker than one at a time."""
-        unknown = [text for text in texts if text not in self]
+        unknown = [*filterfalse(self.__contains__, texts)]
         self.update(zip(unknown, fold_each(unknown), strict=True))
+        return map(self.__getitem__, texts)
 
 
 def by_identity(lines: Iterable[Line], keys: Keys | None = None) -> dict[tuple[bool, str], Line]:
     """Spellings that block the same are one line, and a term is either exact or not."""
     lines, keys, allowed = list(lines), Keys() if keys is None else keys, Kind.ALLOWED
-    keys.learn(line.text for line in lines)
     found: dict[tuple[bool, str], Line] = {}
-    for line in lines:
-        found.setdefault((line.kind is allowed, keys[line.text]), line)
+    for line, key in zip(lines, keys.of([line.text for line in lines]), strict=True):
+        found.setdefault((line.kind is allowed, key), line)
     return found
 
 
@@ -145,13 +145,14 @@ class StoredList:
 
     def like(self, lines: Collection[Line]) -> list[Line]:
         """Its lines, of any kind, whose text folds as one of these does."""
-        self._keys.learn(line.text for line in lines)
         key_of, found = self._keys.__getitem__, list[Line]()
-        wanted = dict.fromkeys(key_of(line.text) for line in lines)
+        if not any(self._texts.values()):
+            return found
+        wanted = dict.fromkeys(self._keys.of([line.text for line in lines]))
         for kind, texts in self._texts.items():
             if BISECTION_COST * len(wanted) > len(texts):
-                self._keys.learn(texts)
-                found += (Line(text, kind) for text in texts if key_of(text) in wanted)
+                is_wanted = map(wanted.__contains__, self._keys.of(texts))
+                found += (Line(text, kind) for text in compress(texts, is_wanted))
                 continue
             for key in wanted:
                 start = bisect_left(texts, key, key=key_of)
@@ -177,8 +178,8 @@ class StoredList:
         return change
 
     def _sort(self, texts: list[str]) -> None:
-        self._keys.learn(texts)
-        texts.sort(key=self._keys.__getitem__)
+        keys = [*self._keys.of(texts)]
+        texts[:] = [texts[place] for place in sorted(range(len(texts)), key=keys.__getitem__)]
 
 
 def change_blocklist(

@@ -27,9 +27,9 @@ def parse_lines(name: str, data: bytes, kind: Kind) -> list[Line]:
     lines: list[Line] = []
     numbers = []
     for number, row in _rows(name, text, is_csv):
-        term, *rest = [cell.strip() for cell in row if cell.strip()] or [""]
+        term, *rest = [*filter(None, map(str.strip, row))] or [""]
         try:
-            if not _states_kind(rest):
+            if not (rest and _states_kind(rest)):
                 if not term or COMMENT.match(term) or (not lines and HEADER.fullmatch(term)):
                     continue
                 if is_csv and len(lines) < TITLE_ROWS and HEADER.fullmatch(term):

@@ -12,7 +12,7 @@ from foretype.plurals import counted
 from foretype.rules import Rules, moment_of
 from foretype.store.documents import RULES
 from foretype.text.keys import WORD
-from foretype.text.spelling import MAX_LENGTH
+from foretype.text.spelling import MAX_LENGTH, identity_of, tidy_all
 from foretype_builder.live.trends import read_trends
 from foretype_builder.publishing.diff import Difference, compare
 from foretype_builder.publishing.editing import ChangedMeanwhileError
@@ -63,8 +63,8 @@ FORMS = {
     "boost_all": Form(
         "pins",
         "Boost a brand or category",
-        "The score of everything with that tag is multiplied.",
-        "Tag, such as brand:Acme or category:Shoes",
+        "The score of everything of that brand or category is multiplied.",
+        "Name, or a tag such as colour:red",
         "Factor",
         "3",
     ),
@@ -112,7 +112,8 @@ def preview(visit: Visit, error: ForetypeError | None = None) -> Response:
         error = reason
     markets = sorted({*index.snapshot.manifest.markets, *index.rules.markets})
     values = {"form": form, "markets": markets, "effect": effect, "notes": notes, "error": error}
-    return visit.render("rule", 400 if error and visit.request.method == "POST" else 200, **values)
+    status = 400 if error and visit.request.method == "POST" else 200
+    return visit.render("rule", status, tags=index.tags, **values)
 
 
 def add(visit: Visit) -> Response:
@@ -185,7 +186,22 @@ def resume_trends(visit: Visit) -> Response:
 
 
 def _entry(visit: Visit) -> Entry:
-    return entry_of([visit[column] for column in COLUMNS])
+    cells = {column: visit[column] for column in COLUMNS}
+    if cells["rule"] == "boost_all" and ":" not in cells["text"]:
+        cells["text"] = _tag_named(cells["text"].strip(), visit.index())
+    return entry_of([*cells.values()])
+
+
+def _tag_named(value: str, index: Index) -> str:
+    """An editor writes `Acme`, and means `brand:Acme`."""
+    shards, wanted = [each.shard for each in index.searchers()], identity_of(tidy_all([value])[0])
+    names = [name for name in index.tags if any(s.tagged(f"{name}:{wanted}").any() for s in shards)]
+    if not names:
+        raise ForetypeError(f"the live version has no brand or category called “{value}”")
+    tags = [f"{name}:{value}" for name in names]
+    if len(tags) > 1:
+        raise ForetypeError(f"say which you mean: {' or '.join(tags)}")
+    return tags[0]
 
 
 def _list_of(entry: Entry) -> str:

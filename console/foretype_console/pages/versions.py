@@ -13,9 +13,10 @@ from foretype.index import Index
 from foretype.snapshot.manifest import Manifest
 from foretype.store.documents import BLOCKLIST, RULES, TRENDS
 from foretype_builder.publishing.diff import Difference, compare
-from foretype_builder.publishing.gate import lost_safeguards, objections
+from foretype_builder.publishing.gate import EXEMPT_BELOW_PHRASES, lost_safeguards, objections
 from foretype_builder.publishing.publish import require
 from foretype_builder.status.nodes import COLUMNS, NodeStatus, read_status
+from foretype_console.pages.search import SOURCES
 from foretype_console.store_view import Contents
 from foretype_console.visit import Console, Visit, route
 
@@ -65,6 +66,8 @@ def review(visit: Visit) -> Response:
         state=state,
         old=store.manifest(old),
         new=store.manifest(version),
+        is_exempt=store.manifest(live).phrases < EXEMPT_BELOW_PHRASES,
+        sources=SOURCES,
         review=None if is_pending else found,
     )
 
