@@ -1,6 +1,7 @@
 """The console as an ASGI app."""
 
 import asyncio
+import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
@@ -11,6 +12,7 @@ from starlette.staticfiles import StaticFiles
 
 from foretype.errors import ForetypeError
 from foretype.following.background import in_background
+from foretype.index import Index
 from foretype_console.access import Guard
 from foretype_console.pages import blocklist, figures, history, login, rules, search, versions
 from foretype_console.settings import Settings
@@ -44,9 +46,20 @@ async def _lifespan(app: Starlette) -> AsyncIterator[None]:
 async def _keep_warm(console: Console) -> None:
     """Opens a new version, and reads a changed list, before an editor has to wait for that."""
 
-    def warm() -> object:
+    warmed: Index | None = None
+
+    def warm() -> None:
+        nonlocal warmed
         contents = console.view.contents()
-        return console.view.index(contents), contents.keyed_lines, contents.entries
+        index, _, _ = console.view.index(contents), contents.keyed_lines, contents.entries
+        is_new_version = warmed is None or index.version != warmed.version
+        if is_new_version:
+            gc.unfreeze()
+            gc.collect()
+        # A full collection would walk a long blocklist, and hold up a page for 200 ms.
+        if is_new_version or (warmed and index.blocklist is not warmed.blocklist):
+            gc.freeze()
+        warmed = index
 
     in_background(lambda: figures.latest_figures(console))
     while True:

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from copy import copy
 from dataclasses import dataclass, field
 from itertools import batched, chain, compress
 
@@ -74,7 +73,8 @@ class TermTable:
 
     def changed(self, added: Spellings, removed: Spellings | None = None) -> TermTable:
         """A copy with these changes. Copying is far quicker than folding."""
-        table = TermTable(**{name: copy(part) for name, part in vars(self).items()})
+        counts = self.first_words.copy(), self.openings.copy()
+        table = TermTable(self.variants.copy(), self.spacings.copy(), *counts, self.most_words)
         if removed:
             table._remove(removed)
         for start in range(0, len(added.plain), BATCH):
