@@ -7,15 +7,19 @@ UV = $(TOOLS)/bin/uv
 RUN = $(UV) run --locked --python $(PYTHON) --no-default-groups
 EVERYTHING = $(UV) run --locked --python $(PYTHON) --all-extras --all-groups
 
-.PHONY: demo test test-all test-install lint bench npm
+.PHONY: demo test test-slow test-all test-install lint bench npm
 
 demo: $(UV)
 	$(RUN) foretype demo $(ARGS)
 
 test: $(UV)
-	$(RUN) --group test pytest $(ARGS)
+	$(RUN) --group test pytest -m "not slow" -n logical --maxprocesses 8 --dist loadfile $(ARGS)
 
-# With Kafka, PostgreSQL, Spark, the browser's driver and the benchmarks' packages.
+# The rest: faults, clusters, browsers and whole builds. One at a time, as some have deadlines.
+test-slow: $(UV)
+	$(RUN) --group test pytest -m slow $(ARGS)
+
+# Both, with Kafka, PostgreSQL, Spark, the browser's driver and the benchmarks' packages.
 test-all: $(UV)
 	$(EVERYTHING) pytest $(ARGS)
 

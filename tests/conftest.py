@@ -7,6 +7,32 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
 
+SLOW_FIXTURES = {"browser", "minio"}
+SLOW_MODULES = {
+    "builder": """answers cases catalog cleanup command completions duplicates floor live_inputs
+        mining products reading remote_inputs scoring spark""",
+    "compat": "browser serving",
+    "evaluation": "command",
+    "library": "against_brute_force",
+    "live": "changes command kafka offers outcomes retiring safeguards screening trends",
+    "node": """balancer connection demo forwarding handshake other_uvicorns overlays running
+        scheduled swaps""",
+    "store": "follower identity index_follow machines s3_servers under_load",
+    "widget": "firefox react shopify",
+}
+"""By folder, those whose tests take a second or more each: faults, clusters and whole builds."""
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Marks the tests that `make test` leaves to `make test-slow`."""
+    for item in items:
+        listed = SLOW_MODULES.get(item.path.parent.name, "").split()
+        is_on_s3 = hasattr(item, "callspec") and item.callspec.params.get("location") == "s3"
+        is_listed = item.path.stem.removeprefix("test_") in listed
+        if is_listed or is_on_s3 or SLOW_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+
 
 @pytest.fixture(scope="session", autouse=True)
 def _stay_on_this_machine(tmp_path_factory):
