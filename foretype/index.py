@@ -138,11 +138,12 @@ class Index:
 
     def hidden(self, limit: int) -> tuple[int, list[str]]:
         """How many phrases and titles the blocklist hides, and the heaviest of them."""
-        weights: dict[str, float] = {}
+        hidden, weights = set[str](), dict[str, float]()
         for searcher in self.searchers():
             shard, phrases = searcher.shard, bitmaps.members(searcher.hiding.blocked).tolist()
-            weights.update(zip(shard.texts(phrases), map(shard.weight, phrases), strict=True))
-        return len(weights), sorted(weights, key=lambda text: (-weights[text], text))[:limit]
+            hidden.update(texts := shard.texts(phrases))
+            weights.update(zip(texts, map(shard.weight, phrases[:limit]), strict=False))
+        return len(hidden), sorted(weights, key=lambda text: (-weights[text], text))[:limit]
 
     def searchers(self) -> list[ShardSearcher]:
         """One for each shard that is open here: of the phrases, and then of the products."""
