@@ -54,6 +54,7 @@ async def _keep_warm(console: Console) -> None:
         index, _, _ = console.view.index(contents), contents.keyed_lines, contents.entries
         is_new_version = warmed is None or index.version != warmed.version
         if is_new_version:
+            search.verdict_on("no such phrase", index, contents, "")  # loads the lists of words
             gc.unfreeze()
             gc.collect()
         # A full collection would walk a long blocklist, and hold up a page for 200 ms.
