@@ -16,6 +16,7 @@ _UNMATCHED = re.compile(f"[ '.{ACCENTS}-]")
 _PLAIN: bytes = re.sub(rb"[^a-z0-9 ]", b"\0", bytes(range(128)).lower())
 _MOST_GLYPHS = 20_000
 _NOT_HERE = -1
+_WAYS = 4
 
 
 @final
@@ -28,8 +29,8 @@ class Glyph:
         self.letters: str = _UNMATCHED.sub("", folded)
         self.digraph: str = _UNMATCHED.sub("", with_digraphs(folded))
         is_simple = len(self.letters) == 1 and self.digraph == self.letters
-        self.letter: int = ord(self.letters) if is_simple else -1
-        """Its only one, if that is all there is to it."""
+        self.letter: int = ord(self.letters) if is_simple else -len(self.digraph)
+        """Its only one. With none this is 0, and with several it is negative."""
         self.is_space: bool = character.isspace()
         parts = fold_lines(f"xx{character}x")
         self.parts_words: bool = any([each in " -'" or is_unspaced(each) for each in parts])  # noqa: C419
@@ -71,12 +72,7 @@ def _find(text: str, key: str) -> Range | None:
         return None
     if (start := _plain_start(text, key)) != _NOT_HERE:
         return start, start + len(key) - (code_at(key, len(key) - 1) == SPACE)
-    return (
-        _first(text, key, True, False)
-        or _first(text, key, True, True)
-        or _first(text, key, False, False)
-        or _first(text, key, False, True)
-    )
+    return _first(text, key)
 
 
 def _plain_start(text: str, key: str) -> int:
@@ -106,21 +102,36 @@ def _plain_at(text: str, at: int) -> int:
     return _PLAIN[code] if code < len(_PLAIN) and _PLAIN[code] else _NOT_HERE
 
 
-def _first(text: str, key: str, spaced_alike: bool, digraphs: bool) -> Range | None:
+def _first(text: str, key: str) -> Range | None:
+    """The first match in the best way: spaced alike or else not, and then without digraphs."""
+    found: Range | None = None
+    ways: int = _WAYS
+    step: int = 2 if text.isascii() else 1
     at: int = 0
     after_a_word, initial = True, code_at(key, 0)
-    while at < len(text):
+    while at < len(text) and ways:
         glyph = _glyph_at(text, at)
-        if after_a_word or glyph.parts_words:
-            letters: str = glyph.digraph if digraphs else glyph.letters
-            for skipped in range(len(letters)):
-                if code_at(letters, skipped) == initial:
-                    end = _end_of(text, at, skipped, key, spaced_alike, digraphs)
-                    if end != _NOT_HERE:
-                        return at, end
+        if (after_a_word or glyph.parts_words) and (glyph.letter == initial or glyph.letter < 0):
+            way: int = 0
+            while way < ways:
+                if (end := _end_from(text, at, key, way < 2, (way & 1) == 1)) != _NOT_HERE:
+                    found, ways = (at, end), way
+                way += step
         after_a_word = glyph.parts_words
         at += glyph.length
-    return None
+    return found
+
+
+def _end_from(text: str, at: int, key: str, spaced_alike: bool, digraphs: bool) -> int:
+    """Where the key ends if it starts at any letter of the glyph at `at`."""
+    glyph = _glyph_at(text, at)
+    letters: str = glyph.digraph if digraphs else glyph.letters
+    for skipped in range(len(letters)):
+        if code_at(letters, skipped) == code_at(key, 0):
+            end = _end_of(text, at, skipped, key, spaced_alike, digraphs)
+            if end != _NOT_HERE:
+                return end
+    return _NOT_HERE
 
 
 def _end_of(text: str, at: int, skipped: int, key: str, spaced_alike: bool, digraphs: bool) -> int:

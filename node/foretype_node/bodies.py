@@ -9,6 +9,7 @@ from foretype.search.request import Hit, Request, Result
 from foretype.snapshot.shard import STORED, Details
 
 _dumps = orjson.dumps
+_STORED: tuple[str, ...] = STORED
 _NOTHING_STORED = (None,) * len(STORED)
 
 
@@ -67,8 +68,9 @@ def _with_stored(row: dict[str, Any], details: Details) -> dict[str, Any]:
     stored: tuple[Any, ...] = details[2:]
     if stored != _NOTHING_STORED:
         for number in range(len(stored)):
-            if stored[number] or stored[number] == 0:
-                row[STORED[number]] = stored[number]
+            value = stored[number]
+            if value is not None and (value or value == 0):
+                row[_STORED[number]] = value
     return row
 
 

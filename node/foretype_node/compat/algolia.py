@@ -1,5 +1,6 @@
 """Algolia's search calls, as its clients 4 and 5 send them."""
 
+from functools import lru_cache
 from typing import Any, final
 
 import orjson
@@ -24,6 +25,7 @@ from foretype_node.compat.calls import (
 from foretype_node.query import decoded
 
 _HITS_PER_PAGE = 20
+_LONGEST_REMEMBERED = 256
 _TEXTS: set[str] = {
     "query",
     "filters",
@@ -101,13 +103,10 @@ class Query:
 
     def _read_params(self, params: str) -> None:
         self._params = params
-        pair: bytes
-        for pair in params.encode().split(b"&"):
-            equals: int = pair.find(b"=")
-            if equals < 0:
-                continue
-            name, text = decoded(pair, 0, equals), decoded(pair, equals + 1, len(pair))
-            self._set(name, text if name in _TEXTS else _json_or_text(text))
+        for pair in params.split("&"):
+            if "=" in pair:
+                name, value = (_read_remembered if len(pair) < _LONGEST_REMEMBERED else _read)(pair)
+                self._set(name, value)
 
     def _set(self, name: str, value: object) -> None:
         if value is None or name in _WITHOUT_EFFECT:
@@ -199,11 +198,19 @@ def _queries(given: dict[str, Any]) -> list[Query]:
     return queries
 
 
-def _json_or_text(text: str) -> object:
+def _read(pair: str) -> tuple[str, object]:
+    """One parameter of a `params` string."""
+    encoded: bytes = pair.encode()
+    equals: int = encoded.find(b"=")
+    name, text = decoded(encoded, 0, equals), decoded(encoded, equals + 1, len(encoded))
     try:
-        return orjson.loads(text)
+        return name, text if name in _TEXTS else orjson.loads(text)
     except orjson.JSONDecodeError:
-        return text
+        return name, text
+
+
+# All but the query come again with every keystroke. Nothing changes a value that it has read.
+_read_remembered = lru_cache(256)(_read)
 
 
 def _retrieved(record: dict[str, Any], attributes: list[str]) -> dict[str, Any]:

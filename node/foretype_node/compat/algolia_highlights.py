@@ -111,6 +111,8 @@ class Highlighter:
     def _as_text(self, text: str) -> str:
         if self._escapes:
             return escape(text)
+        if "highlight" not in text:
+            return text
         # An invisible joiner, so that no phrase can pass for one of the libraries' tags.
         return _PLACEHOLDER.sub("\\g<0>\u2060", text)
 
