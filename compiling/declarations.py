@@ -33,6 +33,7 @@ NATIVE = "foretype.native"
 """Its functions are declared by hand, in native.pxd."""
 SHORT_LIVED = {
     "Candidates",
+    "Fanout",
     "Form",
     "Hit",
     "Key",

@@ -13,7 +13,8 @@ from foretype.offers import Offers, OfferTable
 from foretype.overlay import CatalogChanges, Trends
 from foretype.rules import Rules
 from foretype.search.completions import Completer
-from foretype.search.coordinator import Coordinator, Replies
+from foretype.search.coordinator import Coordinator
+from foretype.search.fanout import Replies
 from foretype.search.invalidation import MayDiffer, changes_between
 from foretype.search.layers import Layers
 from foretype.search.request import Hit, Request, Result, ShardQuery

@@ -12,7 +12,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from foretype.search.readings import SHORTEST_DIGIT_RUN, has_digit
-from foretype.search.recovery import SHORTEST_SOUNDED, sound_key
+from foretype.search.typed_words import SHORTEST_SOUNDED, sound_key
 from foretype.text.characters import HAN
 from foretype.text.folding import fold_all
 from foretype_builder.languages import (

@@ -1,180 +1,134 @@
-"""Readings for text that finds nothing: with its unknown words corrected, or less a word.
-
-The shards say how common each word is, and which words are near it. So this needs no list of the
-version's words, and knows the rarest as well as the commonest.
-"""
+"""What text that finds too little may have meant: corrections, other keyboards, a word less."""
 
 from typing import final
 
-from rapidfuzz.distance import OSA
-
-from foretype.engine.corrections import (
-    MOST_NEAR_WORDS,
-    UNLIKELY,
-    allowed_edits,
-    allowed_word_edits,
-    with_accents_of,
-)
-from foretype.engine.forms import Form, Reading
-from foretype.ranking import FORM, PARTIAL, TYPO
-from foretype.search.readings import FEWEST_LETTERS, has_digit, is_small, is_too_costly
-from foretype.search.request import Hit, hit_from_wire
+from foretype.engine.corrections import allowed_edits
+from foretype.ranking import LAYOUT, OTHER_ACCENTS
+from foretype.search.editorial import Editorial
+from foretype.search.fanout import Fanout, Replies
+from foretype.search.readings import readings_of, sounded_out
+from foretype.search.request import Hit, Lookup, ShardQuery
+from foretype.search.searcher import interleaved
+from foretype.search.typed_words import TypedWord, TypedWords, as_far_typo, sound_alikes
 from foretype.snapshot.lexicon import Lexicon
-from foretype.text.keys import Key, is_unspaced
-from foretype.text.routing import has_route
+from foretype.text.keyboards import retyped
+from foretype.text.keys import Key, query_keys, typed_length
 
-SHORTEST_SOUNDED = 5
-_MOST_SOUND_ALIKES = 2
-_MOST_UNKNOWN = 2
-_MOST_LEFT_OUT = 4
-_TIERS_EACH = 2
-_MOST_CANDIDATES = 3_000
-"""For all readings that leave a word out. Several very common words are costly, and say little."""
-
-
-@final
-class TypedWord:
-    def __init__(self, text: str, start: int) -> None:
-        self.text: str = text
-        """With its space, unless it is still in hand."""
-        self.letters: str = text.rstrip(" ")
-        self.start: int = start
-        self.end: int = start + len(text)
-        self.count: float = 0
-        """How often the phrases have it, hidden ones included."""
-        self.is_unknown: bool = False
-        self.near: list[Hit] = []
-        """Its corrections, each with its likelihood as the score."""
+_LONG_WORD = 8
+_SOUND_ROWS = 3
+_MATCHES = Lookup.MATCHES
 
 
 @final
 class Recovery:
-    def __init__(self, key: Key, readings: list[Reading], lexicon: Lexicon) -> None:
-        self._key: Key = key
+    """That of one query. Each step takes the hits so far, and returns them with its own."""
+
+    def __init__(self, query: ShardQuery, fanout: Fanout, lexicon: Lexicon) -> None:
+        self._query: ShardQuery = query
+        self._fanout: Fanout = fanout
         self._lexicon: Lexicon = lexicon
-        self._forms: list[Form] = readings[-1].others if readings else []
-        self.words: list[TypedWord] = []
-        """All but the small words. Those of a very long text are not looked at."""
-        start: int = 0
-        end: int = 0 if is_too_costly(key.text.split(" ")) else len(key.text)
-        while start < end:
-            word = TypedWord(key.text[start : key.text.find(" ", start) + 1 or None], start)
-            if word.text == word.letters or not is_small(key, start, word.letters, lexicon):
-                self.words.append(word)
-            start = word.end
+        self._counted: TypedWords | None = None
+        """The typed words, once the shards have said how common each is."""
 
-    def to_count(self) -> list[TypedWord]:
-        """A number is neither corrected nor left out, and no one shard can count a lone letter."""
-        return [each for each in self.words if has_route(each.text) and not has_digit(each.text)]
+    def with_corrections(self, exact: list[Hit], any_order: bool) -> list[Hit]:
+        """One edit to the text, or else to its words, or else two edits."""
+        one_typo = Lookup.ONE_TYPO_ANY_ORDER if any_order else Lookup.ONE_TYPO
+        hits = self._with_typos(exact, one_typo)
+        if len(hits) == len(exact):
+            hits = self._with_words_corrected(hits)
+        if not exact:
+            near, hits = hits, self._with_sound_alikes(hits)
+            if self._counted is None and hits is near and self._is_doubtful(hits[0]):
+                hits = self._with_far_words(hits)
+        return hits
 
-    def take_count(self, word: TypedWord, count: float) -> None:
-        word.count, word.is_unknown = count, not count
-        for form in self._forms:
-            if form.start == word.start and form.end == word.end:
-                word.is_unknown = False
+    def with_other_keyboards(self, hits: list[Hit], editorial: Editorial) -> list[Hit]:
+        query, lexicon = self._query, self._lexicon
+        keyboards: list[str] = lexicon.main_keyboards if hits else lexicon.keyboards
+        is_latin = query.text.isascii()
+        if not keyboards and (is_latin or hits):
+            return hits
+        if ("pinyin" if is_latin else "korean") in keyboards:
+            hits = self._fanout.with_readings(hits, sounded_out(query.keys[0], lexicon), query)
+        others: list[ShardQuery] = []
+        for text in retyped(query.text, keyboards):
+            if keys := query_keys(text):
+                others.append(query.changed(_MATCHES, text, keys))
+                others[-1].readings = readings_of(text, keys[0], lexicon, editorial)
+        known: int = len(hits)
+        for reply in self._fanout.ask_each(others):
+            for hit in reply:
+                hit.tier |= LAYOUT  # not +=, as a search that is run again gets the same hits
+            # Keys that were pressed for an accent mean that accent, or boos would be any bo.
+            hits = interleaved(hits, [hit for hit in reply if not hit.tier & OTHER_ACCENTS])
+        return self._fanout.distinct(hits, query.limit) if len(hits) > known else hits
 
-    def to_correct(self, edits: int) -> list[TypedWord]:
-        """The unknown words that may have so many edits."""
-        unknown: list[TypedWord] = self._unknown()
-        if len(unknown) > _MOST_UNKNOWN or (edits > 1 and len(unknown) > 1):
-            return []
-        in_company = len(self.words) > 1
-        # A lone word has had the edits that a text of its length is allowed.
-        text = self._key.text
-        if " " not in text[:-1] and edits <= allowed_edits(len(text), text):
-            return []
-        return [
-            word
-            for word in unknown
-            if edits <= allowed_word_edits(word.letters, in_company)
-            and not is_unspaced(word.letters)
-        ]
+    def with_a_word_less(self, hits: list[Hit]) -> list[Hit]:
+        if self._counted is None:
+            return hits
+        return self._fanout.with_readings(hits, self._counted.shortened(), self._query)
 
-    def corrected(self) -> list[Reading]:
-        """One reading with the likeliest correction of each word, and a weaker one with more."""
-        likeliest: list[Form] = []
-        others: list[Form] = []
-        for word in self.words:
-            near: list[Hit] = sorted(word.near, key=_likeliest_first)
-            for hit in near[:MOST_NEAR_WORDS]:
-                key = with_accents_of(self._key, hit.text, word.start, word.end)
-                (likeliest if hit is near[0] else others).append(Form(word.start, word.end, key))
-        readings: list[Reading] = []
-        if likeliest:
-            readings.append(Reading(self._key, self._forms + likeliest, TYPO, FORM, 1))
-        if others:
-            forms = self._forms + likeliest + others
-            readings.append(Reading(self._key, forms, TYPO, FORM, UNLIKELY))
-        return readings
+    def _with_typos(self, hits: list[Hit], lookup: Lookup) -> list[Hit]:
+        """Corrects the text as a whole."""
+        query = self._query
+        edits: int = 2 if lookup is Lookup.TWO_TYPOS else 1
+        if edits > allowed_edits(typed_length(query.text), query.keys[0].text):
+            return hits
+        if edits == 2 and self._is_spelled():
+            return hits
+        return self._fanout.added_to(hits, query.changed(lookup, query.text, query.keys))
 
-    def shortened(self) -> list[Reading]:
-        """Each leaves out one word, and has a tier of its own: that which matters least first."""
-        unknown: list[TypedWord] = self._unknown()
-        if len(unknown) > 1 or len(self.words) < 2:
-            return []
-        # A common word tells least. But that which names the thing is kept for longest.
-        head: TypedWord = self.words[0 if self._lexicon.head_first else -1]
-        others = sorted([word for word in self.words if word is not head], key=_commonest_first)
-        readings: list[Reading] = []
-        room: float = _MOST_CANDIDATES
-        for word in unknown or [*others[: _MOST_LEFT_OUT - 1], head]:
-            counts = [each.count for each in self.words if each is not word and each.count]
-            candidates: float = min(counts) if counts and len(self.words) > 2 else 0
-            if candidates <= room and self._can_go(word):
-                room -= candidates
-                forms = [*self._forms, Form(word.start, word.end, Key("", []))]
-                tier = PARTIAL + _TIERS_EACH * len(readings)
-                readings.append(Reading(self._key, forms, tier, FORM, 1))
-        return readings
+    def _with_words_corrected(self, exact: list[Hit]) -> list[Hit]:
+        """Corrects each unknown word by one edit. Failing that, it tries two edits."""
+        typed = self._counted = TypedWords(self._query.keys[0], self._query.readings, self._lexicon)
+        words: list[TypedWord] = typed.to_count()
+        found = self._ask_about(words, Lookup.COUNT)
+        for number in range(len(words)):
+            typed.take_count(words[number], sum([hit.score for hit in found[number]]))
+        hits = self._with_near_words(exact, typed, typed.to_correct(1), Lookup.NEAR_WORDS)
+        if len(hits) == len(exact):
+            hits = self._with_typos(hits, Lookup.TWO_TYPOS)
+        if len(hits) == len(exact):
+            hits = self._with_near_words(hits, typed, typed.to_correct(2), Lookup.FAR_WORDS)
+        return hits
 
-    def _unknown(self) -> list[TypedWord]:
-        return [word for word in self.words if word.is_unknown]
+    def _with_near_words(
+        self, hits: list[Hit], typed: TypedWords, words: list[TypedWord], lookup: Lookup
+    ) -> list[Hit]:
+        if not words:
+            return hits
+        found = self._ask_about(words, lookup)
+        for number in range(len(words)):
+            words[number].near = found[number]
+        return self._fanout.with_readings(hits, typed.corrected(), self._query)
 
-    def _can_go(self, word: TypedWord) -> bool:
-        """A word that was typed twice was meant twice: bora bora."""
-        left: list[str] = [each.letters for each in self.words if each is not word]
-        is_enough = len("".join(left).encode()) >= FEWEST_LETTERS
-        return is_enough and word.letters not in left and not has_digit(word.text)
+    def _with_sound_alikes(self, hits: list[Hit]) -> list[Hit]:
+        """Among many phrases, some are one edit from any text, though two edits are likelier."""
+        query = self._query
+        words: list[str] = sound_alikes(query.keys[0].text, self._lexicon)
+        if not words or self._is_spelled():
+            return hits
+        for word in words:
+            meant = query.changed(_MATCHES, word, [Key(word, [])])
+            meant.limit = min(query.limit, _SOUND_ROWS)
+            found = [as_far_typo(hit) for hit in self._fanout.added_to([], meant)]
+            hits = self._fanout.merged(hits, found, query.limit)
+        return hits
 
+    def _with_far_words(self, hits: list[Hit]) -> list[Hit]:
+        typed = TypedWords(self._query.keys[0], [], self._lexicon)
+        return self._with_near_words(hits, typed, typed.words, Lookup.FAR_WORDS)
 
-def sound_key(word: str) -> str:
-    """What spellings share that differ in vowels, doubled letters or like consonants.
+    def _is_doubtful(self, best: Hit) -> bool:
+        """Whether one edit to a lone word found only rare phrases, so that two are likelier."""
+        word = self._query.keys[0].text.rstrip(" ")
+        is_rare = best.weight < self._lexicon.light_weight and not self._query.of_products
+        return is_rare and len(word) >= _LONG_WORD and word.isalpha() and word.isascii()
 
-    Its first space keeps it apart from the other rows of a lexicon's `sounds`.
-    """
-    key: str = " "
-    for letter in word:
-        if letter in "ckqz":
-            letter = "s"
-        elif letter in "aeiouy":
-            letter = "a"
-        if len(key) == 1 or (letter not in "ah" and letter != key[-1]):
-            key += letter
-    return key
+    def _is_spelled(self) -> bool:
+        """Text that only a block or a filter keeps from matching has no two typos."""
+        count = self._query.changed(Lookup.COUNT, self._query.keys[0].text, [])
+        return len(self._fanout.ask([(self._fanout.shard_of(count.text), count)])[0]) > 0
 
-
-def sound_alikes(typed: str, lexicon: Lexicon) -> list[str]:
-    """The commonest words that sound like a lone word, and are two edits from it."""
-    word: str = typed.rstrip(" ")
-    found: list[str] = []
-    if len(word) >= SHORTEST_SOUNDED and word.isalpha() and word.isascii():
-        for each in lexicon.sounds.whole(sound_key(word).encode()):
-            if len(found) < _MOST_SOUND_ALIKES and OSA.distance(word, each) == 2:
-                found.append(each + typed[len(word) :])
-    return found
-
-
-def as_far_typo(hit: Hit) -> Hit:
-    """A copy, since a search that is run again gets the same hits."""
-    copy: Hit = hit_from_wire(hit.to_wire())
-    copy.tier += TYPO
-    copy.score *= UNLIKELY
-    return copy
-
-
-def _likeliest_first(hit: Hit) -> tuple[float, str]:
-    return -hit.score, hit.text
-
-
-def _commonest_first(word: TypedWord) -> float:
-    return -word.count
+    def _ask_about(self, words: list[TypedWord], lookup: Lookup) -> Replies:
+        return self._fanout.ask_each([self._query.changed(lookup, word.text, []) for word in words])

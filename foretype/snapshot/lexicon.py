@@ -20,6 +20,7 @@ TABLES = "forms", "parts", "sounds", "simplified", "traditional"
 MOST_FORMS = 16
 """A look-up gives no more than this, those of the heaviest phrases first."""
 
+_MAIN_SHARE = 0.1
 _TAB = 9
 _NOTHING = bytes(16)
 """A table without rows."""
@@ -134,5 +135,8 @@ class Lexicon:
         self.light_weight: float = fields.get("light_weight", 0)
         """Few visitors want a phrase that weighs less."""
         self.head_first: bool = fields.get("head_first", False)
-        self.keyboards: dict[str, float] = fields.get("keyboards", {})
-        """By keyboard or input method, the share of the phrases that it is for."""
+        shares: dict[str, float] = fields.get("keyboards", {})
+        self.keyboards: list[str] = [*shares]
+        """The layouts and input methods that some phrases are for."""
+        self.main_keyboards: list[str] = [name for name in shares if shares[name] >= _MAIN_SHARE]
+        """Those that are tried even where a correction has found something."""

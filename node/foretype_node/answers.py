@@ -13,7 +13,7 @@ from xxhash import xxh3_64_hexdigest
 
 from foretype.index import Index
 from foretype.native import FloatBuffer, Floats, Int64Buffer
-from foretype.search.coordinator import ShardsNeeded
+from foretype.search.fanout import ShardsNeeded
 from foretype.search.request import Request, Result
 from foretype_node.bodies import body_for
 from foretype_node.cache import Cache

@@ -15,7 +15,7 @@ from xxhash import xxh3_64_intdigest
 
 from foretype.errors import FilterError
 from foretype.index import Index
-from foretype.search.coordinator import Replies, Round, ShardsNeeded
+from foretype.search.fanout import Replies, Round, ShardsNeeded
 from foretype.search.filters import checked
 from foretype.search.request import Hit, Request, Result, ShardQuery
 from foretype.search.searcher import ShardSearcher

@@ -10,7 +10,7 @@ from collections.abc import Collection
 from time import perf_counter
 from urllib.parse import unquote
 
-from foretype.search.coordinator import ShardsNeeded
+from foretype.search.fanout import ShardsNeeded
 from foretype.search.filters import checked
 from foretype.search.request import Result
 from foretype_node.answers import Answers, Later
