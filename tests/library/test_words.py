@@ -117,8 +117,8 @@ def test_the_word_that_names_the_thing_is_left_out_last():
 
 def test_a_large_version_has_other_forms_wait(snapshot):
     index = Index(replace(snapshot, manifest=replace(snapshot.manifest, phrases=LARGE + 1)))
-    assert index.suggest("air fryer") == ["air fryer"]
-    assert Index(snapshot).suggest("air fryer") == ["air fryer", "airfryer liners"]
+    assert index.suggest("air fryer") == ["air fryer", "airfryer liners"]
+    assert index.suggest("air fryer", 1) == ["air fryer"]
     assert index.suggest("desk lamps") == ["desk lamp"]
     assert index.suggest("lamps") == ["lamps", "desk lamp"]
 
