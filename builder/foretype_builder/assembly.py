@@ -27,8 +27,8 @@ from foretype_builder.duplicates import merge_duplicates
 from foretype_builder.exclusions import Exclusions
 from foretype_builder.languages import Language
 from foretype_builder.logs.cleanup import clean_up, drop
+from foretype_builder.logs.floor import ALL_QUERIES, keep_most_searched
 from foretype_builder.logs.markets import add_markets
-from foretype_builder.logs.rare import ALL_QUERIES, keep_most_searched
 from foretype_builder.logs.screening import BLOCKED, Screen
 from foretype_builder.logs.unpublished import UnpublishedNames
 from foretype_builder.merging import write_ranked

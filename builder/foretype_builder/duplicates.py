@@ -20,7 +20,7 @@ import xxhash
 from foretype_builder import tags
 from foretype_builder.languages import Language
 from foretype_builder.logs.cleanup import join
-from foretype_builder.logs.rare import ALL_QUERIES
+from foretype_builder.logs.floor import ALL_QUERIES
 from foretype_builder.summary import Tally
 from foretype_builder.workspace import Workspace
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, Self
 from rich.filesize import decimal
 
 from foretype.errors import ForetypeError
-from foretype.plurals import counted
 from foretype.snapshot.manifest import Manifest
+from foretype.wording import counted
 from foretype_builder.logs.safeguards import Safeguards
 from foretype_builder.settings import Settings
 

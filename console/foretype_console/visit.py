@@ -16,13 +16,12 @@ from starlette.routing import Route
 
 from foretype.errors import ForetypeError
 from foretype.index import Index
-from foretype.plurals import counted
 from foretype.store import open_existing_store
 from foretype.text.spelling import tidy_all
+from foretype.wording import counted, moment
 from foretype_builder.live.figures import FigureCounter
 from foretype_builder.live.options import history_for
 from foretype_builder.publishing.editing import Editor
-from foretype_builder.status.times import moment
 from foretype_console.access import LONGEST_BODY, Session, Sessions, address_of, own_address
 from foretype_console.settings import Settings
 from foretype_console.store_view import Contents, Latest, StoreView

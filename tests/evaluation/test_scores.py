@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rapidfuzz.distance import OSA
 
-from foretype_builder.evaluation.baseline import MostPopular
 from foretype_builder.evaluation.keystrokes import in_other_order, keystrokes, with_typo
 from foretype_builder.evaluation.scores import ALL, EMPTY, MRR, SAVED, SUCCESS, Search, replay
+from foretype_builder.evaluation.trial import MostPopular
 
 
 def test_scores_of_an_example_worked_out_on_paper():

@@ -8,7 +8,7 @@ from foretype_builder.build import build
 from foretype_builder.live import changes
 from foretype_builder.live.changes import publish_changes
 from foretype_builder.live.events import SkippedError
-from foretype_builder.live.offsets import Position
+from foretype_builder.live.ledger import Position
 from foretype_builder.live.products import Change, ProductReader
 from foretype_builder.live.trends import clear_trends, read_trends
 from foretype_builder.publishing.rollback import resume, roll_back

@@ -11,7 +11,7 @@ from foretype.store.state import new_name
 from foretype_builder.build import build
 from foretype_builder.live.events import Search
 from foretype_builder.live.history import History
-from foretype_builder.live.offsets import Position
+from foretype_builder.live.ledger import Position
 from foretype_builder.live.options import history_for
 from foretype_builder.live.rebuilding import claim_rebuild
 from foretype_builder.live.trends import clear_trends

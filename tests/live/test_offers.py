@@ -10,7 +10,7 @@ from foretype.search.request import Request
 from foretype_builder.build import build
 from foretype_builder.live import offers
 from foretype_builder.live.changes import publish_changes
-from foretype_builder.live.offsets import Position
+from foretype_builder.live.ledger import Position
 from foretype_builder.live.products import ProductReader
 from foretype_builder.publishing.rollback import resume, roll_back
 from foretype_builder.settings import Settings

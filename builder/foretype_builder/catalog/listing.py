@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from foretype.plurals import counted
+from foretype.wording import counted
 from foretype_builder.catalog.scale import title_weight
 from foretype_builder.compiler import PRODUCTS
 from foretype_builder.reading.cells import each_distinct, unjoined

@@ -1,18 +1,20 @@
 """A build on the earlier part of the logs, and the report on replaying the later part."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
+
 from foretype.errors import ForetypeError
 from foretype.index import Index
-from foretype.plurals import counted
+from foretype.wording import counted
 from foretype_builder.build import build
 from foretype_builder.evaluation import HOLDOUT, SAMPLE
-from foretype_builder.evaluation.baseline import MostPopular
 from foretype_builder.evaluation.report import Example, Report
-from foretype_builder.evaluation.scores import Engine, Scores, Search, replay
+from foretype_builder.evaluation.scores import TOP, Engine, Scores, Search, replay
 from foretype_builder.evaluation.searches import common_queries, sample_searches
 from foretype_builder.evaluation.split import Split, keep_apart, split_logs
 from foretype_builder.reading.columns import Chooser
@@ -25,6 +27,24 @@ from foretype_builder.workspace import Workspace, open_workspace
 
 EXAMPLES = 15
 OURS = "Foretype"
+
+
+class MostPopular:
+    """The yardstick: the most searched queries that start with the typed text, just as they are."""
+
+    def __init__(self, queries: Sequence[str]) -> None:
+        """`queries` are in lower case, the most searched first."""
+        self._queries = queries
+        order = sorted(range(len(queries)), key=queries.__getitem__)
+        self._sorted = [queries[rank] for rank in order]
+        self._ranks = np.array(order, np.int64)
+
+    def suggest(self, text: str, market: str | None = None) -> list[str]:
+        start, end = (bisect_left(self._sorted, key) for key in (text, text + "\U0010ffff"))
+        ranks = self._ranks[start:end]
+        if len(ranks) > TOP:
+            ranks = np.partition(ranks, TOP)[:TOP]
+        return [self._queries[rank] for rank in sorted(ranks.tolist())]
 
 
 @dataclass(frozen=True)

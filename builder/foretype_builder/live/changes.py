@@ -26,8 +26,8 @@ from foretype.text.routing import shard_of
 from foretype.text.spelling import identity_all
 from foretype_builder.catalog.hidden import OVERRULED, HiddenProducts, cause_code
 from foretype_builder.languages import Language
+from foretype_builder.live.ledger import Mark, Marks, Messages, unseen
 from foretype_builder.live.offers import publish_offers, retire_offers, stored_marks
-from foretype_builder.live.offsets import Mark, Marks, Messages, unseen
 from foretype_builder.live.overlays import LiveVersion, packed
 from foretype_builder.live.products import Change
 

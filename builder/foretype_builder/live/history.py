@@ -29,8 +29,7 @@ from foretype.store.objects import ConflictError, DamagedError, MissingError, Ob
 from foretype.store.state import NAME, new_name
 from foretype.store.store import ATTEMPTS, Location
 from foretype_builder.live.events import Search
-from foretype_builder.live.ledger import LEDGER_FORMAT, LEDGER_KEY, Ledger, Part
-from foretype_builder.live.offsets import Messages, unseen
+from foretype_builder.live.ledger import LEDGER_FORMAT, LEDGER_KEY, Ledger, Messages, Part, unseen
 from foretype_builder.reading.dates import DAY_SECONDS, date_of
 
 DAYS = "days/"

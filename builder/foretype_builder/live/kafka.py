@@ -13,9 +13,9 @@ from xxhash import xxh32_intdigest
 
 from foretype.errors import ForetypeError
 from foretype_builder.live.events import Cleaner, Search, SkippedError, read_all
+from foretype_builder.live.ledger import Mark, Messages, Position
 from foretype_builder.live.messages import read_product, read_searches
 from foretype_builder.live.metrics import Metrics
-from foretype_builder.live.offsets import Mark, Messages, Position
 from foretype_builder.live.products import Change, ProductReader
 
 if TYPE_CHECKING:

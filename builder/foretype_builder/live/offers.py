@@ -20,7 +20,7 @@ from foretype.snapshot.shard import Details, product_hash
 from foretype.store import Store
 from foretype.store.documents import OFFERS, UPDATES, decode_offers, pack_overlay, unpack_overlay
 from foretype.store.state import Document
-from foretype_builder.live.offsets import Marks, Messages, unseen
+from foretype_builder.live.ledger import Marks, Messages, unseen
 from foretype_builder.live.products import Change
 
 MOST_UPDATES = 10_000

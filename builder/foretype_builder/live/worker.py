@@ -15,8 +15,8 @@ from foretype_builder.live.changes import publish_changes, retire_changes
 from foretype_builder.live.events import Cleaner, Search
 from foretype_builder.live.history import COMMIT_ROWS, History
 from foretype_builder.live.kafka import Topic, product_topic, search_topic
+from foretype_builder.live.ledger import Messages
 from foretype_builder.live.metrics import Metrics
-from foretype_builder.live.offsets import Messages
 from foretype_builder.live.options import Options
 from foretype_builder.live.overlays import LiveVersion
 from foretype_builder.live.products import Change, ProductReader

@@ -6,6 +6,9 @@ be behind them all:
 - the different ids in one id space, which is the history, or all id columns of one name;
 - the largest figure in a report's users column, as its other rows may count the same users again;
 - the searches in logs that have neither, where each has to count as a person.
+
+Queries below the floor are kept in `rare`, for completions to learn from. They never leave the
+build: only a run of words that enough people share is stored.
 """
 
 from foretype_builder.reading.roles import NO_CLIENT
@@ -19,6 +22,13 @@ CLIENTS_AT_LEAST = "coalesce(bit_count(bit_or(1::UBIGINT << (client & 63))), 0)"
 PEOPLE_AT_LEAST = f"""greatest(
     {CLIENTS_AT_LEAST}, max(users), sum(if(has_ids OR users IS NOT NULL, 0, count))
 )"""
+
+RARE_TABLE = """CREATE TABLE rare (shown VARCHAR, identity VARCHAR, searches DOUBLE, weight DOUBLE,
+                              client UBIGINT, has_ids BOOLEAN, users DOUBLE, count DOUBLE)"""
+"""A row for each query and client. The last four columns are what the floor counts."""
+ALL_QUERIES = "(SELECT identity FROM logged UNION SELECT identity FROM rare)"
+MOST_QUERIES = 1_000_000
+"""Screening takes most of the time, and further queries would teach little."""
 
 
 def find_above_floor(work: Workspace, table: str, searches: str, keys: str) -> None:
@@ -38,4 +48,41 @@ def find_above_floor(work: Workspace, table: str, searches: str, keys: str) -> N
             GROUP BY {keys}, client >> 48 HAVING count(DISTINCT client) >= {floor};
 
             DROP TABLE bounds"""
+    )
+
+
+def keep_rare(work: Workspace, parts: int) -> None:
+    """Fills `rare` with the most searched queries that are not in `popular`.
+
+    One of several parts keeps twice its share, as queries fall among them by chance.
+    """
+    most = min(2 * MOST_QUERIES // parts + 1000, MOST_QUERIES)
+    unfound = "" if "no-results" in work.settings.without else "WHERE found IS NOT false"
+    work.db.execute(
+        f"""INSERT INTO rare
+            WITH queries AS (
+                SELECT identity, min(shown) AS shown, sum(searches) AS searches FROM typed_spelled
+                WHERE hash(identity) NOT IN (FROM popular)
+                GROUP BY identity ORDER BY searches DESC, hash(identity) LIMIT {most}
+            ), texts AS (
+                SELECT text, queries.* FROM typed_spelled JOIN queries USING (identity)
+            )
+            SELECT shown, identity, searches,
+                   CASE WHEN client IS NOT NULL THEN max(factor)
+                        WHEN has_ids AND max(users) IS NULL THEN 0
+                        ELSE least(sum(factor * count), {work.settings.min_searches}) END,
+                   client, has_ids, max(users), sum(count)
+            FROM (FROM recent {unfound}) JOIN texts USING (text) JOIN slots USING (slot)
+            WHERE count > 0 AND is_recent
+            GROUP BY shown, identity, searches, client, has_ids, users IS NULL"""
+    )
+
+
+def keep_most_searched(work: Workspace) -> None:
+    """Cuts `rare` down to what one machine would have kept, after several have filled it."""
+    work.db.execute(
+        f"""DELETE FROM rare WHERE identity NOT IN (
+                SELECT identity FROM rare GROUP BY identity
+                ORDER BY any_value(searches) DESC, hash(identity) LIMIT {MOST_QUERIES}
+            )"""
     )

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from foretype.errors import ForetypeError
-from foretype.plurals import counted
+from foretype.wording import counted
 from foretype_builder.reading.dates import EPOCH, date_of
 from foretype_builder.settings import Settings
 from foretype_builder.summary import Tally

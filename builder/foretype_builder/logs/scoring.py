@@ -11,8 +11,14 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from foretype.errors import ForetypeError
-from foretype_builder.logs import markets, rare
-from foretype_builder.logs.floor import CLIENT, PEOPLE_AT_LEAST, find_above_floor
+from foretype_builder.logs import markets
+from foretype_builder.logs.floor import (
+    CLIENT,
+    PEOPLE_AT_LEAST,
+    RARE_TABLE,
+    find_above_floor,
+    keep_rare,
+)
 from foretype_builder.logs.recency import UNDATED, Log, day_factors
 from foretype_builder.reading.loader import Input
 from foretype_builder.reading.sources import Source
@@ -71,7 +77,7 @@ def create_log_tables(work: Workspace) -> None:
         f"""CREATE TABLE searches (log USMALLINT, text VARCHAR, day INTEGER, count DOUBLE,
                                    client UBIGINT, has_id_column BOOLEAN, users DOUBLE,
                                    found BOOLEAN, lift FLOAT {tags} {market});
-            {rare.TABLE}; {markets.TABLE};
+            {RARE_TABLE}; {markets.TABLE};
             CREATE TABLE logged (shown VARCHAR, identity VARCHAR, weight DOUBLE, rows BIGINT,
                                  tags VARCHAR[], found BOOLEAN)"""
     )
@@ -146,7 +152,7 @@ def score_searches(work: Workspace, days: pa.Table, tally: Tally, parts: int = 1
     if work.settings.market:
         markets.weigh_markets(work)
     if "completions" not in work.settings.without:
-        rare.keep_rare(work, parts)
+        keep_rare(work, parts)
     queries, rows = work.db.execute("SELECT count(*), sum(rows) FROM public").fetchall()[0]
     spelled = work.value("SELECT coalesce(sum(rows), 0) FROM typed_spelled")
     tally.removed[BELOW_FLOOR] += spelled - (rows or 0)

@@ -14,8 +14,8 @@ from tempfile import mkdtemp
 from typing import TYPE_CHECKING
 
 from foretype.errors import ForetypeError
-from foretype.plurals import counted
 from foretype.store import Store
+from foretype.wording import counted
 from foretype_builder.reading import postgres
 from foretype_builder.reading.roles import KINDS, QUERIES, Kind
 from foretype_builder.settings import Settings

@@ -9,7 +9,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from prometheus_client.samples import Sample
 
 from foretype.native import UNCOMPILED
-from foretype_builder.status.times import duration
+from foretype.wording import duration
 
 TIMEOUT_SECONDS = 2
 COLUMNS = (

@@ -10,13 +10,12 @@ from foretype.blocklist import Blocklist
 from foretype.errors import ForetypeError
 from foretype.offers import OfferTable
 from foretype.overlay import CatalogChanges, Trends
-from foretype.plurals import counted
 from foretype.snapshot.manifest import Manifest
 from foretype.store import Store
 from foretype.store.documents import DECODERS, decode
 from foretype.store.state import Status
 from foretype.store.versions import verify
-from foretype_builder.status.times import duration, moment
+from foretype.wording import counted, duration, moment
 
 
 @dataclass

@@ -4,8 +4,8 @@ import click
 
 from foretype.errors import ForetypeError
 from foretype.index import Index
-from foretype.plurals import counted
 from foretype.store import Store, open_existing_store, open_store
+from foretype.wording import counted
 from foretype_builder.publishing.blocking import (
     Change,
     Kind,

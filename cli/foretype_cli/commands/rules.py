@@ -6,10 +6,10 @@ from typing import BinaryIO
 import click
 
 from foretype.errors import ForetypeError
-from foretype.plurals import counted
 from foretype.rules import BURY, MAX_CHARACTERS, Rules
 from foretype.store import Store, open_existing_store
 from foretype.store.documents import RULES
+from foretype.wording import counted
 from foretype_builder.publishing.editing import Editor
 from foretype_builder.publishing.rule_checks import doubts
 from foretype_cli.options import option, store_option

@@ -5,7 +5,7 @@ import time
 import click
 
 from foretype.store import open_existing_store
-from foretype_builder.status.times import moment
+from foretype.wording import moment
 from foretype_cli.options import store_option
 from foretype_cli.terminal import echo_table
 

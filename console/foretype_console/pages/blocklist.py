@@ -5,8 +5,8 @@ from starlette.responses import Response
 from foretype.blocklist import Blocklist
 from foretype.errors import ForetypeError
 from foretype.index import Index
-from foretype.plurals import counted
 from foretype.text.spelling import MAX_LENGTH
+from foretype.wording import counted
 from foretype_builder.publishing.blocking import (
     Change,
     Kind,

@@ -8,11 +8,11 @@ from starlette.responses import Response
 
 from foretype.errors import ForetypeError
 from foretype.index import Index
-from foretype.plurals import counted
 from foretype.rules import Rules, moment_of
 from foretype.store.documents import RULES
 from foretype.text.keys import WORD
 from foretype.text.spelling import MAX_LENGTH, identity_of, tidy_all
+from foretype.wording import counted
 from foretype_builder.live.trends import read_trends
 from foretype_builder.publishing.diff import Difference, compare
 from foretype_builder.publishing.editing import ChangedMeanwhileError

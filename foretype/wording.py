@@ -1,6 +1,10 @@
-"""Times as people read them."""
+"""Counts and times, as messages give them."""
 
 import time
+
+
+def counted(count: float, noun: str, plural: str | None = None) -> str:
+    return f"{count:,.10g} {noun if count == 1 else plural or noun + 's'}"
 
 
 def moment(seconds: float) -> str:
