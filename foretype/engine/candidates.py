@@ -28,7 +28,7 @@ _READ_AHEAD = 16
 # What takes as long as reading one phrase, in entries.
 _MARKS_PER_READ = 100
 _COUNTS_PER_READ = 10
-_MARKS_PER_SIGNATURE = 8
+_MARKS_PER_SIGNATURE = 16
 
 
 @final
@@ -79,6 +79,9 @@ class Candidates:
         # Where matches abound, a few fill the list, and it then rules out most of the others.
         most: int = _SMALL_BATCH if is_first or best.bound < self._bound else len(best.candidates)
         self._bound = best.bound
+        for number in range(len(self._needs)):
+            if self._needs[number][0].times > _FEW:  # few will do, which one large tally shows
+                most = len(best.candidates)
         may_stop_early = self._most_match or (size > _MANY and best.bound < segment.phrases)
         if is_first and size > HOT and may_stop_early:
             count = self._list_hot(best)
@@ -131,17 +134,20 @@ class Candidates:
 
     def _intersect(self, best: Collector) -> None:
         segment = self._segment
-        expected: float = self._unlisted.size()
+        repeats: int = 1
+        for number in range(len(self._needs)):
+            repeats = max(repeats, self._needs[number][0].times)
         common = _union(segment, [self._word])
         if len(best.visible) and not segment.is_subset:
             common &= np.frombuffer(best.visible, np.uint8)
         left: list[list[Word]] = []
         for need in self._needs:
-            if self._word in need or _to_mark(segment, need) > expected * _MARKS_PER_SIGNATURE:
+            # Counting the bytes that are set is near enough, and many times quicker.
+            worth: int = int(np.count_nonzero(common)) * _MARKS_PER_SIGNATURE // repeats
+            if self._word in need or _to_mark(segment, need) > worth:
                 left.append(need)
             else:
                 common &= _union(segment, need)
-                expected *= min(_size_of(segment, need) / segment.phrases, 0.5)
                 if need[0].times > 1:
                     left.append(need)
         self._bits: UInt32s = common.view(np.uint32).data

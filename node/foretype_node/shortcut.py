@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 LONGEST_HEAD = 16 * 1024
 _SUGGEST_CALL: bytes = f"GET {PATH}?".encode()
 _VERSION: bytes = b" HTTP/1."
-_IN_A_ROW = 16
+_IN_A_ROW = 32
 CLOSING = b"\r\nconnection: close\r\n\r\n"
 # HTTP's minor version, then well-formed header lines up to the blank one, with no body to follow
 # and no secured key of Algolia's.
