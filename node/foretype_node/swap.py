@@ -25,8 +25,10 @@ from foretype_node.settings import Settings
 
 REFILL_SECONDS = 1.0
 """A rollback or a block must be served within two seconds, and this is the refill's share."""
-NEW_BUILD_REFILL_SECONDS = 4.0
-"""A new build is not urgent, and a busy node needs this long to refill its whole cache."""
+NEW_BUILD_REFILL_SECONDS = 60.0
+"""A new build is not urgent, and a node near its limit would be swamped if it started cold."""
+OVERLAY_WAIT_SECONDS = 4.0
+"""An overlay may hide a product or a trend, so it cuts a new build's refill short."""
 SLICE_SECONDS = 0.00015
 REST_SECONDS = 0.001
 
@@ -67,6 +69,9 @@ class SwapCoordinator:
         latest = warming.answers if warming else old
         if (warming or self._sweep) and same_but_for_overlay(index, latest.index):
             self._waiting = index
+            if warming:
+                deadline = min(warming.deadline, noticed + OVERLAY_WAIT_SECONDS)
+                self._warming = warming._replace(deadline=deadline)
         elif not warming and (may_differ := index.changes_since(old.index)):
             self.answers = self._answers_for(index, old.cache)
             self._sweep = _evict_changed(old.cache, may_differ, self._tally)

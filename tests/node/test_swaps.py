@@ -1,9 +1,18 @@
 """New versions and blocklists reach a running node."""
 
+from dataclasses import replace
+from time import monotonic
+
 import psutil
 import pytest
 
+from foretype import Index
+from foretype.overlay import CatalogChanges
+from foretype_node.metrics import Tally
+from foretype_node.settings import Settings
+from foretype_node.swap import OVERLAY_WAIT_SECONDS, SwapCoordinator
 from tests.support.processes import Node, Visitors, suggest_path, wait_until
+from tests.support.snapshots import snapshot_of
 from tests.support.stores import block, publish
 
 
@@ -67,3 +76,20 @@ def test_an_empty_store_is_waited_for(tmp_path):
         assert node.metrics()["foretype_ready"] == 0
         publish(tmp_path / "store", edition(0))
         assert node.wait_for("/readyz").suggest("sho") == ["shoe 0"]
+
+
+def test_an_overlay_does_not_wait_out_a_new_builds_refill():
+    coordinator = SwapCoordinator(Settings(store="unused"), Tally(), None, None)
+    old, new = (snapshot_of([("red shoes", 1)]) for _ in range(2))
+    new = replace(new, manifest=replace(new.manifest, version="newer"))
+    coordinator.offer(Index(old), monotonic())
+    for number in range(1000):
+        coordinator.answers.answer(b"q=red&_=%d" % number)
+
+    earlier = monotonic() - OVERLAY_WAIT_SECONDS
+    coordinator.offer(Index(new), earlier)
+    coordinator.advance(0)
+    assert coordinator.answers.index.snapshot is old
+    coordinator.offer(Index(new, changes=CatalogChanges()), earlier)
+    coordinator.advance(0)
+    assert coordinator.answers.index.snapshot is new
