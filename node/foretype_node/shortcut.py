@@ -150,7 +150,9 @@ class ShortCut:
             self._forwarding = connection.loop.create_task(self._deliver_later(reply))
         elif not connection.transport.is_closing():
             self.owes_reply = False
-            connection.clear = is_all = not (connection.backlog or connection.is_ending)
+            # Reading is paused if the request came by way of the backlog.
+            is_all = not (connection.backlog or connection.is_ending or connection.flow.read_paused)
+            connection.clear = is_all
             self._send(reply, self._node.answers)  # type: ignore[arg-type]
             if not is_all:
                 connection.on_reply_sent()

@@ -64,6 +64,16 @@ def test_split_at_every_byte(node, app_only):
             assert [comparable(wire.read()) for _ in requests] == expected
 
 
+def test_a_connection_goes_on_after_a_split_call_that_missed_the_cache(node):
+    with Wire(node.port) as wire, Wire(node.port) as other:
+        for number in range(3):
+            data = request(suggest_path(f"never asked {number}"))
+            wire.socket.sendall(data[:20])
+            other.ask(request(SHOE))
+            wire.socket.sendall(data[20:])
+            assert wire.read().status == 200
+
+
 @pytest.mark.parametrize(
     ("data", "has_body", "closes"),
     [
