@@ -64,14 +64,11 @@ def test_split_at_every_byte(node, app_only):
             assert [comparable(wire.read()) for _ in requests] == expected
 
 
-def test_a_connection_goes_on_after_a_split_call_that_missed_the_cache(node):
-    with Wire(node.port) as wire, Wire(node.port) as other:
+def test_a_connection_goes_on_after_a_pipelined_call_that_missed_the_cache(node):
+    with Wire(node.port) as wire:
         for number in range(3):
-            data = request(suggest_path(f"never asked {number}"))
-            wire.socket.sendall(data[:20])
-            other.ask(request(SHOE))
-            wire.socket.sendall(data[20:])
-            assert wire.read().status == 200
+            wire.socket.sendall(request(SHOE) + request(suggest_path(f"never asked {number}")))
+            assert [wire.read().status for _ in range(2)] == [200, 200]
 
 
 @pytest.mark.parametrize(
