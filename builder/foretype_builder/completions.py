@@ -20,6 +20,7 @@ from foretype_builder.languages import Language
 from foretype_builder.logs.floor import find_above_floor
 from foretype_builder.logs.offensive import word_list
 from foretype_builder.logs.screening import Screen
+from foretype_builder.logs.unpublished import LINKS
 from foretype_builder.spelling import SYLLABLE
 from foretype_builder.summary import Account
 from foretype_builder.workspace import Workspace
@@ -243,4 +244,6 @@ def _refusals(work: Workspace, screen: Screen, runs: list[str]) -> Refusals:
     else:
         words = words.without(screen.site.search(words.terms, words.used_by))
     held = [*runs, *texts(f"{dropped} = 'policy'")]
-    return Refusals.of(words, held, texts(f"{dropped} NOT IN ('policy', 'personal')"), hidden)
+    return Refusals.of(
+        words, held, texts(f"{dropped} NOT IN ('policy', 'personal')"), hidden, LINKS
+    )

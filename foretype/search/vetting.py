@@ -32,10 +32,17 @@ class Refusals:
 
     offensive: WordList
     hashes: bytes
+    links: list[str]
+    """Folded words such as `for` and `of`, which a name may gain or lose."""
 
     @classmethod
     def of(
-        cls, offensive: WordList, held: Sequence[str], whole: Sequence[str], names: Sequence[str]
+        cls,
+        offensive: WordList,
+        held: Sequence[str],
+        whole: Sequence[str],
+        names: Sequence[str],
+        links: set[str],
     ) -> Self:
         """A completion may not hold any of `held`, or of `names` in any order, or be a `whole`."""
         hashes = [
@@ -43,14 +50,15 @@ class Refusals:
             for seed, texts in ((_HELD, [*held, *names]), (_WHOLE, whole))
             for key in fold_all(texts)
         ]
-        several = (words for words in map(str.split, fold_all(names)) if len(words) > 1)
-        hashes += [sum(map(singular_hash, words)) for words in several]
-        return cls(offensive, np.unique(np.array(hashes, "<u8")).tobytes())
+        for words in map(str.split, fold_all(names)):
+            ways = words, [word for word in words if word not in links]
+            hashes += [sum(map(singular_hash, way)) for way in ways if len(way) > 1]
+        return cls(offensive, np.unique(np.array(hashes, "<u8")).tobytes(), sorted(links))
 
     @classmethod
     def from_fields(cls, fields: Mapping[str, Any]) -> Self:
         listed = msgpack.packb((fields["offensive"], fields["innocent"]))
-        return cls(_word_list(listed), fields["refused"])
+        return cls(_word_list(listed), fields["refused"], fields["links"])
 
     def to_fields(self) -> dict[str, Any]:
         words = self.offensive
@@ -58,6 +66,7 @@ class Refusals:
             "offensive": sorted(words.terms),
             "innocent": words.innocent,
             "refused": self.hashes,
+            "links": self.links,
         }
 
 
@@ -71,6 +80,7 @@ class Vetting:
         self._offensive_openings: frozenset[str] = refusals.offensive.openings
         self._blocked_openings: frozenset[str] = blocklist.openings
         self._hashes: Numbers = Numbers(np.frombuffer(refusals.hashes, "<u8"))
+        self._links: set[str] = {*refusals.links}
         self._recalled: set[str] = changes.removed_names.spellings
         self._recalled_joined: set[str] = changes.removed_names.joined
         self._recalled_words: dict[str, int] = changes.removed_names.hashes
@@ -121,10 +131,15 @@ class Vetting:
         for first in range(len(words)):
             joined: str = ""
             total: int = 0
+            in_links: int = 0
             for last in range(first, len(words)):
                 joined += words[last]
                 total += hashes[last]
                 if self._has(_hash_of(joined, _HELD)) or (last > first and self._has(total)):
+                    return True
+                if words[last] in self._links:
+                    in_links += hashes[last]
+                elif in_links and self._has(total - in_links):
                     return True
         return False
 

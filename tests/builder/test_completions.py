@@ -133,6 +133,15 @@ def test_a_hidden_product_is_never_spelled_out(built):
     assert completions(index, "steel to") == ["steel toaster"]
 
 
+def test_nor_is_it_with_a_for_more_or_less(built):
+    drafts = ["Nova Kettle,draft", "Lid for Toaster,draft"]
+    active = ["Steel Kettle,active", "Nova Toaster,active", "Lid for Pan,active"]
+    index = built(catalog="\n".join(["name,status", *drafts, *active]))
+    for typed in "kettle for no", "nova for ke", "toaster li":
+        assert completions(index, typed) == [], typed
+    assert completions(index, "toaster for st") == ["toaster for steel"]
+
+
 def test_those_that_find_a_product_come_first_and_pass_filters(built):
     rows = [f"Blue Cable {n} m,cables" for n in range(9)] + ["Black Leather Case,cases"]
     index = built(

@@ -20,7 +20,7 @@ UNSPACED_NAME = 5
 """In a script without spaces, this many characters are taken to be several words."""
 
 _words = re.compile(f"[{UNSPACED}]|[^\\s'{UNSPACED}-]+").findall
-_LINKS = {*fold_all([*Language([*GRAMMARS]).links])}
+LINKS = {*fold_all([*Language([*GRAMMARS]).links])}
 _is_unspaced = re.compile(f"[{UNSPACED}]").search
 
 
@@ -64,7 +64,7 @@ def _unordered_hashes(texts: Sequence[str]) -> NDArray[np.uint64]:
 
 def _bag(words: list[str]) -> list[int]:
     """`Da Vinci` keeps its small word, or it would be all that is called `Vinci`."""
-    kept = [word for word in words if word not in _LINKS]
+    kept = [word for word in words if word not in LINKS]
     return sorted(map(singular_hash, kept if len(kept) > 1 else words))
 
 
@@ -92,7 +92,7 @@ def names_in_use(names: Iterable[str], own: Sequence[str]) -> set[str]:
             by_word[word].append((name, bag, has_number))
     used: set[str] = set()
     for words in map(_words, fold_all(own)):
-        for title in words, [word for word in words if word not in _LINKS]:
+        for title in words, [word for word in words if word not in LINKS]:
             hashes = [*map(singular_hash, title)]
             for start, first in enumerate(hashes):
                 for name, bag, has_number in by_word.get(first, ()):
