@@ -10,7 +10,7 @@ from functools import cache
 from itertools import accumulate, pairwise
 from unicodedata import normalize
 
-from foretype.text.characters import ACCENTS, INVISIBLES, UNSPACED, script_of
+from foretype.text.characters import ACCENTS, DROPPED, UNSPACED, script_of
 from foretype.text.folding import ACCENT, fold_each
 
 _TWINS = """
@@ -28,7 +28,7 @@ vνѵѴᴠᏙꓦ🅥🆅 wшωԝԜᴡᎳꓪ🅦🆆 xхχꓫ🅧🆇 yуγүҮʏ
 _SCRIPTS = "LATIN", "CYRILLIC", "GREEK"
 _ODD = re.compile("[ѕЅԁԀԛԚԝԜɑɡɩɪɢʜʟɴʀʏʙᴀ-ᴢꜰꜱꞯ🅐-🅩🅰-🆉Ꭰ-Ᏽꓐ-ꓷ]")
 """Letters so rare in real words that they give a disguise away, whatever stands around it."""
-_IGNORED = re.compile(f"[{INVISIBLES}™℠®©´]")
+_IGNORED = re.compile(f"[{DROPPED}]")
 
 # Where a letter is a syllable with marks, or a word, a row of single letters is ordinary text.
 _LETTER = f"(?:[^\\W\\d_\u0780-\u0fff{UNSPACED}][{ACCENTS}]*+|[🅐-🅩🅰-🆉])"

@@ -167,8 +167,10 @@ def query_keys(typed: str) -> list[Key]:
 
 
 def _is_enough(typed: str, folded: str) -> bool:
+    if starts_with(folded, IS_WORD_ALONE):
+        return True
     letters: str = to_key(folded).text
-    return starts_with(folded, IS_WORD_ALONE) or (has_route(letters) and typed_length(typed) > 1)
+    return has_route(letters) and typed_length(typed) > 1
 
 
 def typed_length(typed: str) -> int:
