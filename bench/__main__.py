@@ -5,13 +5,14 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
 
-from bench import comparison, table, visitors, wide
-from bench.corpus import CORPORA, Source, phrases_in
+from bench import comparison, shop, table, visitors
+from bench.corpus import MADE_UP, Source, phrases_in
 from bench.load import CONNECTIONS, full_load, steady_load
 from bench.results import Measured, Results, read
 from bench.targets import Targets
@@ -32,7 +33,7 @@ work_option = click.option(
 class Benchmarks(click.Group):
     """Some commands have a module of their own, imported only when it is asked for."""
 
-    apart = "quality", "matching", "live", "balancer", "widget", "offensive", "console"
+    apart = "quality", "live", "balancer", "widget", "offensive"
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [*self.commands, *self.apart]
@@ -80,23 +81,46 @@ def table_command(
         table.measure(targets, {*(only or table.ROWS)} - {*skip}, results)
 
 
-@main.command("wide")
+@main.command("shop")
 @phrases_argument
-@click.option("--only", multiple=True, type=click.Choice(wide.SECTIONS), help="Repeatable.")
-@click.option("--corpus", "corpora", multiple=True, type=click.Choice(CORPORA), help="Repeatable.")
+@click.option(
+    "--size",
+    "sizes",
+    multiple=True,
+    type=click.IntRange(1000),
+    default=[20_000],
+    help="Phrases. Repeatable.",
+)
+@click.option(
+    "--text",
+    "texts",
+    multiple=True,
+    type=click.Choice([*MADE_UP]),
+    help="Made-up text in place of PHRASES. Repeatable.",
+)
+@click.option(
+    "--only",
+    multiple=True,
+    type=click.Choice(shop.SECTIONS),
+    default=shop.USUAL,
+    help="Repeatable.",
+)
 @click.option("--seconds", type=click.FloatRange(0.01), default=0.5, help="For each feature.")
+@click.option("--reuse", is_flag=True, help="Take a kept build although the code has changed.")
 @work_option
-def wide_command(
+def shop_command(
     phrases: Path | None,
+    sizes: tuple[int, ...],
+    texts: tuple[str, ...],
     only: tuple[str, ...],
-    corpora: tuple[str, ...],
     seconds: float,
+    reuse: bool,
     work: Path | None,
 ) -> None:
-    """Time every feature through every interface, on every corpus."""
-    with _run(phrases, work, wide.render) as (source, results):
-        for name in corpora or CORPORA:
-            wide.measure(source.corpus(name), only or wide.SECTIONS, seconds, results)
+    """Time every feature through every interface, on a shop with everything on."""
+    with _run(phrases, work, shop.render) as (source, results):
+        for text, size in product(texts or [None], sizes):
+            shop.measure(source.shop(size, text, reuse=reuse), only, seconds, results)
 
 
 @main.command("peers")
@@ -119,7 +143,7 @@ def report_command(results: Path, chart: Path | None) -> None:
     """Print all the tables of RESULTS, a results.json, and draw its chart."""
     machine, measured = read(results)
     click.echo(f"{machine}\n")
-    for section in table, comparison, wide:
+    for section in table, comparison, shop:
         click.echo(section.render(measured), nl=False)
     if chart:
         from bench.chart import draw  # matplotlib is slow to import

@@ -20,12 +20,7 @@ from foretype.errors import ForetypeError
 from foretype.store import open_store
 
 SAMPLE_SECONDS = 0.1
-SHAPING_PACKAGES = (
-    "foretype.text",
-    "foretype.engine",
-    "foretype.snapshot",
-    "foretype_builder.compiler",
-)
+SHAPING_PACKAGES = "foretype.text", "foretype.engine", "foretype.snapshot", "foretype_builder"
 
 
 @dataclass(frozen=True)
@@ -36,12 +31,17 @@ class Build:
     phrases: int | None = None
 
 
-def kept(folder: Path, stamp: str, build: Callable[[], Build], *, again: bool = False) -> Build:
-    """Builds into an empty `folder`, unless it holds a finished build with the same `stamp`."""
+def kept(
+    folder: Path, stamp: str | None, build: Callable[[], Build], *, again: bool = False
+) -> Build:
+    """Builds into an empty `folder`, unless it holds a finished build with the same `stamp`.
+
+    With no stamp, any finished build will do.
+    """
     record = folder.with_name(f"{folder.name}.json")
     if not again and folder.exists() and record.exists():
         figures = json.loads(record.read_bytes())
-        if figures.pop("stamp") == stamp:
+        if stamp in (figures.pop("stamp"), None):
             return Build(**figures)
     record.unlink(missing_ok=True)
     shutil.rmtree(folder, ignore_errors=True)
@@ -51,8 +51,10 @@ def kept(folder: Path, stamp: str, build: Callable[[], Build], *, again: bool = 
     return made
 
 
-def build_store(store: Path, *inputs: object, again: bool = False) -> Build:
-    return kept(store, _code_stamp(), lambda: _build_store(store, *inputs), again=again)
+def build_store(store: Path, *inputs: object, again: bool = False, reuse: bool = False) -> Build:
+    return kept(
+        store, None if reuse else _code_stamp(), lambda: _build_store(store, *inputs), again=again
+    )
 
 
 def _build_store(store: Path, *inputs: object) -> Build:
@@ -77,5 +79,5 @@ def _build_store(store: Path, *inputs: object) -> Build:
 @cache
 def _code_stamp() -> str:
     """Changes with the code that shapes a snapshot, so that a kept one is never out of date."""
-    sources = [path for name in SHAPING_PACKAGES for path in Path(str(files(name))).glob("*.py")]
+    sources = [path for name in SHAPING_PACKAGES for path in Path(str(files(name))).rglob("*.py")]
     return xxhash.xxh3_64_hexdigest(b"".join(path.read_bytes() for path in sorted(sources)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import pyarrow as pa
@@ -13,20 +13,18 @@ from bench import inputs, visitors
 from bench.builds import Build, build_store
 from foretype.index import Index
 
-CORPORA = "small", "full", "tenfold", "vietnamese", "chinese", "shared-prefix"
-SMALL = 20_000
-UNTUNED = 200_000
+MADE_UP = {
+    "vietnamese": inputs.vietnamese_titles,
+    "chinese": inputs.chinese,
+    "shared-prefix": inputs.shared_prefix,
+}
+"""Kinds of text that nothing was tuned to."""
 
 
 @dataclass
 class Corpus:
     folder: Path
     make: Callable[[], pa.Table]
-    is_catalog: bool = False
-
-    @property
-    def name(self) -> str:
-        return self.folder.name
 
     @property
     def file(self) -> Path:
@@ -42,25 +40,14 @@ class Corpus:
         return int(pq.read_metadata(self.file).num_rows)
 
     @property
-    def search_log(self) -> Path:
-        return _made(self.folder / "searches.parquet", lambda: inputs.search_log(self.phrases))
-
-    @property
-    def catalog(self) -> Path:
-        return _made(self.folder / "catalog.parquet", lambda: inputs.catalog(self.phrases))
-
-    @property
-    def inputs(self) -> list[object]:
-        source = ["--catalog", self.catalog] if self.is_catalog else ["--phrases", self.file]
-        return [*source, "--tag=category"]
-
-    @property
     def store(self) -> Path:
         self.build()
         return self.folder / "store"
 
     def build(self, *, again: bool = False) -> Build:
-        return build_store(self.folder / "store", *self.inputs, again=again)
+        return build_store(
+            self.folder / "store", "--phrases", self.file, "--tag=category", again=again
+        )
 
     @cached_property
     def wanted(self) -> list[str]:
@@ -69,6 +56,39 @@ class Corpus:
     @cached_property
     def prefixes(self) -> list[str]:
         return visitors.prefixes(self.wanted)
+
+
+@dataclass
+class Shop:
+    """A corpus as a shop's logs and catalogue. The documents that go with it are in `stores`."""
+
+    name: str
+    corpus: Corpus
+    phrases_a_product: int
+    reuse: bool
+    """Whether a kept build will do although the code has changed since."""
+
+    @property
+    def inputs(self) -> list[object]:
+        def made(name: str, make: Callable[[pa.Table], pa.Table]) -> Path:
+            return _made(self.corpus.folder / f"{name}.parquet", lambda: make(self.corpus.phrases))
+
+        catalog = partial(inputs.catalog, every=self.phrases_a_product)
+        return [
+            f"--queries={made('totals', inputs.query_totals)}",
+            f"--queries={made('searches', inputs.searches)}",
+            f"--catalog={made('products', catalog)}",
+            "--market=country",
+            "--tag=category",
+        ]
+
+    @property
+    def store(self) -> Path:
+        self.build()
+        return self.corpus.folder / "shop"
+
+    def build(self) -> Build:
+        return build_store(self.corpus.folder / "shop", *self.inputs, reuse=self.reuse)
 
 
 class Source:
@@ -90,17 +110,15 @@ class Source:
         """The file as it is, with default settings."""
         return build_store(self.folder / "store", "--phrases", self.file, again=again)
 
-    def corpus(self, name: str) -> Corpus:
-        full = self.full
-        makers: dict[str, Callable[[], pa.Table]] = {
-            "small": lambda: inputs.sample(full.phrases, SMALL),
-            "full": full.make,
-            "tenfold": lambda: inputs.tenfold(full.phrases),
-            "vietnamese": lambda: inputs.vietnamese_titles(min(UNTUNED, full.size)),
-            "chinese": lambda: inputs.chinese(min(UNTUNED, full.size)),
-            "shared-prefix": lambda: inputs.shared_prefix(min(UNTUNED, full.size)),
-        }
-        return Corpus(self.folder / name, makers[name], is_catalog=name == "vietnamese")
+    def corpus(self, size: int, text: str | None = None) -> Corpus:
+        """That many of the file's phrases, or of a kind in `MADE_UP`."""
+        if text:
+            return Corpus(self.folder / f"{text}-{size}", partial(MADE_UP[text], size))
+        return Corpus(self.folder / str(size), lambda: inputs.resized(self.full.phrases, size))
+
+    def shop(self, size: int, text: str | None = None, *, reuse: bool = False) -> Shop:
+        every = 1 if text == "vietnamese" else inputs.PHRASES_A_PRODUCT  # those are all titles
+        return Shop(f"{size:,} {text or ''}".strip(), self.corpus(size, text), every, reuse)
 
     def _as_built(self) -> pa.Table:
         """Heaviest first. The builder reads any format, and merges what is one phrase."""

@@ -1,5 +1,6 @@
 """Inputs that anyone can make again: from packages on PyPI, or from a table of phrases."""
 
+import math
 import random
 from collections.abc import Callable, Iterable, Iterator
 from importlib.resources import files
@@ -15,8 +16,12 @@ from foretype.text.spelling import MAX_LENGTH
 LANGUAGES = ("en", "de", "es", "id", "vi", "ja", "ko", "zh", "ru", "ar")
 WORDS_PER_LANGUAGE = 30_000
 SHARED_PREFIX = "replacement part for the professional cordless rotary hammer drill, series "
+MARKETS = "de", "us", "vn", "jp", "es"
+PHRASES_A_PRODUCT = 20
+PRIVACY_FLOOR = 5
 LOG_DAYS = 28
-LOG_START = np.datetime64("2026-01-01T00:00:00", "s")
+_QUERY = """if(len(split(text, ' ')) < 15, text,
+               array_to_string(split(text, ' ')[:2 + (hash(text) % 3)::INT], ' '))"""
 
 Phrases = Iterable[tuple[str, float]]
 
@@ -48,25 +53,27 @@ def sample(phrases: pa.Table, count: int) -> pa.Table:
     return phrases.take(np.linspace(0, len(phrases) - 1, min(count, len(phrases))).astype(int))
 
 
-def tenfold(phrases: pa.Table) -> pa.Table:
-    """Each phrase, and nine lighter ones that end in the last word of some other phrase."""
-    with duckdb.connect() as db:
-        db.register("phrases", phrases.append_column("number", [np.arange(len(phrases))]))
-        made = db.sql(
-            f"""WITH copies AS (
-                    SELECT regexp_replace(text, ' [^ ]*$', '') AS head, weight, copy,
-                           hash(number, copy) % {len(phrases)} AS number
-                    FROM phrases, range(10) AS copies(copy)
-                ), endings AS (SELECT number, split_part(text, ' ', -1) AS word FROM phrases),
-                made AS (
-                    SELECT text, weight, -1 AS copy FROM phrases UNION ALL
-                    SELECT head || ' ' || word, weight / 10, copy
-                    FROM copies JOIN endings USING (number)
-                )
-                SELECT text, max(weight) AS weight FROM made WHERE length(text) <= {MAX_LENGTH}
-                GROUP BY text ORDER BY min(copy), hash(text)"""
-        ).to_arrow_table()
-    return made.slice(0, 10 * len(phrases))  # the tenth copy only stands in for repeats
+def resized(phrases: pa.Table, count: int) -> pa.Table:
+    """A sample, or each phrase and lighter ones that end in the last word of some other."""
+    if count <= len(phrases):
+        return sample(phrases, count)
+    copies = math.ceil(count / len(phrases))
+    made = _select(
+        phrases,
+        f"""WITH copies AS (
+                SELECT regexp_replace(text, ' [^ ]*$', '') AS head, weight, copy,
+                       hash(number, copy) % {len(phrases)} AS number
+                FROM phrases, range({copies}) AS copies(copy)
+            ), endings AS (SELECT number, split_part(text, ' ', -1) AS word FROM phrases),
+            made AS (
+                SELECT text, weight, -1 AS copy FROM phrases UNION ALL
+                SELECT head || ' ' || word, weight / 10, copy
+                FROM copies JOIN endings USING (number)
+            )
+            SELECT text, max(weight) AS weight FROM made WHERE length(text) <= {MAX_LENGTH}
+            GROUP BY text ORDER BY min(copy), hash(text)""",
+    )
+    return made.slice(0, count)  # the last copy only stands in for repeats
 
 
 def vietnamese_titles(count: int) -> pa.Table:
@@ -84,28 +91,46 @@ def shared_prefix(count: int) -> pa.Table:
     return _made_of_words("en", count, 2, 4, lambda words: SHARED_PREFIX + " ".join(words))
 
 
-def search_log(phrases: pa.Table) -> pa.Table:
-    """As many searches as there are phrases, drawn by weight, by a tenth as many clients."""
-    chance, count = np.random.default_rng(SEED), len(phrases)
-    return pa.table(
-        {
-            "query": draw(phrases, count),
-            "timestamp": LOG_START + np.sort(chance.integers(LOG_DAYS * 86400, size=count)),
-            "client_id": pa.array(chance.integers(count // 10 + 10, size=count)).cast(pa.string()),
-        }
+def query_totals(phrases: pa.Table) -> pa.Table:
+    """Each phrase as a query that has passed the privacy floor, or a long one's first words."""
+    return _select(
+        phrases,
+        f"""SELECT {_QUERY} AS query, ceil(weight)::BIGINT + {PRIVACY_FLOOR} AS count, category
+            FROM phrases""",
     )
 
 
-def catalog(phrases: pa.Table) -> pa.Table:
-    """Each phrase as a product."""
+def searches(phrases: pa.Table) -> pa.Table:
+    """A search for every two phrases, drawn by weight. Half come from the phrase's own market."""
+    count = len(phrases) // 2
+    drawn = pa.table({"text": draw(phrases, count)})
+    return _select(
+        drawn,
+        f"""SELECT {_QUERY} AS query,
+                   DATE '2026-01-01' + (hash(number, 1) % {LOG_DAYS})::INT AS date,
+                   (hash(number, 2) % {count // 10 + 10})::VARCHAR AS client_id,
+                   {[*MARKETS]}[1 + (lot % {len(MARKETS)})::INT] AS country
+            FROM (SELECT *, if(number % 2 = 0, hash(text), hash(number)) AS lot FROM phrases)""",
+    )
+
+
+def catalog(phrases: pa.Table, every: int) -> pa.Table:
+    """One phrase in `every` as a product. One product in ten is sold out."""
+    return _select(
+        phrases,
+        f"""SELECT text AS name, 'Brand ' || hash(text) % 2000 AS brand, category,
+                   weight AS popularity, 'p' || number AS id,
+                   'https://shop.example/' || id AS url, url || '.jpg' AS image,
+                   (hash(number) % 200)::INT + 0.99 AS price, hash(id) % 10 > 0 AS in_stock
+            FROM phrases WHERE number % {every} = 0""",
+    )
+
+
+def _select(phrases: pa.Table, query: str) -> pa.Table:
+    """The query sees the table as `phrases`, with each row's `number`."""
     with duckdb.connect() as db:
-        db.register("phrases", phrases)
-        return db.sql(
-            """SELECT text AS name, 'Brand ' || hash(text) % 2000 AS brand, category,
-                      weight AS popularity, 'p' || row_number() OVER () AS id,
-                      'https://shop.example/' || id AS url, url || '.jpg' AS image
-               FROM phrases"""
-        ).to_arrow_table()
+        db.register("phrases", phrases.append_column("number", [np.arange(len(phrases))]))
+        return db.sql(query).to_arrow_table()
 
 
 def _made_of_words(

@@ -1,6 +1,7 @@
 """The same ten suggestions, asked for as the search box and as other engines' clients do."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 from urllib.parse import urlencode
 
 import orjson
@@ -16,34 +17,64 @@ ALGOLIA_TARGET = "/1/indexes/*/queries?" + urlencode(
         "x-algolia-application-id": "SHOP",
     }
 )
-ALGOLIA_PARAMS = urlencode(
-    {
-        "hitsPerPage": LIMIT,
-        "highlightPreTag": "__aa-highlight__",
-        "highlightPostTag": "__/aa-highlight__",
-    }
-)
+ALGOLIA_TAGS = {"highlightPreTag": "__aa-highlight__", "highlightPostTag": "__/aa-highlight__"}
 
 
-def box(texts: Sequence[str]) -> list[bytes]:
-    return visitors.requests(texts, f"&limit={LIMIT}&detail=true", visitors.as_browser)
+class Asked(NamedTuple):
+    """What a call asks for beside its text. Only Python and a plain call can do without detail."""
+
+    detail: bool = False
+    filters: tuple[str, ...] = ()
+    products: int = 0
+    market: str = ""
+
+    def lists(self) -> dict[str, int]:
+        """The rows that are wanted of each index, as the other protocols name it."""
+        ending = f"_{self.market}" if self.market else ""
+        sizes = {"suggestions": LIMIT, "products": self.products}
+        return {name + ending: size for name, size in sizes.items() if size}
+
+    def box_parameters(self) -> str:
+        optional = {"products": self.products, "market": self.market, "filter": self.filters}
+        given = {name: value for name, value in optional.items() if value}
+        return "&" + urlencode({"limit": LIMIT, "detail": "true", **given}, doseq=True)
 
 
-def algolia(texts: Sequence[str]) -> list[bytes]:
+NO_MORE = Asked()
+
+
+def box(texts: Sequence[str], asked: Asked = NO_MORE) -> list[bytes]:
+    return visitors.requests(texts, asked.box_parameters(), visitors.as_browser)
+
+
+def algolia(texts: Sequence[str], asked: Asked = NO_MORE) -> list[bytes]:
     """From autocomplete.js through client 4, whose encoded parameters cost more than client 5's."""
+    facets = [each[1:].replace(":", ":-") if each[0] == "-" else each for each in asked.filters]
+    filters = {"facetFilters": orjson.dumps(facets)} if facets else {}
+    searches = [
+        {"indexName": name, "params": urlencode({"hitsPerPage": size, **ALGOLIA_TAGS, **filters})}
+        for name, size in asked.lists().items()
+    ]
 
     def body(text: str) -> object:
-        return {"requests": [{"indexName": "suggestions", "query": text, "params": ALGOLIA_PARAMS}]}
+        return {"requests": [search | {"query": text} for search in searches]}
 
     return _posts(ALGOLIA_TARGET, "application/x-www-form-urlencoded", body, texts)
 
 
-def opensearch(texts: Sequence[str]) -> list[bytes]:
+def opensearch(texts: Sequence[str], asked: Asked = NO_MORE) -> list[bytes]:
+    """Nothing where its API has no such call: it asks one index, and a context cannot exclude."""
+    if asked.products or any(each[0] == "-" for each in asked.filters):
+        return []
+    [(index, size)] = asked.lists().items()
+    completion = {"field": "suggest", "size": size, "skip_duplicates": True, "fuzzy": True}
+    if asked.filters:
+        completion["contexts"] = dict(each.split(":") for each in asked.filters)
+
     def body(text: str) -> object:
-        completion = {"field": "suggest", "size": LIMIT, "skip_duplicates": True, "fuzzy": True}
         return {"suggest": {"found": {"prefix": text, "completion": completion}}}
 
-    return _posts("/suggestions/_search", "application/json", body, texts)
+    return _posts(f"/{index}/_search", "application/json", body, texts)
 
 
 def _posts(

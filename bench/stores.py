@@ -11,12 +11,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import msgpack
+import numpy as np
 import yaml
 
-from bench import inputs
+from bench import inputs, visitors
 from bench.corpus import Corpus
 from foretype.blocklist import Blocklist, Term
+from foretype.offers import IN_STOCK, OfferTable
 from foretype.snapshot.manifest import MANIFEST_NAME
+from foretype.snapshot.shard import product_hash
 from foretype.store import documents, open_store
 from foretype.store.documents import pack_overlay
 from foretype.store.state import new_name
@@ -28,7 +31,7 @@ from foretype_builder.live.overlays import packed
 BLOCKED, MANY_BLOCKED = 1_000, 100_000
 RULES_OF_EACH_KIND = 100
 TRENDS = 200
-CHANGED_PRODUCTS = 2_000
+CHANGED_PRODUCTS, NEW_PRICES = 2_000, 10_000
 
 
 class Documents:
@@ -49,12 +52,13 @@ class Documents:
     @cached_property
     def rules(self) -> dict[str, bytes]:
         plain = [text for text in self._searched if fold(text[:3])]
-        pinned, boosted, buried, some, others = (plain[n::5][:RULES_OF_EACH_KIND] for n in range(5))
+        pinned, boosted, buried = (plain[n::5][:RULES_OF_EACH_KIND] for n in range(3))
+        words = visitors.synonyms(self._corpus.wanted)
         rules = {
             "pin": {text[:3].strip(): text for text in pinned},
             "boost": dict.fromkeys(boosted, 3),
             "bury": buried,
-            "synonyms": [[*pair] for pair in zip(some, others, strict=False)],
+            "synonyms": [[*pair] for pair in zip(words[::2], words[1::2], strict=False)],
         }
         return {documents.RULES: yaml.safe_dump(rules).encode()}
 
@@ -64,22 +68,38 @@ class Documents:
         weight = self._corpus.phrases["weight"].to_numpy().max() / 100
         rising = [_ending_in(" sale", text) for text in self._searched[first : first + TRENDS]]
         snapshot = _snapshot(rising, weight, "query", "trends")
-        return {documents.TRENDS: pack_overlay(snapshot=snapshot, expires=time.time() + 3600)}
+        overlay = pack_overlay(snapshot=snapshot, expires=time.time() + 3600, worker={})
+        return {documents.TRENDS: overlay}
 
     @cached_property
     def changes(self) -> dict[str, bytes]:
         """Renamed and deleted products, but no more than one phrase in twenty of each."""
         old = self._searched[-min(CHANGED_PRODUCTS, len(self._searched) // 20 + 1) :]
         added = _snapshot([_ending_in(" new", text) for text in old], 1, "product", "catalog")
-        ids = [
-            f"p{number}" for number in range(1, self._corpus.size, self._corpus.size // len(old))
-        ]
+        ids = self._product_ids(CHANGED_PRODUCTS, first=0)
         overlay = {"added": added, "removed_ids": ids, "removed_texts": old}
         return {documents.CHANGES: pack_overlay(**overlay, worker=msgpack.packb({}))}
 
     @cached_property
+    def prices(self) -> dict[str, bytes]:
+        ids = np.sort(np.array([*map(product_hash, self._product_ids(NEW_PRICES, 1))], np.uint64))
+        row = msgpack.packb([{"price": 9.99, "in_stock": True}])
+        starts, ones = np.arange(len(ids) + 1) * len(row), np.ones(len(ids), np.int64)
+        table = OfferTable(1, ids, ones, ones * IN_STOCK, starts, row * len(ids))
+        return {documents.OFFERS: pack_overlay(**table.pack())}
+
+    @cached_property
+    def overlays(self) -> dict[str, bytes]:
+        return self.trends() | self.changes | self.prices
+
+    @cached_property
     def everything(self) -> dict[str, bytes]:
-        return self.blocklist | self.rules | self.trends() | self.changes
+        return self.blocklist | self.rules | self.overlays
+
+    def _product_ids(self, most: int, first: int) -> list[str]:
+        """Of every twentieth product in a shop's catalogue."""
+        every = inputs.PHRASES_A_PRODUCT
+        return [f"p{n}" for n in range(first * every, self._corpus.size, 20 * every)[:most]]
 
     def _blocklist(self, most: int) -> dict[str, bytes]:
         """At most one phrase in twenty, and none so short that it is a common word."""

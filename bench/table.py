@@ -3,8 +3,7 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
-from bench import inputs, protocols, visitors
-from bench.corpus import Corpus
+from bench import protocols, visitors
 from bench.costliest import costliest
 from bench.load import Result
 from bench.programs import NO_CACHE
@@ -66,7 +65,7 @@ def _build_time(run: Targets) -> Figures:
 
 
 def _tenfold(run: Targets) -> Figures:
-    build = run.source.corpus("tenfold").build(again=True)
+    build = run.source.corpus(10 * run.source.full.size).build(again=True)
     return {"ours": build.peak_memory} | vars(build)
 
 
@@ -76,8 +75,7 @@ def _box(run: Targets, *options: str) -> Figures:
 
 def _costliest(run: Targets) -> Figures:
     count = min(LONG_TITLES, run.source.full.size)
-    titles = Corpus(run.source.folder / "titles", lambda: inputs.vietnamese_titles(count))
-    corpora = run.source.full, titles
+    corpora = run.source.full, run.source.corpus(count, "vietnamese")
     seconds, text = max(costliest(Index.open(each.store), each.wanted) for each in corpora)
     return {"ours": seconds, "text": text}
 

@@ -1,22 +1,28 @@
 """What the visitors of a benchmark type, and the requests that carry it."""
 
 import random
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from itertools import islice
+from itertools import islice, pairwise
 from string import ascii_lowercase
 from urllib.parse import quote
 
 import numpy as np
 import pyarrow as pa
+from pypinyin import lazy_pinyin
 
 from foretype.errors import ForetypeError
+from foretype.text.characters import HAN
+from foretype.text.keyboards import retyped
 from foretype_node.query import PATH
 
 PREFIXES = 100_000
 SEED = 1
 COMMON_WORDS = 30
+SYNONYMS = 200
+TWO_WORDS = r"([a-z]{4,}) ([a-z]{4,})"
 # One more than corrections start at, for each letter that a slip may lose.
 SHORTEST_BY_SLIPS = {1: 5, 2: 11}
 ORIGIN = "https://shop.example"
@@ -99,6 +105,44 @@ def common_words(wanted: Sequence[str]) -> list[str]:
     counts = Counter(word for text in wanted for word in words_of(text.lower()))
     common = [word for word, _ in counts.most_common(COMMON_WORDS)]
     return [" ".join(chance.choices(common, k=chance.randint(2, 4))) for _ in wanted]
+
+
+def unseen(wanted: Sequence[str]) -> list[str]:
+    """A word of one phrase before the start of another, which only a completion can finish."""
+    phrases = [text for text in wanted if " " in text.strip()]
+    starts = pairwise(prefixes(phrases))
+    return [f"{one.split()[0]} {other}" for one, other in starts if one.strip()]
+
+
+def synonyms(wanted: Sequence[str]) -> list[str]:
+    """The words that the rules make synonyms of each other, two by two."""
+    words = (word for text in wanted for word in words_of(text.lower()) if len(word) > 3)
+    return [*dict.fromkeys(filter(str.isalpha, words))][:SYNONYMS]
+
+
+def _rewritten(pattern: str, template: str) -> Callable[[Sequence[str]], list[str]]:
+    """Types the phrases that fit the pattern, in lower case, as the template says."""
+    match = re.compile(pattern).fullmatch
+    return lambda wanted: [
+        found.expand(template) for text in wanted if (found := match(text.lower()))
+    ]
+
+
+other_endings = _rewritten(TWO_WORDS + "(?<!s)", r"\1 \2s ")
+joined = _rewritten(TWO_WORDS, r"\1\2")
+split_codes = _rewritten(r"(.*[a-z])(\d{2,}).*", r"\1 \2")
+mistyped_and_moved = _rewritten(r"([a-z]{4,}) (\w\w)\w(\w{3,})", r"\2\3 \1")
+extra_words = _rewritten(TWO_WORDS, r"\1 xqzvw \2")
+
+
+def in_latin_keys(wanted: Sequence[str]) -> list[str]:
+    russian = filter(re.compile("[а-я ]{4,}").fullmatch, map(str.lower, wanted))
+    return [keys for text in russian for keys in retyped(text, [])[:1]]
+
+
+def in_pinyin(wanted: Sequence[str]) -> list[str]:
+    chinese = filter(re.compile(f"[{HAN}]{{2,}}").fullmatch, wanted)
+    return ["".join(lazy_pinyin(text)) for text in chinese]
 
 
 def nonsense(wanted: Sequence[str]) -> list[str]:

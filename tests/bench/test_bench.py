@@ -2,9 +2,8 @@
 
 import pytest
 
-from bench import inputs, table, wide
+from bench import inputs, shop, table
 from bench.corpus import Source
-from bench.features import FEATURES
 from bench.peers.peer import Peer
 from bench.programs import program
 from bench.results import Key, Results, read
@@ -63,15 +62,23 @@ def test_verdicts(row, figures, verdict):
     assert table.ROWS[row].cells(figures)[-1] == verdict
 
 
-def test_each_feature_runs_in_the_library_and_the_mounted_app(source, tmp_path, monkeypatch):
-    monkeypatch.setattr(wide, "TEXTS", 200)
+@pytest.mark.slow
+def test_each_feature_runs_on_a_shop_in_python_and_the_mounted_app(source, tmp_path, monkeypatch):
+    monkeypatch.setattr(shop, "TEXTS", 200)
+    monkeypatch.setattr(shop, "FEWEST_TEXTS", 1)
     results = Results(tmp_path / "results.json")
-    wide.measure(source.full, ["index", "asgi"], 0.001, results)
+    shop.measure(source.shop(192), ["python", "mounted"], 0.001, results)
 
     assert results.failures == 0
-    for feature in FEATURES:
-        assert (Key("asgi", "full", feature.title) in results.measured) != bool(feature.products)
-    assert "| Two typos |" in wide.render(results.measured)
+    for section in "python", "mounted":
+        timed = {key.row for key in results.measured if key.section == section}
+        assert {"A plain call", "A synonym", "Two typos", "Four products beside"} <= timed
+        assert "Pinyin" not in timed
+    assert results.measured[Key("python", "192", "Everything on")]["answered"] > 0.5
+    assert "| Two typos |" in shop.render(results.measured)
+    manifest = Index.open(source.shop(192).store).snapshot.manifest
+    assert manifest.markets
+    assert manifest.completions
 
 
 def test_documents_change_a_scratch_store_and_not_the_kept_one(source):
@@ -95,8 +102,8 @@ def test_a_peer_with_wrong_answers_is_not_timed(source):
         Parrot(source, 1).in_process(lambda text: ["hello"])
 
 
-def test_tenfold_keeps_the_phrases_and_adds_nine_for_each():
+def test_ten_times_the_size_keeps_the_phrases_and_adds_nine_for_each():
     phrases = inputs.table_of((f"head{number} tail{number}", 1) for number in range(1000))
-    texts = inputs.tenfold(phrases)["text"].to_pylist()
+    texts = inputs.resized(phrases, 10_000)["text"].to_pylist()
     assert len({*texts}) == len(texts) == 10_000
     assert {*phrases["text"].to_pylist()} <= {*texts}

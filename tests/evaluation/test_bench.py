@@ -1,9 +1,6 @@
 from click.testing import CliRunner
 
-from bench import matching
 from bench.quality import command
-from foretype_builder.build import build
-from foretype_builder.settings import Settings
 from tests.support.stores import publish
 
 
@@ -18,12 +15,3 @@ def test_slips_count_only_where_nothing_matches_exactly(tmp_path):
     assert (by_weight[0], by_weight[2]) == ("50", "100.0%")
     assert (one_edit, two_edits) == (["2", "1", "100.0%"], ["1", "1", "100.0%"])
     assert more == ["0", "0", "-"]
-
-
-def test_each_way_of_matching_that_a_store_has_texts_for_is_timed(tmp_path):
-    (tmp_path / "log.csv").write_text("query,count\nleather jacket,90\nsofa,9\ncouch,9\n")
-    build(Settings(queries=[tmp_path / "log.csv"]), tmp_path / "store")
-    words = [str(tmp_path / "store"), "--count", "5"]
-    output = CliRunner().invoke(matching.command, words, catch_exceptions=False).output
-    assert all(title in output for title in ("Two words joined", "A synonym", "Completions"))
-    assert "Pinyin" not in output
