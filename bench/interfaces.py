@@ -56,14 +56,13 @@ def _call_on(index: Index, asked: Asked) -> Callable[[str], object]:
 
 @contextmanager
 def command_line(store: Path, seconds: float) -> Iterator[Timer]:
-    """One run for each feature, as nearly all of its time is in starting. It has no products."""
+    """One run for each feature, as nearly all of its time is in starting."""
 
     def timer(feature: Feature, texts: Sequence[str]) -> Figures:
         asked = feature.asked
-        if asked.products:
-            return {}
         options = [f"--store={store}", *(f"--filter={each}" for each in asked.filters)]
         options += ["--explain"] * asked.detail + [f"--market={asked.market}"] * bool(asked.market)
+        options += ["--products", f"--limit={asked.products}"] * bool(asked.products)
         started = perf_counter()
         programs.output_of(
             programs.pinned(SERVER_CORE, FORETYPE, "suggest", *options, "--", texts[0])
