@@ -126,7 +126,7 @@ def shop_command(
 @main.command("peers")
 @phrases_argument
 @click.option("--only", multiple=True, type=click.Choice([*comparison.PEERS]), help="Repeatable.")
-@seconds_option
+@click.option("--seconds", type=click.IntRange(0), default=10, help="For a load. 0 only builds.")
 @work_option
 def peers_command(
     phrases: Path | None, only: tuple[str, ...], seconds: int, work: Path | None

@@ -7,7 +7,7 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from bench.comparison import in_order
+from bench.comparison import SAME_BUILD, in_order
 from bench.peers.ours import Foretype, Nginx, UncachedForetype
 from bench.results import Measured, amount
 from foretype.errors import ForetypeError
@@ -38,7 +38,7 @@ def draw(measured: Measured, machine: str, path: Path) -> None:
         ):
             values = {peer: found[part][name] for peer, found in peers.items() if part in found}
             if part == "build":
-                values.pop(UncachedForetype.name, None)
+                values = {peer: value for peer, value in values.items() if peer not in SAME_BUILD}
             _bars(
                 axes,
                 dict(sorted(values.items(), key=lambda bar: bar[1], reverse=unit == "/s")),

@@ -15,7 +15,8 @@ from bench.programs import SERVER_CORE, Server, free_address, pinned, running
 from foretype.cluster import Address
 from foretype_node.query import PATH
 
-Lookup = Callable[[str], Awaitable[list[str]]]
+Lookup = Callable[[str, str | None], Awaitable[list[str]]]
+"""Takes the text and a category."""
 
 
 @contextmanager
@@ -36,8 +37,8 @@ def serve(connect: Callable[[Address], AbstractAsyncContextManager[Lookup]]) -> 
             yield {"lookup": lookup}
 
     async def autocomplete(request: Request) -> Response:
-        text = request.query_params["q"]
-        answer = {"query": text, "suggestions": await request.state.lookup(text)}
+        text, category = request.query_params["q"], request.query_params.get("category")
+        answer = {"query": text, "suggestions": await request.state.lookup(text, category)}
         return Response(orjson.dumps(answer), media_type="application/json")
 
     app = Starlette(routes=[Route(PATH, autocomplete)], lifespan=lifespan)

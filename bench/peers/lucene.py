@@ -24,8 +24,9 @@ class Lucene(Peer):
 
     def measure(self) -> Figures:
         typed = self.corpus.prefixes
-        answers = self._run([SERVER_CORE], _lines(typed[:CHECKED]), "answer", LIMIT).split("\n")
-        found = dict(zip(typed[:CHECKED], answers, strict=False))
+        asked = typed[:CHECKED] + [text for each in self.trials.values() for _, text in each]
+        answers = self._run([SERVER_CORE], _lines(asked), "answer", LIMIT).split("\n")
+        found = dict(zip(asked, answers, strict=False))
         checked = self.check(lambda text: found[text].split("\t")[1:])
         timing = self._run([SERVER_CORE], _lines(typed), "time", LIMIT, self.seconds)
         return checked | {"calls": json.loads(timing)}

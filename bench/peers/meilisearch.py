@@ -29,19 +29,21 @@ INDEXING_SECONDS = 3600
 
 class Meilisearch(Peer):
     name = "Meilisearch"
+    corrects = filters = True
 
     def version(self) -> str:
         return version_of("meilisearch")
 
     def _build(self) -> Build:
         """Settings go first and the phrases in one batch, so that nothing is indexed twice."""
-        rows = self.ranked.select(["text", "score"]).to_pylist()
+        rows = self.ranked.select(["text", "category", "score"]).to_pylist()
         body = orjson.dumps([row | {"id": row["score"]} for row in rows])
         with self._running(TWO_CORES) as server, client_of(server) as client:
             _finish(client, client.post("/indexes", json={"uid": "phrases", "primaryKey": "id"}))
             settings = {
                 "searchableAttributes": ["text"],
                 "displayedAttributes": ["text"],
+                "filterableAttributes": ["category"],
                 "rankingRules": [
                     *client.get(f"{INDEX}/settings/ranking-rules").json(),
                     "score:desc",
@@ -75,5 +77,6 @@ def _finish(client: httpx.Client, accepted: httpx.Response) -> None:
         raise ForetypeError(f"Meilisearch: {error['message']}")
 
 
-def _request(text: str) -> bytes:
-    return visitors.request(f"GET {INDEX}/search?{visitors.query_string(text)}&limit={LIMIT}")
+def _request(text: str, category: str | None) -> bytes:
+    line = f"GET {INDEX}/search?{visitors.query_string(text)}&limit={LIMIT}"
+    return visitors.request(f"{line}&filter=category%3D{category}" if category else line)

@@ -1,10 +1,11 @@
-"""OpenSearch's completion suggester: one shard, merged into one segment, prefixes alone."""
+"""OpenSearch's completion suggester: one shard, merged into one segment."""
 
 import os
 import shutil
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import cycle, starmap
 from pathlib import Path
 from time import perf_counter
 from typing import Any
@@ -15,7 +16,7 @@ import pyarrow as pa
 from bench import visitors
 from bench.builds import Build
 from bench.load import full_load
-from bench.peers.peer import LIMIT, Peer, client_of, unprivileged, version_of_jar
+from bench.peers.peer import CATEGORY, LIMIT, Peer, client_of, unprivileged, version_of_jar
 from bench.programs import (
     SERVER_CORE,
     TWO_CORES,
@@ -32,7 +33,8 @@ from foretype.text.spelling import MAX_LENGTH
 
 HEAP = "4g"
 BULK_ROWS = 100_000
-WARM_UP_SECONDS = 45
+WARM_UP_SECONDS = 30
+FIELD = {"type": "completion", "analyzer": "typed", "max_input_length": MAX_LENGTH}
 INDEX = {
     "settings": {
         "number_of_shards": 1,
@@ -46,7 +48,9 @@ INDEX = {
     },
     "mappings": {
         "properties": {
-            "phrase": {"type": "completion", "analyzer": "typed", "max_input_length": MAX_LENGTH}
+            "phrase": FIELD,
+            # A field with contexts cannot be asked without one.
+            "in_category": FIELD | {"contexts": [{"name": "category", "type": "category"}]},
         }
     },
 }
@@ -64,6 +68,11 @@ def java() -> Path:
 
 class OpenSearch(Peer):
     name = "OpenSearch completion"
+    filters = True
+
+    @property
+    def folder(self) -> Path:
+        return self.corpus.folder / "opensearch"
 
     def version(self) -> str:
         return version_of_jar(home() / "lib", "opensearch-core")
@@ -95,9 +104,23 @@ class OpenSearch(Peer):
     def measure(self) -> Figures:
         """It is sized for one core, but has two until the JIT compiler has done its work."""
         with self._running(1) as server:
-            full_load(server.address, [*map(_request, self.corpus.prefixes[::-1])], WARM_UP_SECONDS)
+            mixed = zip(self.corpus.prefixes[::-1], cycle([None, None, CATEGORY]))
+            full_load(server.address, [*starmap(self._request, mixed)], WARM_UP_SECONDS)
             output_of([program("taskset"), "--all-tasks", "-pc", str(SERVER_CORE), str(server.pid)])
-            return self.over_http(server.address, _request, _texts)
+            return self.over_http(server.address, self._request, _texts)
+
+    def _request(self, text: str, category: str | None) -> bytes:
+        """Asks for the texts alone, which spares it reading the documents."""
+        completion: dict[str, object] = {"field": "phrase", "size": LIMIT}
+        if category:
+            completion |= {"field": "in_category", "contexts": {"category": [category]}}
+        if self.corrects:
+            completion["fuzzy"] = {"unicode_aware": True}
+        suggester = {"prefix": text, "completion": completion}
+        body = orjson.dumps({"_source": False, "suggest": {"found": suggester}})
+        headers = "Content-Type: application/json", f"Content-Length: {len(body)}"
+        line = "POST /phrases/_search?filter_path=suggest.found.options.text"
+        return visitors.request(line, headers, body)
 
     @contextmanager
     def _running(self, cores: int) -> Iterator[Server]:
@@ -125,25 +148,24 @@ class OpenSearch(Peer):
             yield server
 
 
+class FuzzyOpenSearch(OpenSearch):
+    """The same index, with every call fuzzy: a client cannot know which text has a typo."""
+
+    name = "OpenSearch completion, fuzzy"
+    corrects = True
+
+
 def _is_green(server: Server) -> bool:
     return server.answers("/_cluster/health?wait_for_status=green&timeout=1s")
 
 
 def _bulk(rows: pa.RecordBatch) -> bytes:
-    return b"".join(
-        b'{"index":{}}\n%b\n'
-        % orjson.dumps({"phrase": {"input": row["text"], "weight": row["score"]}})
-        for row in rows.to_pylist()
-    )
-
-
-def _request(text: str) -> bytes:
-    """Asks for the texts alone, which spares it reading the documents."""
-    suggester = {"prefix": text, "completion": {"field": "phrase", "size": LIMIT}}
-    body = orjson.dumps({"_source": False, "suggest": {"found": suggester}})
-    headers = "Content-Type: application/json", f"Content-Length: {len(body)}"
-    line = "POST /phrases/_search?filter_path=suggest.found.options.text"
-    return visitors.request(line, headers, body)
+    lines = []
+    for row in rows.to_pylist():
+        phrase = {"input": row["text"], "weight": row["score"]}
+        in_category = phrase | {"contexts": {"category": [row["category"]]}}
+        lines += [b'{"index":{}}', orjson.dumps({"phrase": phrase, "in_category": in_category})]
+    return b"\n".join([*lines, b""])
 
 
 def _texts(reply: Any) -> list[str]:

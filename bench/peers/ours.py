@@ -1,5 +1,6 @@
 """Foretype, and nginx as the ceiling, put through the same steps as the peers."""
 
+from collections.abc import Sequence
 from importlib.metadata import version
 
 from bench import programs, protocols
@@ -15,40 +16,40 @@ from foretype.index import Index
 
 class Foretype(Peer):
     name = "Foretype"
+    corrects = filters = True
+    options: tuple[str, ...] = ()
 
     def version(self) -> str:
         return version("foretype")
 
     def build(self, *, again: bool = False) -> Build:
-        return self.source.build(again=again)
+        return self.corpus.build(again=again)
 
     def measure(self) -> Figures:
         with (
-            scratch_copy(self.source.store) as store,
-            programs.node(store.path, ALLOW_ORIGIN) as node,
+            scratch_copy(self.corpus.store) as store,
+            programs.node(store.path, ALLOW_ORIGIN, *self.options) as node,
         ):
-            warm(node.address, protocols.box(self.corpus.prefixes))
-            return self.as_the_box(node.address)
+            return self.over_http(
+                node.address, _request, lambda reply: [row["text"] for row in reply["suggestions"]]
+            )
 
-    def as_the_box(self, address: Address) -> Figures:
-        """With highlights and a browser's headers, which the other engines are spared."""
-        return self.over_http(
-            address,
-            lambda text: protocols.box([text])[0],
-            lambda reply: [row["text"] for row in reply["suggestions"]],
-        )
+    def warm_up(self, address: Address, requests: Sequence[bytes]) -> None:
+        warm(address, requests[:1000] if NO_CACHE in self.options else requests)
 
 
 class UncachedForetype(Foretype):
     name = "Foretype, no cache"
+    options = (NO_CACHE,)
 
     def measure(self) -> Figures:
-        with (
-            scratch_copy(self.source.store) as store,
-            programs.node(store.path, ALLOW_ORIGIN, NO_CACHE) as node,
-        ):
-            served = self.as_the_box(node.address)
-        return served | self.in_process(Index.open(self.source.store).suggest)
+        return super().measure() | self.in_process(Index.open(self.corpus.store).suggest)
+
+
+def _request(text: str, category: str | None) -> bytes:
+    """The box's call, with highlights and a browser's headers, which the peers are spared."""
+    filters = (f"category:{category}",) if category else ()
+    return protocols.box([text], protocols.Asked(filters=filters))[0]
 
 
 class Nginx(Peer):

@@ -38,13 +38,14 @@ SETTINGS = (
     "unix_socket_directories=",
 )
 # What LIKE 'prefix%' becomes. Written out, it needs no new plan for each prefix.
-QUERY = (
-    f"SELECT text FROM phrases WHERE key ~>=~ %s AND key ~<~ %s ORDER BY score DESC LIMIT {LIMIT}"
-)
+RANGE = "SELECT text FROM phrases WHERE key ~>=~ %s AND key ~<~ %s"
+QUERY = f"{RANGE} ORDER BY score DESC LIMIT {LIMIT}"
+FILTERED = f"{RANGE} AND category = %s ORDER BY score DESC LIMIT {LIMIT}"
 
 
 class PostgreSQL(Peer):
     name = "PostgreSQL"
+    filters = True
 
     def version(self) -> str:
         return version_of(program("postgres", *DEBIAN))
@@ -56,10 +57,12 @@ class PostgreSQL(Peer):
         pyarrow.csv.write_csv(self.ranked, rows)
         with self._running(TWO_CORES) as server, _connection(server.address) as db:
             started = perf_counter()
-            db.execute("CREATE TABLE phrases (text text, key text, score integer)")
+            db.execute("CREATE TABLE phrases (text text, category text, key text, score integer)")
             with db.cursor().copy("COPY phrases FROM STDIN (FORMAT csv, HEADER)") as copy:
                 copy.write(rows.getbuffer())
-            db.execute("CREATE INDEX ON phrases (key text_pattern_ops) INCLUDE (score, text)")
+            db.execute(
+                "CREATE INDEX ON phrases (key text_pattern_ops) INCLUDE (score, text, category)"
+            )
             db.execute("VACUUM ANALYZE phrases")  # lets a query read the index alone
             seconds = perf_counter() - started
             [(size,)] = db.execute("SELECT pg_total_relation_size('phrases')")
@@ -103,9 +106,12 @@ def _range(text: str) -> tuple[str, str]:
 
 @asynccontextmanager
 async def _connect(address: Address) -> AsyncIterator[Lookup]:
-    async def lookup(text: str) -> list[str]:
+    async def lookup(text: str, category: str | None) -> list[str]:
         async with pool.connection() as db:
-            rows = await db.execute(QUERY, _range(text))
+            if category:
+                rows = await db.execute(FILTERED, (*_range(text), category))
+            else:
+                rows = await db.execute(QUERY, _range(text))
             return [found for (found,) in await rows.fetchall()]
 
     async with AsyncConnectionPool(

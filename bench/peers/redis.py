@@ -104,7 +104,7 @@ def _narrowed(text: str, found: list[str]) -> list[str]:
 
 @asynccontextmanager
 async def _connect(address: Address) -> AsyncIterator[Lookup]:
-    async def lookup(text: str) -> list[str]:
+    async def lookup(text: str, category: str | None) -> list[str]:
         return _narrowed(text, await _ask(client, text))
 
     host, port = address
