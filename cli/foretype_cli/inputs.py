@@ -87,9 +87,16 @@ OPTIONS = [
         "--live-status", "live_statuses", "VALUE", "Another product status that means on sale."
     ),
     option(
-        "--encoding", default=Settings.encoding, callback=_check_encoding, help="Of text files."
+        "--encoding",
+        default=Settings.encoding,
+        callback=_check_encoding,
+        help="The encoding of text files.",
     ),
-    option("--decimal", type=click.Choice(["point", "comma"]), help="How to read 1.200."),
+    option(
+        "--decimal",
+        type=click.Choice(["point", "comma"]),
+        help="Which sign starts the decimals, as in 1.200 or 1,200.",
+    ),
     option(
         "--date-format",
         callback=_check_dates,
@@ -115,7 +122,10 @@ OPTIONS = [
         help="The privacy floor: searches that a query needs, from different clients if known.",
     ),
     _repeatable(
-        "--language", "languages", "NAME", "Match its word forms, and drop its offensive words."
+        "--language",
+        "languages",
+        "NAME",
+        "A language of the site, for word forms and offensive words.",
     ),
     option(
         "--policy",

@@ -41,7 +41,7 @@ class Session:
 
 
 class Sessions:
-    """They are in memory alone, so a restart, as for a new password, signs everybody out."""
+    """Who is signed in. It is in memory alone, so a restart signs everybody out."""
 
     def __init__(self, password: str) -> None:
         self._password = password.encode(errors="surrogateescape")
@@ -53,7 +53,7 @@ class Sessions:
         return session if session and session.expires > time.time() else None
 
     def seconds_to_wait(self, address: str) -> int:
-        """Before the next try. Until then not even the right password is looked at."""
+        """Returns the wait before the next try. Until then even the right password is refused."""
         now, failures = time.monotonic(), self._failures
         while failures and failures[0][0] <= now - FAILURE_SECONDS:
             failures.popleft()
@@ -79,7 +79,7 @@ class Sessions:
 
 
 class Guard:
-    """It stands before the router, so no route can be added that lacks it."""
+    """Checks each request's session, origin and size. It is before the router, so none escapes."""
 
     def __init__(self, app: ASGIApp, sessions: Sessions) -> None:
         self._app, self._sessions = app, sessions
@@ -107,10 +107,11 @@ class Guard:
             return PlainTextResponse("Only the console's own pages may send this.", 403)
         if not is_known:
             return PlainTextResponse("Sign in again in another tab, then reload this one.", 401)
-        length, longest = headers.get("content-length", ""), LONGEST_BODY
+        length = headers.get("content-length", "")
+        longest = LONGEST_BODY if session else LONGEST_LOGIN
         if not length.isdecimal() or "transfer-encoding" in headers:
             return PlainTextResponse("A form must state its length.", 411)
-        if int(length) > (longest := longest if session else LONGEST_LOGIN):
+        if int(length) > longest:
             return PlainTextResponse(f"A form has at most {longest >> 10:,} KiB.", 413)
         return None
 

@@ -45,13 +45,13 @@ async def _lifespan(app: Starlette) -> AsyncIterator[None]:
 
 async def _keep_warm(console: Console) -> None:
     """Opens a new version, and reads a changed list, before an editor has to wait for that."""
-
     warmed: Index | None = None
 
     def warm() -> None:
         nonlocal warmed
         contents = console.view.contents()
-        index, _, _ = console.view.index(contents), contents.keyed_lines, contents.entries
+        index = console.view.index(contents)
+        _ = contents.keyed_lines, contents.entries  # reading them fills their caches
         is_new_version = warmed is None or index.version != warmed.version
         if is_new_version:
             search.verdict_on("no such phrase", index, contents, "")  # loads the lists of words

@@ -94,7 +94,7 @@ class StoreView:
 
 
 class _Version:
-    """It has a lock of its own, so that opening one version holds up no page about another."""
+    """One version, opened on first use. Its own lock keeps it from holding up pages on others."""
 
     def __init__(self, store: Store, name: str) -> None:
         self._store, self._name = store, name
@@ -140,7 +140,11 @@ class Latest[Result]:
 
 def plain_key(text: str) -> str:
     """What to search in, so that case, accents and punctuation do not matter."""
-    return ACCENT.sub("", fold_each([text])[0])
+    return _plain_keys([text])[0]
+
+
+def _plain_keys(texts: list[str]) -> list[str]:
+    return [ACCENT.sub("", key) for key in fold_each(texts)]
 
 
 @lru_cache(1)
@@ -175,5 +179,4 @@ class SortedLines:
 
 def _keyed(blocklist: Blocklist) -> list[tuple[str, Line]]:
     lines = lines_of(blocklist)
-    keys = (ACCENT.sub("", key) for key in fold_each([line.text for line in lines]))
-    return [*zip(keys, lines, strict=True)]
+    return [*zip(_plain_keys([line.text for line in lines]), lines, strict=True)]

@@ -148,7 +148,7 @@ def _echo_lines(verb: str, lines: list[Line]) -> None:
 
 
 def _echo_hidden(store: Store, lines: list[Line], dry_run: bool) -> None:
-    """Comes after the change, so that neither a download nor a damaged version holds that up."""
+    """Prints what the lines hide. Call it after the change, which no download should hold up."""
     try:
         snapshot = store.snapshot(store.live())
     except ForetypeError as error:

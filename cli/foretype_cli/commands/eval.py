@@ -111,7 +111,7 @@ def echo_report(report: Report, html: Path | None) -> None:
 
 
 def _stored(location: str, version: str | None) -> dict[str, Engine]:
-    """Today's trends say nothing about the days that are replayed."""
+    """A stored version as an engine, without today's trends, which the replayed days lacked."""
     store = open_store(location)
     version = version or store.live()
     require(store, store.existing_state(), version)

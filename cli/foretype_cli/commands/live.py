@@ -36,7 +36,7 @@ def _seconds(context: click.Context, parameter: click.Parameter, text: str | Non
 @click.command("live", short_help="Take search events and catalogue changes.")
 @store_option
 @option("--host", default="127.0.0.1", help="The address to listen on.")
-@option("--port", type=click.IntRange(0, 65535), default=8001)
+@option("--port", type=click.IntRange(0, 65535), default=8001, help="0 picks a free one.")
 @option(
     "--retention-days",
     type=click.IntRange(1),
@@ -48,7 +48,13 @@ def _seconds(context: click.Context, parameter: click.Parameter, text: str | Non
     default=Options.trend_clients,
     help="Different clients that a trend needs within the window. Never below --min-searches.",
 )
-@option("--trend-window", default="10m", callback=_seconds, metavar="TIME", help="For counting.")
+@option(
+    "--trend-window",
+    default="10m",
+    callback=_seconds,
+    metavar="TIME",
+    help="How far back searches count towards a trend.",
+)
 @option("--kafka", metavar="HOST:PORT,...", help="The brokers to start from.")
 @option("--search-topic", metavar="TOPIC", help="Events as JSON, or bare queries.")
 @option("--product-topic", metavar="TOPIC", help="Products as JSON, keyed by id.")
@@ -57,7 +63,13 @@ def _seconds(context: click.Context, parameter: click.Parameter, text: str | Non
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="A file of librdkafka settings, one NAME=VALUE a line: the place for passwords.",
 )
-@option("--kafka-option", multiple=True, type=OnePerLine(), metavar="NAME=VALUE", help="One more.")
+@option(
+    "--kafka-option",
+    multiple=True,
+    type=OnePerLine(),
+    metavar="NAME=VALUE",
+    help="One more librdkafka setting. Repeatable.",
+)
 @option(
     "--rebuild-every",
     callback=_seconds,

@@ -17,7 +17,12 @@ SECONDS = click.FloatRange(0, min_open=True)
 @store_option
 @option("--host", default=Settings.host, help="The address to listen on.")
 @option("--port", type=click.IntRange(0, 65535), default=Settings.port, help="0 picks a free one.")
-@option("--workers", type=click.IntRange(1), default=Settings.workers, help="One for each core.")
+@option(
+    "--workers",
+    type=click.IntRange(1),
+    default=Settings.workers,
+    help="Processes. Start one for each core.",
+)
 @option(
     "--cache-mb",
     type=click.FloatRange(0, 2**20),
@@ -83,7 +88,7 @@ SECONDS = click.FloatRange(0, min_open=True)
     "--log-format",
     type=click.Choice(["text", "json"]),
     default=Settings.log_format,
-    help="Of the lines on standard error.",
+    help="The format of the log on standard error.",
 )
 @option("--log-requests", is_flag=True, help="Log every call, with what was typed. Much slower.")
 def command(shards: Path | None, **chosen: Any) -> None:

@@ -54,7 +54,7 @@ def command(store: str | None, nodes: tuple[str, ...], shards: Path | None) -> N
 def _echo_nodes(
     nodes: list[NodeStatus], shard_of: dict[str, int | None], live: str | None
 ) -> list[str]:
-    """Without the store's word, a node lags if another has a newer version."""
+    """Prints the table, and returns the faults. With no `live`, the newest version is expected."""
     expected = live or max((version for node in nodes for version in node.versions), default=None)
     rows, faults = [["NODE", "SHARD", "STATE", *COLUMNS]], []
     for node in nodes:

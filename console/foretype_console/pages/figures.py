@@ -40,7 +40,7 @@ def figures_page(visit: Visit) -> Response:
 
 
 def latest_figures(console: Console) -> tuple[Figures | None, bool]:
-    """Also returns whether they are being counted."""
+    """Returns the last figures, and whether newer ones are being counted."""
     live = console.store.live_manifest()
     floor = max(console.settings.min_searches, Safeguards.read(live).min_searches if live else 0)
     basis = console.counter.parts(), time.time() // DAY_SECONDS

@@ -35,7 +35,7 @@ def _heading(store: Store, record_id: str) -> Record:
 
 @lru_cache(1000)
 def _without_data(store: Store, record_id: str) -> Record:
-    """A record never changes, and what it takes to undo one can be a whole list."""
+    """The record without its data for undoing, which can be a whole list and too much to cache."""
     record = read_record(store, record_id)
     return replace(record, undo=None if record.undo is None else {})
 

@@ -13,7 +13,7 @@ def form(visit: Visit) -> Response:
 
 
 async def sign_in(request: Request) -> Response:
-    """On the event loop, so that tries sent at once are counted one after another."""
+    """Checks the password on the event loop, so that tries sent at once are counted in turn."""
     visit = await visit_of(request)
     sessions, address = visit.console.sessions, request.client.host if request.client else ""
     if seconds := sessions.seconds_to_wait(address):

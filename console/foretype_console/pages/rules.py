@@ -233,7 +233,7 @@ def _effect(visit: Visit, entry: Entry) -> Difference:
 
 
 def _keystrokes(entry: Entry) -> list[str]:
-    """What to type to see the entry at work. For a tag, none says: the popular prefixes."""
+    """What to type to see the entry at work. An empty list stands for the popular prefixes."""
     if entry.section in ("empty", "boost_all"):
         return [""] if entry.section == "empty" else []
     texts = entry.text.split(",") if entry.section == "synonyms" else [entry.text]

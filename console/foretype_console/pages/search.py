@@ -87,7 +87,7 @@ def export_csv(visit: Visit) -> Response:
 
 
 def verdict_on(text: str, index: Index, contents: Contents, market: str) -> Verdict:
-    """It reads no log, so it cannot tell whether anybody has searched for a text."""
+    """Why the text is or is not suggested. It reads no log, so it reveals nobody's search."""
     if index.blocklist.hides_all([text])[0]:
         return Verdict("It is blocked.", _terms_that_hide(text, contents))
     if start := _first_sight(text, index, market):
@@ -152,7 +152,7 @@ def _first_sight(text: str, index: Index, market: str) -> str | None:
 
 
 def _terms_that_hide(text: str, contents: Contents) -> tuple[Line, ...]:
-    """A disguised term is not found here, and is then not named."""
+    """The terms that block the text. One that the text holds only in disguise is not found."""
     plain = plain_key(text)
     held = (line for key, line in contents.keyed_lines if key in plain)
     suspects = islice((line for line in held if line.kind is not Kind.ALLOWED), SUSPECT_TERMS)
