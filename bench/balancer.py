@@ -9,13 +9,13 @@ from urllib.parse import quote
 import click
 import pyarrow as pa
 import pyarrow.compute as pc
-import yaml
 
 from bench import programs, visitors
 from bench.builds import build_store
 from bench.corpus import phrases_in
 from bench.load import steady_load
-from bench.programs import NO_CACHE, SERVER_CORE, Server, free_address, pinned, program
+from bench.programs import SERVER_CORE, Server, free_address, pinned, program
+from bench.serving import shard_nodes, two_shards
 from foretype.cluster import Cluster
 from foretype.text.keys import query_keys
 from foretype.text.routing import shard_of
@@ -48,24 +48,21 @@ def command(phrases: Path, rate: int, seconds: int, work: Path | None) -> None:
 
     HAProxy and the nodes of two shards share one core.
     """
-    with TemporaryDirectory() as scratch, ExitStack() as nodes:
-        addresses = free_address(), free_address()
-        file, store = Path(scratch, "shards.yaml"), (work or Path(scratch)) / phrases.stem
-        file.write_text(yaml.safe_dump({"shards": [{"nodes": [str(each)]} for each in addresses]}))
-        build_store(store, "--phrases", phrases, "--shards", file)
+    with TemporaryDirectory() as scratch, ExitStack() as stack:
+        store = (work or Path(scratch)) / phrases.stem
+        build_store(store, "--phrases", phrases, "--shards", two_shards(Path(scratch)))
         table = phrases_in(store)
-        for shard, address in enumerate(addresses):
-            options = NO_CACHE, "--shards", file, "--shard", shard, "--shard-timeout=5"
-            nodes.enter_context(programs.node(store, *options, address=address))
-
-        with _haproxy(Cluster((addresses[:1],) * ROUTED_SHARDS), ROUTE, TELL_SHARD + ROUTE) as told:
+        cluster = stack.enter_context(shard_nodes(store, two_shards(Path(scratch))))
+        with _haproxy(
+            Cluster(cluster.shards[:1] * ROUTED_SHARDS), ROUTE, TELL_SHARD + ROUTE
+        ) as told:
             for script, pattern in SCRIPTS.items():
                 if len(some := table.filter(pc.match_substring_regex(table["text"], pattern))):
                     click.echo(f"{script:<18}{_direct_share(told, some):>7.1%} direct")
 
         requests = visitors.requests(visitors.prefixes(visitors.wanted(table)))
         for title, hashing in ("Direct", "crc32,"), ("All forwarded", "crc32,add(1),"):
-            with _haproxy(Cluster.read(file), "crc32,", hashing) as balancer:
+            with _haproxy(cluster, "crc32,", hashing) as balancer:
                 steady_load(balancer.address, requests, 1, rate)
                 click.echo(f"{title:<18}{steady_load(balancer.address, requests, seconds, rate)}")
 
@@ -90,7 +87,3 @@ def _direct_share(balancer: Server, phrases: pa.Table) -> float:
         needed = {shard_of(key.text, ROUTED_SHARDS) for key in query_keys(text)}
         direct += needed <= {int(response.headers["shard"])}
     return direct / len(texts)
-
-
-if __name__ == "__main__":
-    command()

@@ -58,7 +58,7 @@ def build_store(store: Path, *inputs: object, again: bool = False, reuse: bool =
 
 
 def _build_store(store: Path, *inputs: object) -> Build:
-    """The whole command, from start-up to the published version. Memory sums its processes."""
+    """Times the whole command, up to the published version. Memory sums its processes."""
     command = pinned(TWO_CORES, FORETYPE, "build", "--store", store, *inputs)
     started, peak = time.perf_counter(), 0
     with TemporaryFile("w+") as log, subprocess.Popen(command, stdout=log, stderr=log) as builder:

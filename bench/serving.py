@@ -1,9 +1,10 @@
 """Ways of running and reaching a node."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from functools import partial
+from pathlib import Path
 
 import yaml
 
@@ -15,6 +16,7 @@ from bench.load import full_load, steady_load, warm
 from bench.programs import ALLOW_ORIGIN, NO_CACHE, TWO_CORES, Server
 from bench.results import Figures
 from bench.stores import Documents, scratch_copy
+from foretype.cluster import Cluster
 
 CACHED_RATE, UNCACHED_RATE = 15_000, 1_000
 ASKED = protocols.Asked(products=4, market=MARKETS[0])
@@ -51,19 +53,35 @@ def serving(shop: Shop, seconds: float) -> Measures:
 def forwarding(shop: Shop, seconds: float) -> Measures:
     """Two shards share the one core, and every request goes to the first."""
     corpus = shop.corpus
-    addresses = [programs.free_address() for _ in range(2)]
-    shards, built = corpus.folder / "shards.yaml", corpus.folder / "sharded"
-    shards.write_text(yaml.safe_dump({"shards": [{"nodes": [str(each)]} for each in addresses]}))
+    shards, built = two_shards(corpus.folder), corpus.folder / "sharded"
     build_store(built, *shop.inputs, "--shards", shards, reuse=shop.reuse)
-    with scratch_copy(built) as store, ExitStack() as nodes:
+    with scratch_copy(built) as store:
         store.hold(Documents(corpus).everything)
-        for shard, address in enumerate(addresses):
+        with shard_nodes(store.path, two_shards(corpus.folder)) as cluster:
+
+            def load(texts: Sequence[str]) -> Figures:
+                return asdict(full_load(cluster.shards[0][0], protocols.box(texts, ASKED), seconds))
+
+            yield "No cache, half forwarded", partial(load, corpus.prefixes)
+            typos = visitors.mistyped(corpus.wanted)
+            yield "No cache, half forwarded, one typo", partial(load, typos)
+
+
+def two_shards(folder: Path) -> Path:
+    """Writes a shards.yaml, with ports that are free now."""
+    file = folder / "shards.yaml"
+    shards = [{"nodes": [str(programs.free_address())]} for _ in range(2)]
+    file.write_text(yaml.safe_dump({"shards": shards}))
+    return file
+
+
+@contextmanager
+def shard_nodes(store: Path, shards: Path) -> Iterator[Cluster]:
+    cluster = Cluster.read(shards)
+    with ExitStack() as nodes:
+        # The first stops first, as it may still be asking the other after a load.
+        for shard, (address,) in reversed([*enumerate(cluster.shards)]):
             # Under full load, the usual timeout would drop the other shard's part of the work.
             options = NO_CACHE, "--shards", shards, "--shard", shard, "--shard-timeout=5"
-            nodes.enter_context(programs.node(store.path, *options, address=address))
-
-        def load(texts: Sequence[str]) -> Figures:
-            return asdict(full_load(addresses[0], protocols.box(texts, ASKED), seconds))
-
-        yield "No cache, half forwarded", partial(load, corpus.prefixes)
-        yield "No cache, half forwarded, one typo", partial(load, visitors.mistyped(corpus.wanted))
+            nodes.enter_context(programs.node(store, *options, address=address))
+        yield cluster

@@ -74,7 +74,3 @@ def command(store: Path, phrases: int, words_a_minute: int) -> None:
     counts["debounced"] = keystrokes - counts["requests"] - counts["reused"] - counts["too short"]
     for name in "keystrokes", "requests", "debounced", "reused", "too short", "on focus":
         click.echo(f"{name:<12}{counts[name]:>7,}{counts[name] / keystrokes:>8.1%}")
-
-
-if __name__ == "__main__":
-    command()
