@@ -4,14 +4,16 @@ So the source is plain Python, which mypy checks and which also runs uncompiled.
 
 - functions, and the methods of `@final` classes, unless they are decorated or hold a closure;
 - the attributes of those classes, which `__init__` must annotate;
-- annotated locals, private module variables and imported whole-number constants.
+- annotated locals and private module variables.
 
-An `int` becomes 64 bits that wrap. Cython infers the types of the other locals.
+An `int` becomes 64 bits that wrap. Cython infers the types of the other locals. A whole-number
+constant that is private or imported is written out where it is used.
 """
 
 import ast
 import copy
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
+from functools import cache
 
 C_TYPES = {
     "int": "long",
@@ -57,6 +59,7 @@ class Declarations:
         self._modules = modules
         self._compiled = compiled
         self._classes: set[str] = set()
+        self._functions: set[ast.FunctionDef] = set()
 
     def of(self, name: str) -> str:
         body = self._modules[name].body
@@ -68,7 +71,6 @@ class Declarations:
             line for node in body if isinstance(node, ast.ImportFrom) for line in self._import(node)
         ]
         lines += [f"cdef class {each}" for each in own]
-        numbers = _whole_numbers(self._modules[name])
         for node in body:
             if isinstance(node, ast.ClassDef) and node.name in own:
                 lines += ["@cython.final", f"cdef class {node.name}:"]
@@ -79,9 +81,42 @@ class Declarations:
                 lines += self._function(node)
             elif (variable := _assigned(node)).startswith("_"):
                 hint = node.annotation if isinstance(node, ast.AnnAssign) else None
-                kind = C_TYPES["int"] if variable in numbers else self._type(hint)
-                lines.append(f"cdef {kind} {variable}")
+                lines.append(f"cdef {self._type(hint)} {variable}")
         return "\n".join([*lines, ""])
+
+    def constants_of(self, name: str) -> dict[str, int]:
+        own = self._whole_numbers(name)
+        assigned = {*map(_assigned, self._modules[name].body)}
+        return {each: own[each] for each in own if each.startswith("_") or each not in assigned}
+
+    def locals_of(self, node: ast.FunctionDef) -> str:
+        """A decorator for a function of the module that was last declared, or else nothing.
+
+        Among the declarations, each new local would have all that import the module compiled again.
+        """
+        variables = {
+            each.target.id: self._type(each.annotation)
+            for each in ast.walk(node)
+            if isinstance(each, ast.AnnAssign) and isinstance(each.target, ast.Name)
+        }
+        typed = [
+            f"{name}={kind!r}" if kind in C_TYPES.values() else f"{name}={kind}"
+            for name, kind in variables.items()
+            if kind != "object"
+        ]
+        return f"@cython.locals({', '.join(typed)})" if typed and node in self._functions else ""
+
+    def _whole_numbers(self, name: str) -> dict[str, int]:
+        """A module's constants, own or imported, that are whole numbers or arithmetic on such."""
+        found: dict[str, int] = {}
+        for node in self._modules[name].body:
+            if isinstance(node, ast.Assign) and _is_whole(node.value, found):
+                found[_assigned(node)] = eval(ast.unparse(node.value), dict(found))
+            elif isinstance(node, ast.ImportFrom) and node.module in self._modules:
+                wanted = [alias.name for alias in node.names if alias.name.isupper()]
+                theirs = self._whole_numbers(node.module) if wanted else {}
+                found |= {each: theirs[each] for each in wanted if each in theirs}
+        return found
 
     def _import(self, node: ast.ImportFrom) -> Iterator[str]:
         if node.module is None or (source := self._modules.get(node.module)) is None:
@@ -90,9 +125,7 @@ class Declarations:
         for name in (alias.name for alias in node.names):
             definition = defined.get(name)
             is_function = isinstance(definition, ast.FunctionDef) and _can_be_c(definition)
-            if name in _whole_numbers(source):
-                yield f"cdef {C_TYPES['int']} {name}"
-            elif is_function and node.module in {*self._compiled, NATIVE}:
+            if is_function and node.module in {*self._compiled, NATIVE}:
                 yield f"from {node.module} cimport {name}"
             elif _is_final(definition) and node.module in self._compiled:
                 self._classes.add(name)
@@ -111,18 +144,7 @@ class Declarations:
                 yield from self._function(each)
 
     def _function(self, node: ast.FunctionDef) -> Iterator[str]:
-        variables = {
-            each.target.id: self._type(each.annotation)
-            for each in ast.walk(node)
-            if isinstance(each, ast.AnnAssign) and isinstance(each.target, ast.Name)
-        }
-        typed = [
-            f"{name}={kind!r}" if kind in C_TYPES.values() else f"{name}={kind}"
-            for name, kind in variables.items()
-            if kind != "object"
-        ]
-        if typed:
-            yield f"@cython.locals({', '.join(typed)})"
+        self._functions.add(node)
         first_optional = len(node.args.args) - len(node.args.defaults)
         parameters = [
             "self"
@@ -156,6 +178,7 @@ class Declarations:
         return "object"
 
 
+@cache
 def constructor_of(node: ast.ClassDef) -> ast.FunctionDef:
     """Makes `new_Hit` of `Hit.__init__`. A call to the class would box each of its arguments."""
     init = next(each for each in node.body if getattr(each, "name", "") == "__init__")
@@ -194,24 +217,16 @@ def _assigned(node: ast.stmt) -> str:
     return ""
 
 
-def _whole_numbers(module: ast.Module) -> set[str]:
-    """The constants that are set to a whole number, or to arithmetic on such."""
-    found: set[str] = set()
-
-    def is_whole(value: ast.expr) -> bool:
-        match value:
-            case ast.Constant(value=int()) | ast.Call(func=ast.Name(id="ord")):
-                return True
-            case ast.BinOp(left=left, op=operator, right=right):
-                return not isinstance(operator, ast.Div) and is_whole(left) and is_whole(right)
-            case ast.UnaryOp(operand=operand):
-                return is_whole(operand)
-        return isinstance(value, ast.Name) and value.id in found
-
-    for node in module.body:
-        if isinstance(node, ast.Assign) and is_whole(node.value):
-            found.add(_assigned(node))
-    return found
+def _is_whole(value: ast.expr, known: Container[str]) -> bool:
+    match value:
+        case ast.Constant(value=int()) | ast.Call(ast.Name(id="ord"), [ast.Constant()]):
+            return True
+        case ast.BinOp(left=left, op=operator, right=right):
+            both = _is_whole(left, known) and _is_whole(right, known)
+            return both and not isinstance(operator, ast.Div)
+        case ast.UnaryOp(operand=operand):
+            return _is_whole(operand, known)
+    return isinstance(value, ast.Name) and value.id in known
 
 
 def _refuse_narrow_shifts(name: str, module: ast.Module) -> None:

@@ -30,11 +30,17 @@ DIRECTIVES = {
     "initializedcheck": False,  # an array that was never set fails the bounds check
     "auto_pickle": False,
 }
-INNER = "foretype.engine.", "foretype.snapshot.segment", "foretype.snapshot.prefix_filter"
+INNER = (
+    "foretype.engine.",
+    "foretype.snapshot.segment",
+    "foretype.snapshot.postings",
+    "foretype.snapshot.prefix_filter",
+)
 """Only typed code calls these, so they skip the checks for None. Indexes are still checked."""
 ZIG = "ziglang; sys_platform in 'linux darwin' and platform_machine in 'x86_64 aarch64 arm64'"
 _DECLARED = re.compile(rf"^from {NATIVE} import (\([^)]*\)|.*)|^@final$", re.MULTILINE)
 """What the declarations say already, and Cython refuses to be told twice."""
+_FIRST_IMPORT = re.compile(r"^(?=from \S+ import |import )", re.MULTILINE)
 _RECYCLED = re.compile(rf"\n\n\n\n(?=class (?:{'|'.join(SHORT_LIVED)}):)")
 _CONSTRUCTED = re.compile(rf"\b(?=(?:{'|'.join(SHORT_LIVED)})\()")
 _BARE_EXCEPT = re.compile(r"(?<= except )[\w.]+(, [\w.]+)+(?=:)")
@@ -61,7 +67,7 @@ def packages() -> dict[str, str]:
 
 
 def extensions() -> list[Extension]:
-    flags = ["-O2", "-g0", "-fwrapv", "-fno-plt", "-fomit-frame-pointer", "-w"]
+    flags = ["-O2", "-funswitch-loops", "-g0", "-fwrapv", "-fno-plt", "-fomit-frame-pointer", "-w"]
     return [Extension(name, [], extra_compile_args=flags) for name in [SHARED, *COMPILED]]
 
 
@@ -113,7 +119,9 @@ class Compile(build_ext):
         for extension in self.extensions[1:]:
             name = extension.name
             _write(name, ".pxd", declarations.of(name))
-            extension.sources = [_write(name, ".py", _for_cython(SOURCES[name], modules[name]))]
+            extension.sources = [
+                _write(name, ".py", _for_cython(name, modules[name], declarations))
+            ]
         self.extensions[0].sources = [str(WORK.joinpath(*SHARED.split(".")).with_suffix(".c"))]
         sources: dict[str, list[str]] = {}
         for is_inner in False, True:
@@ -129,14 +137,25 @@ class Compile(build_ext):
             extension.sources = sources[extension.name]
 
 
-def _for_cython(path: Path, module: ast.Module) -> str:
+def _for_cython(name: str, module: ast.Module, declarations: Declarations) -> str:
     """The source, with every line where it was, and then the constructors of its classes."""
-    source = _DECLARED.sub(_blank, path.read_text(encoding="utf-8"))
-    source = source.replace("\nfrom typing import", "\nimport cython; from typing import", 1)
+    lines, constants = SOURCES[name].read_bytes().split(b"\n"), declarations.constants_of(name)
+    placed = [node for node in ast.walk(module) if isinstance(node, ast.Name | ast.FunctionDef)]
+    for node in sorted(placed, key=lambda node: -node.col_offset):
+        if isinstance(node, ast.FunctionDef):
+            if decorator := declarations.locals_of(node):  # in the blank line above
+                lines[node.lineno - 2] += (" " * node.col_offset + decorator).encode()
+        elif node.id in constants and isinstance(node.ctx, ast.Load):
+            line, number = lines[node.lineno - 1], b"cython.cast(cython.long, %d)"
+            before, after = line[: node.col_offset], line[node.end_col_offset :]
+            lines[node.lineno - 1] = before + number % constants[node.id] + after
+    source = _DECLARED.sub(_blank, b"\n".join(lines).decode())
+    source = _FIRST_IMPORT.sub("import cython; ", source, count=1)
     source = _RECYCLED.sub("\n@cython.no_gc\n@cython.freelist(64)\n@cython.cclass\n", source)
-    for node in module.body:
-        if isinstance(node, ast.ClassDef) and node.name in SHORT_LIVED:
-            source += ast.unparse(constructor_of(node)) + "\n"
+    for each in module.body:
+        if isinstance(each, ast.ClassDef) and each.name in SHORT_LIVED:
+            made = constructor_of(each)
+            source += f"{declarations.locals_of(made)}\n{ast.unparse(made)}\n"
     return _BARE_EXCEPT.sub(r"(\g<0>)", _CONSTRUCTED.sub("new_", source))
 
 

@@ -1,7 +1,7 @@
 # What the functions of foretype/native.py are in compiled code.
 
 from cpython.unicode cimport PyUnicode_DecodeUTF8
-from libc.string cimport memchr
+from libc.string cimport memchr, memcpy
 
 cdef extern from *:
     """
@@ -18,6 +18,14 @@ cdef inline long code_at(str text, long at) except -1:
     if not 0 <= at < len(text):
         raise IndexError("the character is out of bounds")
     return unchecked_code_at(text, at)
+
+cdef inline unsigned long eight_bytes(const unsigned char[::1] view, long start) noexcept:
+    cdef unsigned long found = 0
+    if 0 <= start <= view.shape[0] - 8:
+        memcpy(&found, &view[0] + start, 8)
+    elif 0 <= start < view.shape[0]:
+        memcpy(&found, &view[0] + start, view.shape[0] - start)
+    return found
 
 cdef inline str decode(const unsigned char[::1] view, long start, long end):
     if not 0 <= start <= end <= view.shape[0]:

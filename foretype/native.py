@@ -46,6 +46,11 @@ def code_at(text: str, at: int) -> int:
     return ord(text[at])
 
 
+def eight_bytes(view: Bytes, start: int) -> UInt64:
+    """Those from `start` on, the first lowest. Past the end they are zeros."""
+    return int.from_bytes(view[start : start + 8], "little")
+
+
 def decode(view: Bytes, start: int, end: int) -> str:
     return str(view[start:end], "utf-8")
 

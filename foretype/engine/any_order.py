@@ -6,9 +6,7 @@ Each typed word needs a word of its own.
 
 from foretype.engine.candidates import NO_MORE, Candidates, Word, rarest_of, signature_for
 from foretype.engine.collector import Collector
-from foretype.native import next_byte
 from foretype.ranking import ANY_ORDER
-from foretype.snapshot.layout import LINE_BREAK, SPACE
 from foretype.snapshot.segment import Segment
 from foretype.text.characters import FIRST_IDEOGRAPHIC
 from foretype.text.keys import LONGEST_KEY, Key, has_space_within, is_unspaced, part_of
@@ -34,12 +32,9 @@ def match_any_order(segment: Segment, key: Key, best: Collector) -> None:
 
 def _heaviest_with(segment: Segment, signature: int, best: Collector) -> int:
     """Lists the phrases under the bound that may have all the words, with no search at all."""
-    count: int = 0
     for phrase in range(best.bound):
-        if segment.may_have(phrase, signature, best.visible):
-            best.candidates[count] = phrase
-            count += 1
-    return count
+        best.candidates[phrase] = phrase
+    return segment.keep_likely(best.candidates, best.bound, signature, best.visible)
 
 
 def _words_of(key: Key) -> list[Word]:
@@ -96,38 +91,10 @@ def _read(segment: Segment, words: list[Word], count: int, best: Collector) -> N
 def _has_all(segment: Segment, phrase: int, words: list[Word]) -> bool:
     for number in range(len(words)):
         word: Word = words[number]
-        if not segment.has_word(phrase, word.key, word.starts_anywhere) or (
-            word.times > 1 and times_in(segment, phrase, word.key) < word.times
+        if not segment.has_word(phrase, word.key, word.anywhere) or (
+            word.times > 1 and segment.count_word(phrase, word.key, word.anywhere) < word.times
         ):
             # The word that this phrase lacks is the likeliest to be missing from the next.
             words[number], words[0] = words[0], word
             return False
     return True
-
-
-def times_in(segment: Segment, phrase: int, word: Key) -> int:
-    """How many words of a phrase start so, whatever their accents.
-
-    Its keys mostly spell the same words, so the one that has most counts. Keywords add to that.
-    """
-    start, end = segment.starts.at(phrase), segment.starts.at(phrase + 1)
-    if segment.records[end - 1] != LINE_BREAK:  # the shown text is no key
-        end = segment.text_start(phrase)
-    anywhere, letters = is_unspaced(word.text), word.letters
-    most: int = 0
-    in_keywords: int = 0
-    while start < end:
-        line_end = next_byte(segment.records, LINE_BREAK, start, end)
-        times: int = 0
-        before: int = SPACE
-        for place in range(start, line_end):
-            byte = segment.key_byte(place)
-            if byte == letters[0] and (anywhere or before <= SPACE):
-                times += segment.compare(place, letters, 1, len(letters)) == 0
-            before = byte
-        if segment.records[start] == SPACE:
-            in_keywords += times
-        else:
-            most = max(most, times)
-        start = line_end + 1
-    return most + in_keywords

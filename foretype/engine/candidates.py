@@ -11,10 +11,11 @@ from typing import final
 import numpy as np
 
 from foretype.engine.collector import Collector
-from foretype.native import UInt32s, bit, lowest_bit, prefetch
+from foretype.native import UInt32s, bit, lowest_bit
 from foretype.snapshot import bitmaps
 from foretype.snapshot.layout import HOT, SAMPLE_BYTES, SPACE, EntryRange
-from foretype.snapshot.segment import Postings, Segment, signature_of
+from foretype.snapshot.postings import Postings
+from foretype.snapshot.segment import Segment, signature_of
 from foretype.text.keys import Key, is_unspaced
 
 NO_MORE = -1
@@ -24,7 +25,6 @@ _RARE = 64  # looking for a rarer word costs more than it can save
 _MANY = 1024
 _HOT_BATCH = 32
 _SMALL_BATCH = 256
-_READ_AHEAD = 16
 # What takes as long as reading one phrase, in entries.
 _MARKS_PER_READ = 100
 _COUNTS_PER_READ = 10
@@ -38,7 +38,8 @@ class Word:
     def __init__(self, key: Key) -> None:
         self.key: Key = key
         """With the space after it, if the word has to end there."""
-        self.starts_anywhere: bool = is_unspaced(key.text)
+        self.anywhere: bool = is_unspaced(key.text)
+        """Whether it may start within a word, as in scripts without spaces."""
         self.times: int = 1
         """How many words of a phrase must start so."""
         self._postings: Postings | None = None
@@ -89,9 +90,8 @@ class Candidates:
         elif self._has_bits or (size > _MANY and size > (segment.phrases >> 6)):
             count = self._list_in_order(most, best)
         else:
-            count = self._keep_likely(
-                self._unlisted.list_below(best.bound, best.candidates, most), best
-            )
+            count = self._unlisted.list_between(self._listed, best.bound, best.candidates, most)
+            count = segment.keep_likely(best.candidates, count, self._signature, best.visible)
         return self._keep_meeting_needs(count, best) if count > _FEW else count
 
     def _list_hot(self, best: Collector) -> int:
@@ -125,12 +125,11 @@ class Candidates:
             bits: int = self._bits[at]
             while bits:
                 best.candidates[count] = (at << 5) + lowest_bit(bits)
+                count += best.candidates[count] >= self._listed
                 bits &= bits - 1
-                count += 1
             at += 1
-        count = self._keep_likely(count, best)
         self._listed = at << 5
-        return count
+        return self._segment.keep_likely(best.candidates, count, self._signature, best.visible)
 
     def _intersect(self, best: Collector) -> None:
         segment = self._segment
@@ -152,20 +151,6 @@ class Candidates:
                     left.append(need)
         self._bits: UInt32s = common.view(np.uint32).data
         self._needs, self._has_bits = left, True
-
-    def _keep_likely(self, count: int, best: Collector) -> int:
-        segment, signature = self._segment, self._signature
-        kept: int = 0
-        for index in range(min(count, _READ_AHEAD)):
-            prefetch(segment.signatures[best.candidates[index]])
-        for index in range(count):
-            if index + _READ_AHEAD < count:
-                prefetch(segment.signatures[best.candidates[index + _READ_AHEAD]])
-            phrase = best.candidates[index]
-            if segment.may_have(phrase, signature, best.visible) and phrase >= self._listed:
-                best.candidates[kept] = phrase
-                kept += 1
-        return kept
 
     def _keep_meeting_needs(self, count: int, best: Collector) -> int:
         need: list[Word]

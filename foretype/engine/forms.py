@@ -8,7 +8,7 @@ holds cover the text from end to end.
 from collections.abc import Sequence
 from typing import Any, final
 
-from foretype.engine.any_order import times_in, word_at
+from foretype.engine.any_order import word_at
 from foretype.engine.candidates import NO_MORE, Candidates, Word, rarest_of
 from foretype.engine.collector import Collector
 from foretype.ranking import OTHER_ACCENTS
@@ -170,7 +170,7 @@ def _has_own_word(segment: Segment, phrase: int, form: Form, reached: list[Form 
         taken: str = "" if before._is_optional else before.key.text
         times += taken.count(form.key.text) if form.anywhere else taken.startswith(form.key.text)
         before = reached[before.start]
-    return times == 1 or times_in(segment, phrase, form.key) >= times
+    return times == 1 or segment.count_word(phrase, form.key, form.anywhere) >= times
 
 
 def _in_order(forms: list[Form]) -> list[Form]:

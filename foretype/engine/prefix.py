@@ -4,7 +4,8 @@
 from foretype.engine.collector import Collector
 from foretype.native import bit
 from foretype.ranking import LATER_WORD, START
-from foretype.snapshot.segment import Postings, Segment
+from foretype.snapshot.postings import Postings
+from foretype.snapshot.segment import Segment
 from foretype.text.keys import Key
 
 

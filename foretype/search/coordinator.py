@@ -24,7 +24,6 @@ from foretype.text.keys import (
     query_keys,
     typed_length,
 )
-from foretype.text.routing import shard_of
 from foretype.text.spelling import MAX_LENGTH
 
 LARGE = 200_000
@@ -151,10 +150,10 @@ class Coordinator:
         Text that no snapshot has is shown too, unless it names a removed product, but has no tags
         with which to pass a filter.
         """
-        layers, shards = self._layers, len(self._shards)
+        layers, is_sharded = self._layers, len(self._shards) > 1
         queries = [
             (
-                shard_of(fold(hit.text), shards) if shards > 1 else 0,
+                fanout.shard_of(fold(hit.text)) if is_sharded else 0,
                 query.changed(Lookup.PHRASE, hit.text, []),
             )
             for hit in hits

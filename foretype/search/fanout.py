@@ -45,14 +45,20 @@ class Fanout:
         self._added: ShardSearcher | None = added
         """The products that were added since the build, which every node holds."""
         self._heard: Iterator[Replies] | None = heard
+        is_alone = len(shards) == 1 and added is None and heard is None
+        self._only: ShardSearcher | None = shards[0] if is_alone else None
+        """The one that has every phrase, and so takes no round."""
 
     def added_to(self, hits: list[Hit], query: ShardQuery) -> list[Hit]:
         """The best of the hits and of what the query finds."""
+        more: list[Hit]
+        if self._only is not None:
+            more = self._only.ask(query)
+            return self.merged(hits, more, query.limit) if hits else more
         replies = self.ask([(shard, query) for shard in self._owners(query)])
         if self._added is not None:
             replies = [*replies, self._added.ask(query)]
         may_repeat = False
-        more: list[Hit]
         for more in replies:
             if hits and more:
                 hits, may_repeat = interleaved(hits, more), True

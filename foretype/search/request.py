@@ -118,7 +118,10 @@ class Result:
         self.has_completions: bool = False
 
     def texts(self) -> list[str]:
-        return [hit.text for hit in self.suggestions]
+        texts: list[str] = [""] * len(self.suggestions)
+        for place in range(len(texts)):
+            texts[place] = self.suggestions[place].text
+        return texts
 
     def searched_widely(self) -> bool:
         """Whether a phrase that does not match the typed text may bear on it."""

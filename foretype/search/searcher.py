@@ -25,6 +25,7 @@ from foretype.text.keys import Key, without_pending_letters
 from foretype.text.routing import shard_of
 
 _FILTER_BYTES = 8 << 20
+_NO_HIT: Hit = Hit(HIDDEN, START, 0, "", "")
 _MATCHES = Lookup.MATCHES
 _TWO_TYPOS = Lookup.TWO_TYPOS
 
@@ -129,14 +130,14 @@ class ShardSearcher:
         matches: list[Match] = best.matches
         for place in range(best.count):
             shard.segment.fetch(matches[place].phrase)
-        hits: list[Hit] = []
+        hits: list[Hit] = [_NO_HIT] * best.count  # growing a list costs as much as a hit
         for place in range(best.count):
             match = matches[place]
             hit = Hit(match.tier, match.way, match.score, "", match.key)
             hit.weight = match.weight if match.weight >= 0 else shard.segment.weight(match.phrase)
             if match.way >= FORM:
                 hit.key = _words_found(shard.segment, match, query.readings)
-            hits.append(self._described(hit, match.phrase, query.detail))
+            hits[place] = self._described(hit, match.phrase, query.detail)
         best.give_back()
         return hits
 

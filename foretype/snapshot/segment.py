@@ -12,7 +12,6 @@ from typing import final
 import numpy as np
 
 from foretype.native import (
-    ByteBuffer,
     Bytes,
     Floats,
     Int64Buffer,
@@ -21,15 +20,13 @@ from foretype.native import (
     UInt64s,
     bit,
     decode,
+    eight_bytes,
+    lowest_bit,
     next_byte,
     prefetch,
 )
-from foretype.snapshot.bitmaps import size_for
 from foretype.snapshot.layout import (
-    ACCENT_SHIFT,
     AS_KEY,
-    EARLY_BYTES,
-    EARLY_SHIFT,
     HOT,
     LINE_BREAK,
     RANGE_SHIFT,
@@ -45,9 +42,13 @@ from foretype.text.keys import Key
 _AS_KEY: bytes = AS_KEY
 _ACCENTS_PER_BLOCK = 8
 _WEIGHT_BLOCK_BITS = 7
-_FEWEST_FOR_BITMAP = 1024
-_BITMAP_BYTES = 4 << 20
 _MOST_BLOCKS = 1 << 18
+# For each of eight bytes.
+_ONES: UInt64 = 0x0101010101010101
+_CASE_BITS: UInt64 = _ONES << 5
+_LETTER_BITS: UInt64 = _ONES << 6
+"""No character that stands between words has this one."""
+_HIGH_BITS: UInt64 = _ONES << 7
 
 
 @final
@@ -56,25 +57,25 @@ class Numbers:
 
     def __init__(self, array: Integers) -> None:
         self.count: int = len(array)
-        self._is_wide: bool = array.itemsize == 8
-        if self._is_wide:
-            self._wide: UInt64s = array.data
+        self.is_wide: bool = array.itemsize == 8
+        if self.is_wide:
+            self.wide: UInt64s = array.data
         else:
-            self._narrow: UInt32s = array.data
+            self.narrow: UInt32s = array.data
 
     def at(self, index: int) -> int:
-        if self._is_wide:
-            return self._wide[index]
-        return self._narrow[index]
+        if self.is_wide:
+            return self.wide[index]
+        return self.narrow[index]
 
     def first_at_least(self, wanted: UInt64, lo: int, hi: int) -> int:
         """`bisect_left`, with no branch for the processor to guess."""
         count = hi - lo
         while count > 1:
             half = count >> 1
-            if self._is_wide and count > 64:
-                prefetch(self._wide[lo + (half >> 1)])
-                prefetch(self._wide[lo + half + (half >> 1)])
+            if self.is_wide and count > 64:
+                prefetch(self.wide[lo + (half >> 1)])
+                prefetch(self.wide[lo + half + (half >> 1)])
             found: UInt64 = self.at(lo + half - 1)
             lo += half if found < wanted else 0
             count -= half
@@ -129,17 +130,17 @@ class Segment:
 
     def text(self, phrase: int) -> str:
         """The phrase as it is shown, which is the last line of its record."""
-        return decode(self.records, self.text_start(phrase), self.starts.at(phrase + 1) - 1)
-
-    def text_start(self, phrase: int) -> int:
         start, end = self.starts.at(phrase), self.starts.at(phrase + 1) - 1
         while (line_end := next_byte(self.records, LINE_BREAK, start, end)) < end:
             start = line_end + 1
-        return start
+        return decode(self.records, start, end)
 
     def weight(self, phrase: int) -> float:
         block = phrase >> _WEIGHT_BLOCK_BITS
         lo, hi = self._weight_blocks.at(block), self._weight_blocks.at(block + 1)
+        # A weight has one phrase at least, and the heaviest phrases mostly have one each.
+        before = phrase - (block << _WEIGHT_BLOCK_BITS)
+        lo, hi = max(lo, hi - (bit(_WEIGHT_BLOCK_BITS) - before)), min(hi, lo + before)
         return self._weights[self._weight_ends.first_at_least(phrase + 1, lo, hi)]
 
     def count_weighing(self, least: float) -> int:
@@ -173,6 +174,21 @@ class Segment:
     def may_have(self, phrase: int, signature: int, visible: bytes) -> bool:
         """Whether a phrase shows, and has the bits that some words would have set."""
         return (self.signatures[phrase] & signature) == signature and self.shows(visible, phrase)
+
+    def keep_likely(self, phrases: Int64Buffer, count: int, signature: int, visible: bytes) -> int:
+        """Keeps those of the first `count` phrases that pass `may_have`, and counts them."""
+        kept: int = 0
+        for index in range(count):  # with no branch to guess, so that the reads overlap
+            phrase = phrases[index]
+            phrases[kept] = phrase
+            kept += (self.signatures[phrase] & signature) == signature
+        if len(visible):
+            count, kept = kept, 0
+            for index in range(count):
+                phrase = phrases[index]
+                phrases[kept] = phrase
+                kept += self.shows(visible, phrase)
+        return kept
 
     def fetch(self, phrase: int) -> None:
         """Starts to bring a record into the processor's cache."""
@@ -287,32 +303,66 @@ class Segment:
                 return False
         return True
 
-    def has_word(self, phrase: int, word: Key, starts_anywhere: bool) -> bool:
+    def has_word(self, phrase: int, word: Key, anywhere: bool) -> bool:
         """Whether a key of the phrase has a word that starts so, with those accents."""
         start, end = self.starts.at(phrase), self.starts.at(phrase + 1)
-        first: int = word.letters[0]
-        # Only a shown text that is its own key can have capitals.
-        shown = self.text_start(phrase)
-        place = next_byte(self.records, first, start, shown)
-        while place < shown:
-            if self._has_word_at(phrase, start, place, word, starts_anywhere):
+        place = start
+        while (place := self._next_word(word.letters, anywhere, place, end)) < end:
+            if next_byte(self.records, LINE_BREAK, place, end) == end:
+                return False  # it is in a shown text that is no key
+            if not word.accents or self.carries((phrase << self.offset_bits) + place - start, word):
                 return True
-            place = next_byte(self.records, first, place + 1, shown)
-        if self.records[end - 1] == LINE_BREAK:
-            for place in range(shown, end):
-                is_alike = self.key_byte(place) == first
-                if is_alike and self._has_word_at(phrase, start, place, word, starts_anywhere):
-                    return True
+            place += 1
         return False
 
-    def _has_word_at(self, phrase: int, start: int, place: int, word: Key, anywhere: bool) -> bool:
-        return (
-            (anywhere or place == start or self.key_byte(place - 1) <= SPACE)
-            and self.compare(place, word.letters, 1, len(word.letters)) == 0
-            and (
-                not word.accents or self.carries((phrase << self.offset_bits) + place - start, word)
-            )
-        )
+    def count_word(self, phrase: int, word: Key, anywhere: bool) -> int:
+        """How many words of a phrase start so, whatever their accents.
+
+        Its keys mostly spell the same words, so the one that has most counts. Keywords add to that.
+        """
+        start, end = self.starts.at(phrase), self.starts.at(phrase + 1)
+        most: int = 0
+        in_keywords: int = 0
+        while (line_end := next_byte(self.records, LINE_BREAK, start, end)) < end:
+            times: int = 0
+            place = start
+            while (place := self._next_word(word.letters, anywhere, place, line_end)) < line_end:
+                times += 1
+                place += 1
+            if self.records[start] == SPACE:
+                in_keywords += times
+            else:
+                most = max(most, times)
+            start = line_end + 1
+        return most + in_keywords
+
+    def _next_word(self, letters: bytes, anywhere: bool, place: int, end: int) -> int:
+        """Where the next word starts with the letters, or else `end`.
+
+        It tests eight places at once, for the first and the last letter in either case.
+        """
+        last: int = len(letters) - 1
+        if last and letters[last] == SPACE:
+            last -= 1
+        firsts: UInt64 = letters[0]
+        lasts: UInt64 = letters[last]
+        firsts, lasts = (firsts * _ONES) | _CASE_BITS, (lasts * _ONES) | _CASE_BITS
+        while place + last < end:
+            here: UInt64 = eight_bytes(self.records, place)
+            there: UInt64 = eight_bytes(self.records, place + last)
+            unlike: UInt64 = ((here | _CASE_BITS) ^ firsts) | ((there | _CASE_BITS) ^ lasts)
+            if not anywhere:
+                unlike |= (here << 8) & _LETTER_BITS
+            zeros: UInt64 = (unlike - _ONES) & ~unlike & _HIGH_BITS
+            if not zeros:
+                place += 8
+                continue
+            place += lowest_bit(zeros) >> 3
+            is_start = anywhere or place == 0 or self.key_byte(place - 1) <= SPACE
+            if place < end and is_start and self.compare(place, letters, 0, len(letters)) == 0:
+                return place
+            place += 1
+        return end
 
     def _first_above(self, key: bytes, size: int, shared: int, order: int, lo: int, hi: int) -> int:
         while lo < hi:
@@ -326,105 +376,6 @@ class Segment:
     def _fetch_entries(self, lo: int, hi: int) -> None:
         for number in range(lo, hi):
             prefetch(self.records[self.place_of(number)])
-
-
-@final
-class Postings:
-    """Goes through a range of entries, or through those of it that are listed with an accent."""
-
-    def __init__(self, segment: Segment, lo: int, hi: int) -> None:
-        self._segment: Segment = segment
-        self._entries: Numbers = segment.entries
-        self._next: int = lo
-        self._past: int = hi
-        self.is_by_accent: bool = False
-        """Whether it counts along `early_accents`, and not along the entries."""
-
-    def size(self) -> int:
-        return self._past - self._next
-
-    def copy(self) -> "Postings":  # noqa: UP037
-        twin = Postings(self._segment, self._next, self._past)
-        twin.is_by_accent = self.is_by_accent
-        return twin
-
-    def narrow_to(self, key: Key) -> None:
-        """Leaves out entries that lack the rarest of the key's early accents."""
-        early, lo, hi = self._segment.early_accents, self._next, self._past
-        accent: int
-        for accent in key.accents:
-            distance = accent >> PLACE_SHIFT
-            if early.count and self.size() > SAMPLE_STRIDE and distance <= EARLY_BYTES:
-                mark: UInt64 = accent & (bit(PLACE_SHIFT) - 1)
-                listed: UInt64 = (mark << ACCENT_SHIFT) | (distance << EARLY_SHIFT)
-                first = early.first_at_least(listed + lo, 0, early.count)
-                past = early.first_at_least(listed + hi, first, min(first + hi - lo, early.count))
-                if past - first < self.size():
-                    self._next, self._past, self.is_by_accent = first, past, True
-
-    def next_below(self, later: bool, phrases: int, visible: bytes) -> int:
-        """The next first or later word of a visible phrase below `phrases`. At the end, -1."""
-        segment, index = self._segment, self._next
-        # The other kind's first bit puts it above any bound.
-        flip, bound = bit(segment.later_shift) if later else 0, phrases << segment.offset_bits
-        while index < self._past:
-            entry = self._entry_at(index)
-            index += 1
-            if (entry ^ flip) < bound and segment.shows(visible, segment.phrase_of(entry)):
-                self._next = index
-                return entry
-        self._next = index
-        return -1
-
-    def list_below(self, bound: int, phrases: Int64Buffer, most: int) -> int:
-        """Lists the phrases of its next entries that are below the bound, and counts them."""
-        shift, mask = self._segment.offset_bits, self._segment.phrase_mask
-        index, past = self._next, self._past
-        count: int = 0
-        while index < past and count < most:
-            phrase = (self._entry_at(index) >> shift) & mask
-            if phrase < bound:
-                phrases[count] = phrase
-                count += 1
-            index += 1
-        self._next = index
-        return count
-
-    def is_common(self) -> bool:
-        """Whether it is so long that its phrases are worth keeping as a bitmap."""
-        return self.size() > max(_FEWEST_FOR_BITMAP, self._segment.phrases >> 8)
-
-    def bitmap(self, make: bool) -> bytearray | None:
-        """Its phrases, if they are at hand or are to be made. The latest few are kept."""
-        kept = self._segment.bitmaps
-        name: object = self._next, self._past, self.is_by_accent
-        bits: bytearray | None = kept.get(name)
-        if bits is None and make:
-            bits = bytearray(size_for(self._segment.phrases))
-            self.mark(memoryview(bits), -1)
-            if len(kept) * len(bits) > _BITMAP_BYTES:
-                kept.pop([*kept][0], None)  # noqa: RUF015  (another thread may be adding one)
-            kept[name] = bits
-        return bits
-
-    def mark(self, marks: ByteBuffer, mask: int) -> None:
-        """Sets the bit of each phrase. Those whose bytes are `mask` + 1 apart share one."""
-        shift, phrase_mask = self._segment.offset_bits, self._segment.phrase_mask
-        for index in range(self._next, self._past):
-            phrase = (self._entry_at(index) >> shift) & phrase_mask
-            marks[(phrase >> 3) & mask] |= bit(phrase & 7)
-
-    def tally(self, counts: ByteBuffer, mask: int) -> None:
-        """Counts each phrase's entries, up to 255. Phrases that are alike under `mask` add up."""
-        shift, phrase_mask = self._segment.offset_bits, self._segment.phrase_mask
-        for index in range(self._next, self._past):
-            place = (self._entry_at(index) >> shift) & phrase_mask & mask
-            counts[place] += counts[place] < 255
-
-    def _entry_at(self, index: int) -> int:
-        if self.is_by_accent:
-            index = self._segment.early_accents.at(index) & (bit(EARLY_SHIFT) - 1)
-        return self._entries.at(index)
 
 
 def signature_of(first: int, second: int) -> int:

@@ -119,6 +119,13 @@ def has_any(text: str, traits: int) -> bool:
     return False
 
 
+def has_only(text: str, traits: int) -> bool:
+    for each in text:  # noqa: SIM110  (a generator would not be compiled in line)
+        if not traits_of(ord(each)) & traits:
+            return False
+    return True
+
+
 def has_run(text: str, traits: int, times: int, then: int) -> bool:
     """Whether that many characters with one of the traits are followed by one with `then`."""
     run: int = 0

@@ -18,6 +18,7 @@ from foretype.text.characters import (
     UNSPACED,
     fold_character,
     has_any,
+    has_only,
     has_run,
 )
 
@@ -81,6 +82,8 @@ def fold_lines(lines: str) -> str:
         if has_run(text, IS_VOWEL, 2, IS_TONE):
             text = _LATE_TONE.sub(_tone_first, text)
         if has_any(text, IS_UNSPACED):
+            if has_only(text, IS_UNSPACED):
+                return text
             text = _UNSPACED_RUN.sub(_set_apart, text)
     text = _keep_names(f"\n{text}\n")
     if has_run(text[:-1], IS_SEPARATOR, 1, IS_SEPARATOR | IS_ACCENT):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from unicodedata import normalize
 
-from foretype.text.characters import BLANKS, INVISIBLES, TONES
+from foretype.text.characters import BLANKS, INVISIBLES, IS_DROPPED, TONES, has_any
 
 MAX_LENGTH = 256
 """The most characters in a phrase, and in typed text."""
@@ -36,6 +36,11 @@ def identity_of(text: str) -> str:
     """What spellings share that differ only in case, width, spacing or the place of a tone."""
     if text.isascii():
         return text.lower()
-    text = normalize("NFKC", _INVISIBLES.sub("", text)).lower()
+    text = _INVISIBLES.sub("", text) if has_any(text, IS_DROPPED) else text
+    text = normalize("NFKC", text).lower()
     text = " ".join(text.replace("i\u0307", "i").replace("ς", "σ").split())
-    return _LATE_TONE.sub(lambda found: _LATE_TONES[found[0]], text)
+    return _LATE_TONE.sub(_early_tone, text) if "o" in text or "u" in text else text
+
+
+def _early_tone(found: re.Match[str]) -> str:
+    return _LATE_TONES[found[0]]

@@ -9,7 +9,7 @@ from collections.abc import Coroutine
 from time import perf_counter
 from typing import Any, final
 
-from xxhash import xxh3_64_hexdigest
+from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
 from foretype.index import Index
 from foretype.native import FloatBuffer, Floats, Int64Buffer
@@ -61,7 +61,7 @@ class Answers:
         self._sums: FloatBuffer = memoryview(tally).cast("B").cast("d")
         self._search: Any = index.search
         self._max_age: int = settings.max_age
-        self._version: bytes = index.version.encode()
+        self._seed: object = _seed_of(index.version)
         # The same in every reply, so left out of the cached ones.
         self._headers: bytes = self.headers_for(Found(index.version)) + _CONTENT
 
@@ -93,7 +93,7 @@ class Answers:
         """Makes and caches a reply. It raises ShardsNeeded if that takes another node."""
         request = parse(query_string)
         result: Result = self._search(request)
-        reply = _with_etag(body_for(request, result), self._version)
+        reply = _with_etag(body_for(request, result), self._seed)
         if self.cache.capacity:
             self.cache.put(query_string, reply, result.searched_widely(), self.token)
         return reply
@@ -136,7 +136,7 @@ class Answers:
         headers = self.headers_for(found) + _CONTENT
         if found.missing:
             return b"%bcontent-length: %d\r\n\r\n%b" % (headers, len(body), body)
-        reply = _with_etag(body, found.version.encode())
+        reply = _with_etag(body, _seed_of(found.version))
         if found.in_step:  # or it would still be served after the other node has caught up
             self.cache.put(query_string, reply, True, self.token)
         return headers + reply
@@ -154,7 +154,11 @@ class Answers:
         return self._headers + reply
 
 
-def _with_etag(body: bytes, version: bytes) -> bytes:
+def _seed_of(version: str) -> object:
+    return xxh3_64_intdigest(version.encode())
+
+
+def _with_etag(body: bytes, seed: Any) -> bytes:
     """A hash is the same on every node, and follows the blocklist and the rules for free."""
-    etag: str = _hash(version + body)
+    etag: str = _hash(body, seed)
     return f'etag: "{etag}"\r\ncontent-length: {len(body)}\r\n\r\n'.encode() + body

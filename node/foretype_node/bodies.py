@@ -9,24 +9,20 @@ from foretype.search.request import Hit, Request, Result
 from foretype.snapshot.shard import STORED, Details
 
 _dumps = orjson.dumps
+_Fragment = orjson.Fragment
 _STORED: tuple[str, ...] = STORED
 _NOTHING_STORED = (None,) * len(STORED)
 
 
 def body_for(request: Request, result: Result, degraded: bool = False) -> bytes:
-    pieces: list[bytes] = [b'{"query":"', _escaped(request.text), b'"']
+    body: dict[str, object] = {"query": request.text}
     if degraded:
-        pieces.append(b',"degraded":true')
+        body["degraded"] = True
     if request.products is not None:
-        pieces.append(b',"products":')
-        _add_rows(pieces, result.products, result)
-    pieces.append(b',"suggestions":')  # last, so that an empty answer can be told from its ending
-    if request.detail:
-        _add_rows(pieces, result.suggestions, result)
-    else:
-        pieces.append(_dumps(result.texts()))
-    pieces.append(b"}")
-    return b"".join(pieces)
+        body["products"] = _rows(result.products, result)
+    # Last, so that an empty answer can be told from its ending.
+    body["suggestions"] = _rows(result.suggestions, result) if request.detail else result.texts()
+    return _dumps(body)
 
 
 def public_fields(hit: Hit, result: Result) -> dict[str, Any]:
@@ -36,8 +32,9 @@ def public_fields(hit: Hit, result: Result) -> dict[str, Any]:
     return _with_stored(row, details)
 
 
-def _add_rows(pieces: list[bytes], hits: list[Hit], result: Result) -> None:
+def _rows(hits: list[Hit], result: Result) -> orjson.Fragment:
     """Writes `public_fields`. Neighbours mostly differ only in their text, and share the rest."""
+    pieces: list[bytes] = []
     details: Details | None = None
     match: str = ""
     ranges: list[Range] = []
@@ -54,6 +51,7 @@ def _add_rows(pieces: list[bytes], hits: list[Hit], result: Result) -> None:
         pieces.append(rest)
         start = b',{"text":"'
     pieces.append(b"]" if hits else b"[]")
+    return _Fragment(b"".join(pieces))
 
 
 def _after_text(details: Details, match: str, ranges: list[Range]) -> bytes:
