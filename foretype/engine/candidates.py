@@ -166,9 +166,9 @@ class Candidates:
 def rarest_of(segment: Segment, needs: list[list[Word]]) -> list[Word]:
     """The need that fewest phrases meet, or the first that few do."""
     rarest: list[Word] = needs[0]
-    fewest: int = _size_of(segment, rarest)
+    fewest: int = size_of(segment, rarest)
     for number in range(1, len(needs)):
-        if fewest > _RARE and (size := _size_of(segment, needs[number])) < fewest:
+        if fewest > _RARE and (size := size_of(segment, needs[number])) < fewest:
             rarest, fewest = needs[number], size
     return rarest
 
@@ -198,7 +198,7 @@ def _find_about(segment: Segment, letters: bytes) -> EntryRange:
     return lo, hi
 
 
-def _size_of(segment: Segment, need: list[Word]) -> int:
+def size_of(segment: Segment, need: list[Word]) -> int:
     size: int = 0
     for word in need:
         size += word.postings(segment).size()

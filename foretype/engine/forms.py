@@ -9,12 +9,14 @@ from collections.abc import Sequence
 from typing import Any, final
 
 from foretype.engine.any_order import word_at
-from foretype.engine.candidates import NO_MORE, Candidates, Word, rarest_of
+from foretype.engine.candidates import NO_MORE, Candidates, Word, rarest_of, size_of
 from foretype.engine.collector import Collector
 from foretype.ranking import OTHER_ACCENTS
 from foretype.snapshot.segment import Segment
 from foretype.text.keys import Key, is_unspaced
 from foretype.text.routing import has_route, shard_of
+
+_FEW_CANDIDATES = 64
 
 
 @final
@@ -101,27 +103,25 @@ def match_reading(segment: Segment, reading: Reading, tier: int, best: Collector
     for accents in range(2 if has_accents else 1):
         best.aim(tier + reading.tier + accents, "", reading.factor)
         if best.begin(segment, reading.way):
-            if _may_match(segment, reading.others):
-                _collect(segment, reading, accents != OTHER_ACCENTS, best)
+            _collect(segment, reading, accents != OTHER_ACCENTS, best)
             best.end(segment, reading.way)
 
 
-def _may_match(segment: Segment, others: list[Form]) -> bool:
-    """Most texts have just one other form, and it is mostly two words that no phrase joins."""
-    if len(others) > 1 or not others[0].key.text:
-        return True
-    lo, hi = segment.find(others[0].key.letters)
-    return lo < hi
-
-
 def _collect(segment: Segment, reading: Reading, accents: bool, best: Collector) -> None:
+    others: list[Form] = reading.others
+    # Most texts have just one other form, and it is mostly two words that no phrase joins.
+    if len(others) == 1 and not _stored(segment, others):
+        return
     typed: list[Form] = reading.typed()
-    forms: list[Form] = _in_order(typed + reading.others)
+    forms: list[Form] = _in_order(typed + others)
     for form in forms:
         form._word = Word(form.key if accents or not form.key.accents else Key(form.key.text, []))
-    needs: list[list[Word]] = [_words_of(need) for need in _needs(forms)]
-    if _is_needed(reading.others):
-        needs.insert(0 if len(typed) < 3 else len(needs), _words_of(reading.others))
+    needs: list[list[Word]] = _words_needed(forms, others, len(typed))
+    if len(others) > 1 and size_of(segment, rarest_of(segment, needs)) > _FEW_CANDIDATES:
+        if not (others := _stored(segment, others)):
+            return
+        forms = _in_order(typed + others)
+        needs = _words_needed(forms, others, len(typed))
     most_match = len(needs) == 1 or len(typed) == 1
     reached: list[Form | None] = [None] * (len(reading.key.text) + 1)
     word: Word
@@ -134,6 +134,24 @@ def _collect(segment: Segment, reading: Reading, accents: bool, best: Collector)
                 phrase = best.candidates[index]
                 if phrase < best.bound and _cover(segment, phrase, forms, reached, accents):
                     best.add(phrase)
+
+
+def _stored(segment: Segment, forms: list[Form]) -> list[Form]:
+    """Less those that no phrase has, which would be sought in every candidate."""
+    kept: list[Form] = []
+    for form in forms:
+        lo, hi = segment.find(form.key.letters)
+        if lo < hi or not form.key.text:
+            kept.append(form)
+    return kept
+
+
+def _words_needed(forms: list[Form], others: list[Form], typed: int) -> list[list[Word]]:
+    """That which is likeliest to be rare comes first."""
+    needs: list[list[Word]] = [_words_of(need) for need in _needs(forms)]
+    if _is_needed(others):
+        needs.insert(0 if typed < 3 else len(needs), _words_of(others))
+    return needs
 
 
 def _words_of(forms: list[Form]) -> list[Word]:
