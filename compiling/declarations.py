@@ -112,9 +112,9 @@ class Declarations:
         for node in self._modules[name].body:
             if isinstance(node, ast.Assign) and _is_whole(node.value, found):
                 found[_assigned(node)] = eval(ast.unparse(node.value), dict(found))
-            elif isinstance(node, ast.ImportFrom) and node.module in self._modules:
+            elif isinstance(node, ast.ImportFrom) and (node.module or "") in self._modules:
                 wanted = [alias.name for alias in node.names if alias.name.isupper()]
-                theirs = self._whole_numbers(node.module) if wanted else {}
+                theirs = self._whole_numbers(str(node.module)) if wanted else {}
                 found |= {each: theirs[each] for each in wanted if each in theirs}
         return found
 
