@@ -49,6 +49,8 @@ PHRASE_INDEX = "shard"
 """A version's main index. Any other has the same files, in folders of its own name."""
 PRODUCT_INDEX = "products"
 """It has a row for each product, and as many shards as the main index."""
+LEXICON_BLOCK = 16
+"""How many rows of the lexicon are front-coded together."""
 
 
 def shard_folder(number: int, index: str = PHRASE_INDEX) -> str:

@@ -1,4 +1,4 @@
-# cython: wraparound=False
+# cython: wraparound=False, nonecheck=False
 """What the builder knows of a version's words: tables from what may be typed to what is stored.
 
 Every node holds them whole. They only say what to look for: what is found is up to the shards,
@@ -11,7 +11,7 @@ from typing import Any, final
 import numpy as np
 
 from foretype.native import Bytes, UInt32s, UInt64, decode
-from foretype.snapshot.layout import SAMPLE_BYTES, SAMPLE_STRIDE, Blob
+from foretype.snapshot.layout import LEXICON_BLOCK, SAMPLE_BYTES, SPACE, Blob, EntryRange
 from foretype.snapshot.segment import Numbers
 from foretype.text.keys import to_key
 
@@ -20,8 +20,9 @@ TABLES = "forms", "parts", "sounds", "simplified", "traditional"
 MOST_FORMS = 16
 """A look-up gives no more than this, those of the heaviest phrases first."""
 
+
 _MAIN_SHARE = 0.1
-_TAB = 9
+_ROW_LIMIT = 1 << 24
 _NOTHING = bytes(16)
 """A table without rows."""
 
@@ -32,85 +33,137 @@ def table_file(name: str) -> str:
 
 @final
 class Table:
-    """Sorted rows of `typed`, a tab and `stored`. docs/format.md specifies the file."""
+    """Sorted rows from typed text to stored words, front-coded. docs/format.md specifies the file.
+
+    A row is two fields. Each is a count of bytes that it leaves out, and then text. A count is
+    below 32 and no byte of text is, so a field ends where the next one starts.
+    """
 
     def __init__(self, blob: Blob) -> None:
-        rows: int = np.frombuffer(blob, "<u8", 1).item()
-        samples = np.frombuffer(blob, "<u8", -(-rows // SAMPLE_STRIDE), 8)
-        starts = np.frombuffer(blob, "<u4", rows + 1, 8 + samples.nbytes)
-        ranks = np.frombuffer(blob, "<u4", rows, 8 + samples.nbytes + starts.nbytes)
-        rest = np.frombuffer(blob, np.uint8)[8 + samples.nbytes + starts.nbytes + ranks.nbytes :]
+        rows, ranked = np.frombuffer(blob, "<u4", 2).tolist()
+        heads = np.frombuffer(blob, "<u8", -(-rows // LEXICON_BLOCK), 8)
+        starts = np.frombuffer(blob, "<u4", len(heads), 8 + heads.nbytes)
+        ranks = np.frombuffer(blob, np.uint8, 3 * ranked, 8 + heads.nbytes + starts.nbytes)
         self.rows: int = rows
-        self._samples: Numbers = Numbers(samples)
+        self._heads: Numbers = Numbers(heads)
         self._starts: UInt32s = starts.data
-        self._ranks: UInt32s = ranks.data
-        self._least: Bytes = rest[:rows].data
-        self._text: Bytes = rest[rows:].data
+        self._ranks: Bytes = ranks.data
+        self._blob: Blob = blob
+        self._bytes: Bytes = np.frombuffer(blob, np.uint8).data
 
     def whole(self, typed: bytes) -> list[str]:
         """What a whole word stands for."""
         found: list[str] = []
-        row, size = self._first(typed), len(typed)
-        while len(found) < MOST_FORMS and row < self.rows and self._compare(row, typed) == 0:
-            if self._text[self._starts[row] + size] != _TAB:
+        row, at = self._first(typed)
+        while row < self.rows:
+            end = self._skip(at, 1)
+            size: int = self._bytes[at] + (end - at - 1)
+            if size != len(typed) or self._in_common(at, typed) < size:
                 break
-            found.append(self._stored(row))
-            row += 1
+            found.append(self._stored(end, typed))
+            if len(found) == MOST_FORMS:
+                break
+            row, at = row + 1, self._skip(end, 1)
         return found
 
     def begun(self, typed: bytes) -> list[str]:
         """What a word in hand may stand for. Each row says how much of it must have been typed."""
-        first, size = self._first(typed), len(typed)
-        if first == self.rows or self._compare(first, typed) != 0:
-            return []
-        ranked: list[int] = []
-        for row in range(first, self._first(typed + b"\xff")):
-            if self._least[row] <= size:
-                rank: int = self._ranks[row]
-                ranked.append(rank * self.rows + row)
-        ranked.sort()
         found: list[str] = []
-        for each in ranked[:MOST_FORMS]:
-            if (stored := self._stored(each % self.rows)) not in found:
+        first, at = self._first(typed)
+        if first == self.rows or self._in_common(at, typed) < len(typed):
+            return found
+        past, at = self._first(typed + b"\xff")
+        row: int
+        for row in self._best(first, past, len(typed)):
+            at = self._skip(self._starts[row // LEXICON_BLOCK], 2 * (row % LEXICON_BLOCK) + 1)
+            if (stored := self._stored(at, typed)) not in found:
                 found.append(stored)
         return found
 
-    def _first(self, typed: bytes) -> int:
-        """The first row that starts so, or else where it would be."""
-        samples = self._samples
+    def _best(self, first: int, past: int, size: int) -> list[int]:
+        """The MOST_FORMS rows of the lowest ranks, among those that `size` typed bytes find."""
+        best: list[int] = []
+        most: int = MOST_FORMS
+        bound: int = 1 << 16
+        for row in range(first, past):
+            rank: int = self._ranks[3 * row + 1] + 256 * self._ranks[3 * row + 2]
+            if self._ranks[3 * row] <= size and rank < bound:
+                best.append(rank * _ROW_LIMIT + row)
+                if len(best) == 2 * most:
+                    best.sort()
+                    del best[most:]
+                    bound = best[most - 1] // _ROW_LIMIT
+        best.sort()
+        return [each % _ROW_LIMIT for each in best[:most]]
+
+    def _first(self, typed: bytes) -> EntryRange:
+        """The first row that is not before the text, and the byte at which that row starts."""
+        if not self.rows:
+            return 0, 0
+        block = self._block_before(typed)
+        row: int = block * LEXICON_BLOCK
+        at: int = self._starts[block]
+        common: int = 0
+        while row < self.rows:
+            # A row that shares more with the one before differs from the text just as that did.
+            if self._bytes[at] <= common:
+                common = self._in_common(at, typed)
+                if not self._is_before(at, typed, common):
+                    break
+            at = self._skip(at, 2)
+            row += 1
+        return row, at
+
+    def _block_before(self, typed: bytes) -> int:
+        """The last block whose first row is before the text, or else the first block."""
         head: UInt64 = 0
-        for at in range(SAMPLE_BYTES):
-            head = (head << 8) | (typed[at] if at < len(typed) else 0)
-        sample = samples.first_at_least(head, 0, samples.count)
-        lo: int = max(sample - 1, 0) * SAMPLE_STRIDE
-        while sample < samples.count:
-            found: UInt64 = samples.at(sample)
-            if found != head:
-                break
-            sample += 1
-        hi: int = min(sample * SAMPLE_STRIDE, self.rows)
+        for place in range(SAMPLE_BYTES):
+            head = (head << 8) | (typed[place] if place < len(typed) else 0)
+        heads = self._heads
+        lo = heads.first_at_least(head, 0, heads.count)
+        hi: int = lo
+        if lo < heads.count:
+            found: UInt64 = heads.at(lo)
+            if found == head:
+                hi = heads.first_at_least(head + 1, lo, heads.count)
         while lo < hi:
             middle = (lo + hi) >> 1
-            if self._compare(middle, typed) < 0:
+            at: int = self._starts[middle]
+            if self._is_before(at, typed, self._in_common(at, typed)):
                 lo = middle + 1
             else:
                 hi = middle
-        return lo
+        return max(lo - 1, 0)
 
-    def _compare(self, row: int, typed: bytes) -> int:
-        """0 if the row starts so. No key holds a tab, so this stops at the row's own."""
-        start: int = self._starts[row]
-        for at in range(len(typed)):
-            byte: int = self._text[start + at]
-            if byte != typed[at]:
-                return -2 if byte < typed[at] else 2
-        return 0
+    def _in_common(self, at: int, typed: bytes) -> int:
+        """How many first bytes a row has in common with a text that has those it leaves out."""
+        common: int = self._bytes[at]
+        start: int = at + 1 - common
+        while common < len(typed) and self._bytes[start + common] == typed[common]:
+            common += 1
+        return common
 
-    def _stored(self, row: int) -> str:
-        start: int = self._starts[row]
-        while self._text[start] != _TAB:
-            start += 1
-        return decode(self._text, start + 1, self._starts[row + 1])
+    def _is_before(self, at: int, typed: bytes, common: int) -> bool:
+        start: int = at + 1 - self._bytes[at]
+        return common < len(typed) and self._bytes[start + common] < typed[common]
+
+    def _skip(self, at: int, fields: int) -> int:
+        """Where the field starts that is so many after the one at this byte."""
+        while fields:
+            at += 1
+            fields -= self._bytes[at] < SPACE
+        return at
+
+    def _stored(self, field: int, typed: bytes) -> str:
+        kept: int = self._bytes[field]
+        end = self._skip(field, 1)
+        if not kept:
+            return decode(self._bytes, field + 1, end)
+        rest: bytes = self._blob[field + 1 : end]
+        if end == field + 2 and self._bytes[field + 1] == SPACE:
+            rest += typed[kept:]
+        stored: bytes = typed[:kept] + rest
+        return stored.decode()
 
 
 @final

@@ -11,17 +11,16 @@ from pathlib import Path
 from typing import Any
 from unicodedata import normalize
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from foretype.snapshot.layout import SAMPLE_BYTES, SAMPLE_STRIDE
 from foretype.snapshot.lexicon import TABLES, table_file
 from foretype.snapshot.manifest import FileInfo, ShardInfo
 from foretype.text.characters import HAN
 from foretype.text.folding import ACCENT, fold_all, fold_each
 from foretype.text.keyboards import SIGNS
 from foretype_builder import word_forms
+from foretype_builder.compiler.front_coding import ROWS, write_table
 from foretype_builder.languages import Language
 from foretype_builder.word_forms import Row
 
@@ -32,6 +31,7 @@ MOST_ROWS = 100_000
 _LIGHT_SHARE = 0.05
 _SAMPLE = 20_000
 _LONGEST_TYPED = 48
+_RANKED = "parts", "sounds"
 _FURTHER_TEXTS = "aliases", "keywords"
 _is_a_word = re.compile(r"[^\W\d](?:[^\d.+#]*)").fullmatch
 
@@ -48,7 +48,8 @@ def write_lexicon(
     apart = normalize("NFC", " ".join(spelled).replace("'", " "))
     words = [*filter(_is_a_word, dict.fromkeys(apart.split()))]
     with_digits = fold_all(_heaviest(ranked, r"\d"))
-    chinese, korean = _heaviest(ranked, f"[{HAN}]"), _heaviest(ranked, SIGNS["korean"])
+    chinese = word_forms.han_runs(_heaviest(ranked, f"[{HAN}]"))
+    korean = _heaviest(ranked, SIGNS["korean"])
     kinds = {
         "forms": [
             word_forms.inflected(words, language),
@@ -72,7 +73,7 @@ def write_lexicon(
     for name in TABLES:
         path = directory / table_file(name)
         path.parent.mkdir(parents=True, exist_ok=True)
-        rows += _write_table(path, [row for kind in kinds[name] for row in _limited(kind)])
+        rows += write_table(path, pa.concat_tables(map(_limited, kinds[name])), name in _RANKED)
     files = {name: FileInfo.of(directory / name) for name in map(table_file, TABLES)}
     shares = {name: _share(sample, signs) for name, signs in SIGNS.items()}
     fields = {
@@ -103,7 +104,13 @@ def _texts(ranked: Path, pattern: str) -> Iterator[str]:
     for batch in map(file.get_batch, range(file.num_record_batches)):
         further = [pc.list_flatten(batch[n]) for n in _FURTHER_TEXTS if n in batch.schema.names]
         for texts in batch["text"], *map(pc.unique, further):
-            yield from texts.filter(pc.match_substring_regex(texts, pattern)).to_pylist()
+            yield from _matching(texts, pattern).to_pylist()
+
+
+def _matching(texts: pa.Array, pattern: str) -> pa.Array:
+    if not pattern.isascii():  # most texts are, and this test is far quicker
+        texts = texts.filter(pc.invert(pc.string_is_ascii(texts)))
+    return texts.filter(pc.match_substring_regex(texts, pattern))
 
 
 def _share(texts: pa.Array, pattern: str) -> float:
@@ -111,31 +118,24 @@ def _share(texts: pa.Array, pattern: str) -> float:
     return share or 0
 
 
-def _limited(rows: Iterable[Row]) -> list[Row]:
+def _limited(rows: Iterable[Row]) -> pa.Table:
+    """The first MOST_ROWS or so, folded as nodes look them up."""
     kept: dict[Row, None] = {}
     for some in batched(rows, 1000, strict=False):
         kept.update(dict.fromkeys(some))
         if len(kept) >= MOST_ROWS:
             break
-    return word_forms.folded(kept)
+    cells = pa.array([*kept], pa.struct(ROWS))
+    typed, stored, least = cells.flatten()
+    is_ascii = pc.and_(pc.string_is_ascii(typed), pc.string_is_ascii(stored))
+    typed, stored = (_folded(texts, pc.invert(is_ascii)) for texts in (typed, stored))
+    sizes = pc.utf8_length(typed)
+    fits = pc.and_(pc.greater(sizes, 0), pc.less_equal(sizes, _LONGEST_TYPED))
+    differs = pc.and_(pc.not_equal(stored, ""), pc.not_equal(stored, typed))
+    return pa.table([typed, stored, least], ROWS).filter(pc.and_(fits, differs))
 
 
-def _write_table(path: Path, rows: list[Row]) -> int:
-    """A row's rank is its place in the list. That orders the rows for one typed text, too."""
-    least: dict[bytes, int] = {}
-    for typed, stored, fewest in rows:
-        if typed and stored and typed != stored and len(typed) <= _LONGEST_TYPED:
-            least.setdefault(f"{typed}\t{stored}".encode(), len(typed[:fewest].encode()))
-    ranked = [*least]
-    typed_texts = [line[: line.index(b"\t")] for line in ranked]
-    order = sorted(range(len(ranked)), key=typed_texts.__getitem__)
-    lines = [ranked[rank] for rank in order]
-    heads = [typed_texts[rank].ljust(SAMPLE_BYTES, b"\0") for rank in order[::SAMPLE_STRIDE]]
-    with path.open("wb") as file:
-        file.write(len(lines).to_bytes(8, "little"))
-        file.writelines(head[:SAMPLE_BYTES][::-1] for head in heads)
-        file.write(np.cumsum([0, *map(len, lines)]).astype("<u4").data)
-        file.write(np.array(order, "<u4").data)
-        file.write(bytes(least[line] for line in lines))
-        file.writelines(lines)
-    return len(lines)
+def _folded(texts: pa.Array, wanted: pa.Array) -> pa.Array:
+    distinct = texts.filter(wanted).dictionary_encode()
+    folded = pa.array(fold_all(distinct.dictionary.to_pylist()), pa.string())
+    return pc.replace_with_mask(texts, wanted, folded.take(distinct.indices))
