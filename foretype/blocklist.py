@@ -1,31 +1,23 @@
-"""What must never be suggested."""
+"""What must never be suggested. `search/hiding.py` finds the phrases of a shard that it hides."""
 
 import re
 import weakref
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from itertools import batched, chain, compress
+from functools import cached_property
+from itertools import batched, compress
 from typing import NamedTuple, Self
 
-import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from foretype.snapshot import bitmaps
-from foretype.snapshot.bitmaps import Bits
-from foretype.snapshot.layout import Integers
-from foretype.snapshot.shard import Details, Shard
-from foretype.text.characters import ACCENTS, STROKE, UNSPACED
+from foretype.snapshot.shard import Details
+from foretype.text.characters import ACCENTS, IS_ACCENT, STROKE, UNSPACED, has_any
 from foretype.text.disguises import readings, suspects
 from foretype.text.folding import ACCENT
-from foretype.text.keys import is_unspaced, ways_of
+from foretype.text.keys import is_unspaced
 from foretype.text.term_table import BATCH, Spellings, TermTable, fold_terms
 
-_REMEMBERED = 4096
-_SORTED = 16_384
-_FEW_TERMS = 256
-"""Up to here, looking for each term's letters in a disguised phrase is quicker than reading it."""
-_NOT_A_LETTER = re.compile(r"[^\w\n]")
+_REMEMBERED = 8192
 
 
 class Term(NamedTuple):
@@ -39,13 +31,15 @@ class Difference(NamedTuple):
     removed: Blocklist
 
 
-@dataclass(frozen=True, init=False)
+@dataclass(init=False, unsafe_hash=True)
 class Blocklist:
     """A term hides each phrase that holds it as whole words, outside any allowed text.
 
     A term without accents hides every accented form. One with accents hides that spelling, and the
     plain one only in phrases with no accent at all: in Vietnamese, other accents are other words.
     A term also hides its disguises, which only the phrases that `suspects` names can hold.
+
+    A list never changes once it is made.
     """
 
     words: frozenset[str]
@@ -55,16 +49,16 @@ class Blocklist:
 
     def __init__(self, terms: Iterable[Term] = (), allowed: Iterable[str] = ()) -> None:
         terms = [*terms]
-        vars(self).update(
-            words=frozenset(text for text, exact in terms if not exact),
-            exact=frozenset(text for text, exact in terms if exact),
-            allowed=frozenset(allowed),
-        )
+        self.words = frozenset(text for text, exact in terms if not exact)
+        self.exact = frozenset(text for text, exact in terms if exact)
+        self.allowed = frozenset(allowed)
+        self._last_difference: tuple[weakref.ref[Blocklist], Difference] | None = None
+        self._verdicts: dict[tuple[str, bool], bool] = {}
 
     @classmethod
     def of(cls, words: Iterable[str], exact: Iterable[str], allowed: Iterable[str]) -> Self:
         made = cls((), allowed)
-        vars(made).update(words=frozenset(words), exact=frozenset(exact))
+        made.words, made.exact = frozenset(words), frozenset(exact)
         return made
 
     @property
@@ -89,6 +83,14 @@ class Blocklist:
     def openings(self) -> frozenset[str]:
         """The first two words of each term, or its one. A text with none of them holds no term."""
         return frozenset(self._table.openings)
+
+    @cached_property
+    def spellings(self) -> Spellings:
+        return _spelled(self.words, self.exact)
+
+    @cached_property
+    def allowed_spellings(self) -> list[str]:
+        return _spelled(self.allowed).plain
 
     def hides_all(self, texts: Sequence[str], *, with_exact: bool = True) -> list[bool]:
         if not self.term_count:
@@ -118,18 +120,17 @@ class Blocklist:
         return details
 
     def since(self, before: Blocklist) -> Difference:
-        """What has changed. The last answer is kept, as each shard asks for the same."""
+        """Returns what has changed. The last answer is kept, as each shard asks for the same."""
         if not any(before.parts):
             return Difference(self, before)
-        known: tuple[weakref.ref[Blocklist], Difference] | None = vars(self).get("_since")
-        if known and known[0]() is before:
-            return known[1]
+        if (last := self._last_difference) and last[0]() is before:
+            return last[1]
         added, removed = [], []
         for new, old in zip(self.parts, before.parts, strict=True):
             added.append(gained := new - old)
             removed.append(old - new if len(old) + len(gained) > len(new) else frozenset[str]())
         difference = Difference(Blocklist.of(*added), Blocklist.of(*removed))
-        vars(self)["_since"] = weakref.ref(before), difference
+        self._last_difference = weakref.ref(before), difference
         return difference
 
     def build_on(self, before: Blocklist) -> None:
@@ -137,59 +138,11 @@ class Blocklist:
         if "_table" not in vars(self) and "_table" in vars(before):
             added, removed = self.since(before)
             if removed.term_count <= self.term_count:
-                vars(self)["_table"] = before._table.changed(added._spellings, removed._spellings)
-
-    def hidden_since(self, before: Blocklist, hidden: Bits, shard: Shard) -> Bits:
-        """The phrases that this hides, given those that `before` hid.
-
-        The shard finds the phrases that hold each changed term. Only doubtful ones are then read.
-        """
-        nothing = bitmaps.empty(shard.phrases)
-        if not self.term_count:
-            return nothing
-        added, removed = self.since(before)
-        if removed.term_count > self.term_count:
-            return self.hidden_since(Blocklist(), nothing, shard)
-        if shard.phrases < added.term_count:
-            return self._hidden_among(shard, np.arange(shard.phrases))
-        new = added._spellings
-        loose, accented, exact = (_holding(k, shard) for k in (new.loose, new.accented, new.exact))
-        if shard.is_of_products:  # an entry may be of a category or a code, which hides nothing
-            loose, accented, exact = nothing, nothing, loose | accented | exact
-        allowed = _holding(self._allowed_spellings, shard)
-        unsure = loose & allowed & ~hidden
-        if before.term_count:
-            lifted = removed._spellings.plain + added._allowed_spellings
-            unsure |= hidden & (_holding(lifted, shard) | _disguising(lifted, shard))
-            exposed = removed._allowed_spellings
-            unsure |= _holding(exposed, shard) | _disguising(exposed, shard)
-        settled = (hidden | loose) & ~unsure
-        unsure |= accented | exact | _disguising(new.plain, shard)
-        settled |= self._plainly_hidden(shard, unsure & ~settled & ~allowed, accented)
-        return settled | self._hidden_among(shard, bitmaps.members(unsure & ~settled))
-
-    def _plainly_hidden(self, shard: Shard, among: Bits, accented: Bits) -> Bits:
-        """Those that need no folding: a term itself, or ASCII text that has an `accented` one."""
-        phrases = bitmaps.members(among)
-        texts = chain.from_iterable(map(shard.texts, _batches(phrases)))
-        verdicts = [
-            text in self.words or text in self.exact or (has_term and text.isascii())
-            for text, has_term in zip(texts, bitmaps.have(accented, phrases).tolist(), strict=True)
-        ]
-        return bitmaps.of(phrases[np.array(verdicts, np.bool_)], shard.phrases)
-
-    def _hidden_among(self, shard: Shard, phrases: Integers) -> Bits:
-        verdicts = [*chain.from_iterable(self._verdicts(shard, each) for each in _batches(phrases))]
-        return bitmaps.of(phrases[np.array(verdicts, np.bool_)], shard.phrases)
-
-    def _verdicts(self, shard: Shard, phrases: list[int]) -> list[bool]:
-        if not shard.is_of_products:
-            return self.hides_all(shard.texts(phrases))
-        brands = [shard.details(product).brand for product in phrases]
-        return self.hides_products(shard.texts(phrases), brands)
+                table = _changed(before._table.copy(), removed.spellings, -1)
+                self._table = _changed(table, added.spellings, 1)
 
     def _hides_as_written(self, texts: Sequence[str], with_exact: bool) -> list[bool]:
-        verdicts = self._hold_terms(texts, with_exact)
+        verdicts = self._hold_terms([*texts], with_exact)
         # Capitals have no ı or ß, so a phrase in them is read both ways.
         for capital, small in ("I", "ı"), ("SS", "ß"):
             unsure = [n for n, text in enumerate(texts) if not text.isascii() and capital in text]
@@ -198,43 +151,29 @@ class Blocklist:
                 verdicts[number] |= verdict
         return verdicts
 
-    def _hold_terms(self, texts: Sequence[str], with_exact: bool) -> list[bool]:
-        if not texts:
-            return []
-        verdicts, table = [], self._table
+    def _hold_terms(self, texts: list[str], with_exact: bool) -> list[bool]:
+        verdicts = []
         for folded in fold_terms(texts):
-            is_plain = folded.isascii() or not ACCENT.search(folded)
             left = self._allowed_text.sub(" \0 ", folded) if self.allowed else folded
-            verdicts.append(table.is_in(left, is_plain, with_exact))
+            verdicts.append(self._table.is_in(left, not has_any(folded, IS_ACCENT), with_exact))
         return verdicts
 
     def _shows(self, text: str, with_exact: bool) -> bool:
-        known = self._shown[with_exact]
-        if (verdict := known.get(text)) is None:
-            if len(known) >= _REMEMBERED:
-                known.clear()
-            verdict = known[text] = not self.hides_all([text], with_exact=with_exact)[0]
-        return verdict
-
-    @cached_property
-    def _shown(self) -> dict[bool, dict[str, bool]]:
-        """The latest verdicts, as answers bring the same categories and fields again and again."""
-        return {False: {}, True: {}}
-
-    @cached_property
-    def _spellings(self) -> Spellings:
-        return Spellings(self.words, self.exact)
-
-    @cached_property
-    def _allowed_spellings(self) -> list[str]:
-        return Spellings(self.allowed).plain
+        """Remembers its verdicts, as answers bring the same categories again and again."""
+        if (is_hidden := self._verdicts.get((text, with_exact))) is None:
+            if len(self._verdicts) >= _REMEMBERED:
+                self._verdicts.clear()
+            [is_hidden] = self.hides_all([text], with_exact=with_exact)
+            self._verdicts[text, with_exact] = is_hidden
+        return not is_hidden
 
     @cached_property
     def _table(self) -> TermTable:
-        return TermTable().changed(self._spellings)
+        return _changed(TermTable(), self.spellings, 1)
 
     @cached_property
     def _allowed_text(self) -> re.Pattern[str]:
+        """Matches any allowed text as whole words, in folded text."""
         edge = f" '{UNSPACED}-"
         patterns = []
         for folded in sorted(filter(None, fold_terms([*self.allowed])), key=len, reverse=True):
@@ -246,36 +185,16 @@ class Blocklist:
         return re.compile("|".join(patterns) or "(?!)")
 
 
-def _batches(phrases: Integers) -> Iterator[list[int]]:
-    return (phrases[start : start + BATCH].tolist() for start in range(0, len(phrases), BATCH))
+def _spelled(words: Iterable[str], exact: Iterable[str] = ()) -> Spellings:
+    spellings = Spellings()
+    for terms, is_exact in (words, False), (exact, True):
+        for batch in batched(terms, BATCH, strict=False):
+            spellings.add([*batch], is_exact)
+    return spellings
 
 
-def _holding(spellings: Iterable[str], shard: Shard) -> Bits:
-    """The phrases that have one of these plain spellings as whole words."""
-    found = [shard.entries[:0]]
-    # Neighbouring keys are found along the same path, which the processor then has in its cache.
-    in_order = chain.from_iterable(map(sorted, batched(spellings, _SORTED, strict=False)))
-    for batch in batched(in_order, BATCH, strict=False):
-        keys = [each if is_unspaced(each[-1]) else each + " " for each in batch]
-        found.append(np.concatenate([*map(shard.starting_with, map(str.encode, keys))]))
-    return bitmaps.of(shard.phrases_of(np.concatenate(found)), shard.phrases)
-
-
-def _disguising(spellings: Sequence[str], shard: Shard) -> Bits:
-    """The phrases that may have one of these plain spellings in disguise."""
-    phrases = shard.disguised if spellings else shard.disguised[:0]
-    if len(spellings) <= _FEW_TERMS and len(phrases):
-        wanted, numbers = [_NOT_A_LETTER.sub("", each) for each in spellings], phrases.tolist()
-        held = [*map(_letters_in, shard.texts(numbers))]
-        if shard.is_of_products:
-            brands = (shard.details(product).brand or "" for product in numbers)
-            held = [own + _letters_in(brand) for own, brand in zip(held, brands, strict=True)]
-        phrases = phrases[[any(map(letters.__contains__, wanted)) for letters in held]]
-    return bitmaps.of(phrases, shard.phrases)
-
-
-@lru_cache(16 * _REMEMBERED)
-def _letters_in(text: str) -> str:
-    """The bare letters of each of its readings. Where words are parted changes none of them."""
-    ways = chain.from_iterable(map(ways_of, fold_terms([text, *readings(text, {})])))
-    return _NOT_A_LETTER.sub("", ACCENT.sub("", "\n".join(ways)))
+def _changed(table: TermTable, spellings: Spellings, step: int) -> TermTable:
+    for start in range(0, len(spellings.plain), BATCH):
+        batch = slice(start, start + BATCH)
+        table.change(spellings.plain[batch], spellings.variants[batch], step)
+    return table

@@ -1,7 +1,9 @@
 """The phrases of one shard that no answer may hold: blocked ones, and products that are gone."""
 
-from collections.abc import Sequence
-from itertools import chain, compress
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import batched, chain, compress
 from typing import Self
 
 import numpy as np
@@ -11,7 +13,17 @@ from foretype.names import Names
 from foretype.overlay import CatalogChanges
 from foretype.snapshot import bitmaps
 from foretype.snapshot.bitmaps import Bits
+from foretype.snapshot.layout import Integers
 from foretype.snapshot.shard import Details, Shard
+from foretype.text.disguises import readings
+from foretype.text.folding import ACCENT
+from foretype.text.keys import ways_of, whole_word
+from foretype.text.term_table import BATCH, fold_terms
+
+_SORTED = 16_384
+_FEW_TERMS = 256
+"""Up to here, looking for each term's letters in a disguised phrase is quicker than reading it."""
+_NOT_A_LETTER = re.compile(r"[^\w\n]")
 
 
 class Hiding:
@@ -35,7 +47,7 @@ class Hiding:
         self._phrases: dict[str, list[int]] = previous._phrases if previous else {}
         before = previous._blocklist if previous else Blocklist()
         if blocklist is not before:
-            self.blocked = blocklist.hidden_since(before, self.blocked, shard)
+            self.blocked = blocked_phrases(shard, blocklist, before, self.blocked)
         if not previous or changes is not previous._changes:
             self._remove(shard, products)
         self._orphans: set[int] = previous._orphans if previous else set()
@@ -105,6 +117,93 @@ class Hiding:
         if self._changes.removed_names.spelled_in([text])[0]:
             return False
         return not self._gone.issuperset(self._shard.phrases_spelled(text))
+
+
+def blocked_phrases(shard: Shard, blocklist: Blocklist, before: Blocklist, hidden: Bits) -> Bits:
+    """Returns the phrases that a blocklist hides, given those that the list `before` hid.
+
+    The shard finds the phrases that hold each changed term. Only doubtful ones are then read.
+    """
+    nothing = bitmaps.empty(shard.phrases)
+    if not blocklist.term_count:
+        return nothing
+    added, removed = blocklist.since(before)
+    if removed.term_count > blocklist.term_count:
+        return blocked_phrases(shard, blocklist, Blocklist(), nothing)
+    if shard.phrases < added.term_count:
+        return _hidden_among(shard, np.arange(shard.phrases), blocklist)
+    new = added.spellings
+    loose, accented, exact = (_holding(shard, k) for k in (new.loose, new.accented, new.exact))
+    if shard.is_of_products:  # an entry may be of a category or a code, which hides nothing
+        loose, accented, exact = nothing, nothing, loose | accented | exact
+    allowed = _holding(shard, blocklist.allowed_spellings)
+    unsure = loose & allowed & ~hidden
+    if before.term_count:
+        lifted = removed.spellings.plain + added.allowed_spellings
+        unsure |= hidden & (_holding(shard, lifted) | _disguising(shard, lifted))
+        exposed = removed.allowed_spellings
+        unsure |= _holding(shard, exposed) | _disguising(shard, exposed)
+    settled = (hidden | loose) & ~unsure
+    unsure |= accented | exact | _disguising(shard, new.plain)
+    settled |= _plainly_hidden(shard, unsure & ~settled & ~allowed, accented, blocklist)
+    return settled | _hidden_among(shard, bitmaps.members(unsure & ~settled), blocklist)
+
+
+def _holding(shard: Shard, spellings: Iterable[str]) -> Bits:
+    """The phrases that have one of these plain spellings as whole words."""
+    found = [shard.entries[:0]]
+    # Neighbouring keys are found along the same path, which the processor then has in its cache.
+    in_order = chain.from_iterable(map(sorted, batched(spellings, _SORTED, strict=False)))
+    for batch in batched(in_order, BATCH, strict=False):
+        keys = map(str.encode, map(whole_word, batch))
+        found.append(np.concatenate([*map(shard.starting_with, keys)]))
+    return bitmaps.of(shard.phrases_of(np.concatenate(found)), shard.phrases)
+
+
+def _disguising(shard: Shard, spellings: Sequence[str]) -> Bits:
+    """The phrases that may have one of these plain spellings in disguise."""
+    phrases = shard.disguised if spellings else shard.disguised[:0]
+    if len(spellings) <= _FEW_TERMS and len(phrases):
+        wanted, numbers = [_NOT_A_LETTER.sub("", each) for each in spellings], phrases.tolist()
+        held = [*map(_letters_in, shard.texts(numbers))]
+        if shard.is_of_products:
+            brands = (shard.details(product).brand or "" for product in numbers)
+            held = [own + _letters_in(brand) for own, brand in zip(held, brands, strict=True)]
+        phrases = phrases[[any(map(letters.__contains__, wanted)) for letters in held]]
+    return bitmaps.of(phrases, shard.phrases)
+
+
+@lru_cache(65_536)
+def _letters_in(text: str) -> str:
+    """The bare letters of each of its readings. Where words are parted changes none of them."""
+    ways = chain.from_iterable(map(ways_of, fold_terms([text, *readings(text, {})])))
+    return _NOT_A_LETTER.sub("", ACCENT.sub("", "\n".join(ways)))
+
+
+def _plainly_hidden(shard: Shard, among: Bits, accented: Bits, blocklist: Blocklist) -> Bits:
+    """Those that need no folding: a term itself, or ASCII text that has an `accented` one."""
+    phrases = bitmaps.members(among)
+    texts = chain.from_iterable(map(shard.texts, _batches(phrases)))
+    verdicts = [
+        text in blocklist.words or text in blocklist.exact or (has_term and text.isascii())
+        for text, has_term in zip(texts, bitmaps.have(accented, phrases).tolist(), strict=True)
+    ]
+    return bitmaps.of(phrases[np.array(verdicts, np.bool_)], shard.phrases)
+
+
+def _hidden_among(shard: Shard, phrases: Integers, blocklist: Blocklist) -> Bits:
+    verdicts = []
+    for batch in _batches(phrases):
+        if shard.is_of_products:
+            brands = [shard.details(product).brand for product in batch]
+            verdicts += blocklist.hides_products(shard.texts(batch), brands)
+        else:
+            verdicts += blocklist.hides_all(shard.texts(batch))
+    return bitmaps.of(phrases[np.array(verdicts, np.bool_)], shard.phrases)
+
+
+def _batches(phrases: Integers) -> Iterator[list[int]]:
+    return (phrases[start : start + BATCH].tolist() for start in range(0, len(phrases), BATCH))
 
 
 def _sharing_a_key(source: Shard, phrases: Sequence[int], shard: Shard) -> set[int]:

@@ -10,7 +10,17 @@ from functools import cache
 from itertools import accumulate, pairwise
 from unicodedata import normalize
 
-from foretype.text.characters import ACCENTS, DROPPED, UNSPACED, script_of
+from foretype.text.characters import (
+    ACCENTS,
+    DROPPED,
+    IS_ACCENT,
+    IS_DROPPED,
+    IS_UNSPACED,
+    UNSPACED,
+    has_any,
+    script_of,
+    traits_of,
+)
 from foretype.text.folding import ACCENT, fold_each
 
 _TWINS = """
@@ -44,11 +54,11 @@ _SIGNS_INSIDE = re.compile(
 )
 _WITH_ACCENTS = re.compile(f".[{ACCENTS}]*")
 _ONE_LETTER_WORDS = "a", "i", "u", "я", "и"
+_FIRST_ODD = ord("ɑ")
+"""No letter before this one is odd, or of another script."""
+_FIRST_ACCENT = ord("\u0300")
+_FIRST_BOXED = ord("🅐")
 
-_L = "A-Za-zÀ-ÖØ-öø-ÿ"
-MAY_BE_SUSPECT = f"[^\\x00-\\x7f{_L}]|(?:^|[^{_L}])[{_L}](?:[^{_L}]+[{_L}]){{2}}(?:$|[^{_L}])"
-"""Found in every suspect, by `re` or by RE2. Use it to spare `suspects` most Latin text."""
-_may_be_suspect = re.compile(MAY_BE_SUSPECT).search
 _CYRILLIC = "\u0400-\u052f"
 _GREEK = "\u0370-\u03ff\u1f00-\u1fff"
 _has_other_script = re.compile(f"[{_CYRILLIC}{_GREEK}\u0531-\u0587\u2c80-\u2cff]").search
@@ -60,7 +70,7 @@ Spacings = Mapping[str, Sequence[str]]
 
 def suspects(texts: Sequence[str]) -> list[bool]:
     """Whether each text may hold a disguised word. No other text has `readings`."""
-    return [bool(_may_be_suspect(text)) and _is_suspect(_visible(text)) for text in texts]
+    return [_is_suspect(text) for text in texts]
 
 
 def spacings_of(terms: Iterable[str]) -> Spacings:
@@ -87,12 +97,57 @@ def readings(text: str, spacings: Spacings) -> list[str]:
 
 
 def _visible(text: str) -> str:
+    if has_any(text, IS_DROPPED):
+        text = _IGNORED.sub("", text)
     # NFKC would turn the sigma that looks like a c into one that does not.
-    return normalize("NFKC", _IGNORED.sub("", text).replace("ϲ", "с").replace("Ϲ", "С"))
+    return normalize("NFKC", text.replace("ϲ", "с").replace("Ϲ", "С"))
 
 
 def _is_suspect(text: str) -> bool:
-    return bool(_SPELLED_OUT.search(text) or _SIGNS_INSIDE.search(text) or _in_one_script(text))
+    """Each pattern waits behind a quick scan, as a build asks this of every phrase."""
+    if not _is_latin_1(text):
+        text = _visible(text)
+        if has_any(text, IS_UNSPACED) and _SIGNS_INSIDE.search(text):
+            return True
+        if _has_any_from(text, _FIRST_ODD) and _in_one_script(text):
+            return True
+    return _may_be_spelled_out(text) and _SPELLED_OUT.search(text) is not None
+
+
+def _may_be_spelled_out(text: str) -> bool:
+    """Whether three words in a row may have one letter each."""
+    lone_letters: int = 0
+    length: int = 0
+    for each in text:
+        code: int = ord(each)
+        is_accent = code >= _FIRST_ACCENT and (traits_of(code) & IS_ACCENT) != 0
+        if "a" <= each <= "z" or "A" <= each <= "Z" or (each != " " and each.isalnum()):
+            if is_accent:  # two Arabic signs are both
+                return True
+            length += 1
+        elif code >= _FIRST_BOXED:
+            return True
+        elif length > 0 and not is_accent:
+            lone_letters = lone_letters + 1 if length == 1 else 0
+            length = 0
+            if lone_letters == 3:
+                return True
+    return lone_letters == 2 and length == 1
+
+
+def _is_latin_1(text: str) -> bool:
+    """Whether it has only printable ASCII and letters such as é, which hide nothing."""
+    for each in text:  # noqa: SIM110  (a generator would not be compiled in line)
+        if not (" " <= each <= "~" or "À" <= each <= "ÿ"):
+            return False
+    return True
+
+
+def _has_any_from(text: str, first: int) -> bool:
+    for each in text:  # noqa: SIM110
+        if ord(each) >= first:
+            return True
+    return False
 
 
 def _in_one_script(text: str) -> list[str]:

@@ -29,7 +29,7 @@ ACCENT = re.compile(f"([{ACCENTS}])")
 
 
 class _Folded(dict[int, str]):
-    """A table for `str.translate` that fills as it is used, up to a bound."""
+    """What each code point folds to. It fills as it is used, up to a bound."""
 
     def __missing__(self, code: int) -> str:
         if len(self) >= 50_000:
@@ -39,6 +39,8 @@ class _Folded(dict[int, str]):
 
 
 _FOLDED = _Folded()
+_FOLDED_LETTERS: list[str | None] = [None] * 0x3100
+"""The same for the alphabets and kana, as a list is several times quicker."""
 _BEFORE_NFKC = re.compile(f"[{DROPPED}]")
 _GERSHAYIM = re.compile('"(?<=[א-ת]")')  # keyboards have only the quote for the ״ of ארה״ב
 _POINT = "\x02"  # a point that stays, set aside from those that do not
@@ -75,7 +77,7 @@ def fold_lines(lines: str) -> str:
     if not text.isascii():
         text = normalize("NFKC", text)
         text = _GERSHAYIM.sub("'", text) if '"' in text else text
-    text = text.translate(_FOLDED)
+    text = "".join([_folded(ord(each)) for each in text])
     if not text.isascii():
         text = text.replace("i\u0307", "i")  # lower-casing İ elsewhere leaves a second dot
         # A Vietnamese tone wanders between vowels as the syllable is typed: pin it to the first.
@@ -91,6 +93,15 @@ def fold_lines(lines: str) -> str:
     if GAP in text:
         text = text.replace(GAP + "\n", "\n").replace(GAP, " ")
     return text[1:-1]
+
+
+def _folded(code: int) -> str:
+    if code >= len(_FOLDED_LETTERS):
+        return _FOLDED[code]
+    folded: str | None = _FOLDED_LETTERS[code]
+    if folded is None:
+        folded = _FOLDED_LETTERS[code] = fold_character(chr(code))
+    return folded
 
 
 def _tone_first(found: re.Match[str]) -> str:
@@ -131,12 +142,14 @@ def _one_separator(found: re.Match[str]) -> str:
 
 def fold_each(texts: Sequence[str]) -> list[str]:
     """`fold_lines` for whole phrases: one result each, with nothing trailing."""
-    folded = [text.lower().rstrip() if is_plain(text) else "" for text in texts]
-    others = [number for number, done in enumerate(folded) if not done]
-    lines = fold_lines("\n".join([texts[number].replace("\n", " ") for number in others]))
-    for number, line in zip(others, lines.split("\n"), strict=False):
-        folded[number] = line.rstrip(" -'")
-    return folded
+    # One by one, so that each text takes only the steps that it needs.
+    return [_fold_phrase(text) for text in texts]
+
+
+def _fold_phrase(text: str) -> str:
+    if is_plain(text):
+        return text.lower().rstrip()
+    return fold_lines(text.replace("\n", " ")).rstrip(" -'")
 
 
 def fold_with_accents(text: str) -> str:

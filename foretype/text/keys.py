@@ -37,7 +37,6 @@ _HYPHEN_AT_EDGE = re.compile(
 _FRACTION_BAR = re.compile(
     r"-(?:(?<=[1-7]-)(?<!\d..)(?=[2348](?!\d))|(?<=[13579]-)(?<!\d\d..)(?=(?:16|32|64)(?!\d)))"
 )
-_has_ways = re.compile(f"[-'\u0308\u030a{STROKE}{UNSPACED}]").search
 _INVISIBLES = re.compile(f"[{INVISIBLES}]")
 _PENDING = re.compile(f"(.*[{HAN}{KANA}]) [b-df-hj-np-tv-z]{{1,3}}")
 WORD = re.compile(f"[{UNSPACED}]|[^ {UNSPACED}]+")
@@ -61,21 +60,27 @@ def is_unspaced(text: str) -> bool:
 
 def spellings_of_all(texts: Sequence[str]) -> list[list[str]]:
     """For each phrase, the folded ways to type it, accents still on."""
-    return [ways_of(folded) if _has_ways(folded) else [folded] for folded in fold_each(texts)]
+    return [ways_of(folded) for folded in fold_each(texts)]
 
 
 def ways_of(folded: str) -> list[str]:
     """With and without its hyphens and apostrophes, and with ue for ü."""
-    if not folded.isascii():
+    is_ascii = folded.isascii()
+    if not is_ascii and ("-" in folded or " " in folded) and has_any(folded, IS_UNSPACED):
         folded = _OPTIONAL_SPACE.sub("-", _HYPHEN_AT_EDGE.sub(" ", folded))
     folded = _apart_in_fractions(folded)
     ways = [folded]
-    for joint in "-'":
-        if joint in folded:
-            ways = [way.replace(joint, between) for way in ways for between in (" ", "")]
-    if _DIGRAPH.search(folded):
+    if "-" in folded:
+        ways = _apart_and_joined(ways, "-")
+    if "'" in folded:
+        ways = _apart_and_joined(ways, "'")
+    if not is_ascii and has_any(folded, IS_ACCENT) and _DIGRAPH.search(folded):
         ways += [*map(with_digraphs, ways)]
     return ways
+
+
+def _apart_and_joined(ways: list[str], joint: str) -> list[str]:
+    return [way.replace(joint, between) for way in ways for between in (" ", "")]
 
 
 def _apart_in_fractions(folded: str) -> str:
@@ -162,7 +167,7 @@ def query_keys(typed: str) -> list[Key]:
         ways = [folded.replace("'", "")]
     ways = [_apart_in_fractions(way) for way in ways]
     if "-" in ways[0]:
-        ways = [way.replace("-", between) for way in ways for between in (" ", "")]
+        ways = _apart_and_joined(ways, "-")
     return [to_key(way) for way in ways]
 
 

@@ -1,137 +1,158 @@
-"""Blocked terms, folded and arranged so that a text is checked in time that its words set."""
+"""Blocked terms, folded and arranged so that checking a text takes no longer for a longer list.
+
+Compiled code never lets go of the GIL, so on a node, call these with BATCH terms at a time.
+"""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import batched, chain, compress
+from typing import Any, final
 
-from foretype.text.characters import UNSPACED, VOWEL_POINTS
-from foretype.text.folding import ACCENT, fold_each
-from foretype.text.keys import WORD, spellings_of_all, ways_of
+from foretype.text.characters import IS_ACCENT, IS_UNSPACED, VOWEL_POINTS, has_any
+from foretype.text.folding import fold_each
+from foretype.text.keys import WORD, to_key, ways_of
 
 BATCH = 256
-"""Each pass over this many texts holds the GIL, while a node is serving."""
-_VOWEL_POINTS = re.compile(f"[{VOWEL_POINTS}]")
-_has_unspaced = re.compile(f"[{UNSPACED}]").search
 
-type Variant = tuple[str, bool]
+Variant = tuple[str, bool]
 """A term's accented words, if it has accents, and whether it is exact."""
 
-
-def fold_terms(texts: Sequence[str]) -> list[str]:
-    """Unlike other accents, vowel points never make a word another."""
-    return [each if each.isascii() else _VOWEL_POINTS.sub("", each) for each in fold_each(texts)]
+_LOOSE = "", False
+_VOWEL_POINTS = re.compile(f"[{VOWEL_POINTS}]")
 
 
+def fold_terms(texts: list[str]) -> list[str]:
+    """Folds terms, or texts that may hold one."""
+    return [_without_vowel_points(folded) for folded in fold_each(texts)]
+
+
+@final
 class Spellings:
     """Each folded way to write some terms."""
 
-    def __init__(self, words: Iterable[str] = (), exact: Iterable[str] = ()) -> None:
+    def __init__(self) -> None:
+        self.plain: list[str] = []
+        """All of them, with their accents taken off. Each is also in one of the next three."""
         self.loose: list[str] = []
-        """Those that have no accents, of terms that are not exact."""
+        """Those that had no accents, of terms that are not exact."""
         self.accented: list[str] = []
-        """Those that have, with their accents taken off."""
+        """Those that had."""
         self.exact: list[str] = []
-        others: list[Variant] = []
-        for plain, accented in _spelled(words):
-            if plain == accented:
-                self.loose.append(plain)
-            else:
-                self.accented.append(plain)
-                others.append((" ".join(_words(accented)), False))
-        for plain, accented in _spelled(exact):
-            self.exact.append(plain)
-            others.append(("" if plain == accented else " ".join(_words(accented)), True))
-        self.plain = self.loose + self.accented + self.exact
-        self.variants: list[Variant] = [("", False)] * len(self.loose) + others
+        self.variants: list[Variant] = []
         """One for each of `plain`."""
 
+    def add(self, terms: list[str], is_exact: bool) -> None:
+        for folded in fold_each(terms):
+            for way in ways_of(folded):
+                self._add(_without_vowel_points(way), is_exact)
 
-def _spelled(terms: Iterable[str]) -> Iterator[tuple[str, str]]:
-    """Yields each spelling without its accents, and with them."""
-    for batch in batched(terms, BATCH, strict=False):
-        lines = "\n".join(chain.from_iterable(spellings_of_all(batch)))
-        bare = lines if lines.isascii() else ACCENT.sub("", lines := _VOWEL_POINTS.sub("", lines))
-        plain = bare.split("\n")
-        pairs = zip(plain, plain if bare is lines else lines.split("\n"), strict=True)
-        yield from compress(pairs, map(str.strip, plain))
+    def _add(self, spelling: str, is_exact: bool) -> None:
+        plain = _without_accents(spelling)
+        if not plain.strip():
+            return
+        self.plain.append(plain)
+        if is_exact or plain != spelling:
+            (self.exact if is_exact else self.accented).append(plain)
+            self.variants.append(
+                ("" if plain == spelling else " ".join(_words(spelling)), is_exact)
+            )
+        else:
+            self.loose.append(plain)
+            self.variants.append(_LOOSE)
 
 
-@dataclass
+@final
 class TermTable:
-    """Two terms may share a spelling, so each table has an item, or a count, for each."""
+    """Terms by their plain words. Two may share a spelling, so each has an item, or a count."""
 
-    variants: dict[str, tuple[Variant, ...]] = field(default_factory=dict)
-    """By a term's plain words."""
-    spacings: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    """Those words, by their letters without spaces."""
-    first_words: Counter[str] = field(default_factory=Counter)
-    openings: Counter[str] = field(default_factory=Counter)
-    """The first two words of each term, or its one."""
-    most_words: int = 0
+    def __init__(self) -> None:
+        self.spacings: dict[str, tuple[str, ...]] = {}
+        """A term's plain words, by their letters without spaces."""
+        self.openings: dict[str, int] = {}
+        """The first two words of each term, or its one."""
+        self._first_words: dict[str, int] = {}
+        self._variants: dict[str, tuple[Variant, ...]] = {}
+        self._most_words: int = 0
 
-    def changed(self, added: Spellings, removed: Spellings | None = None) -> TermTable:
-        """A copy with these changes. Copying is far quicker than folding."""
-        counts = self.first_words.copy(), self.openings.copy()
-        table = TermTable(self.variants.copy(), self.spacings.copy(), *counts, self.most_words)
-        if removed:
-            table._remove(removed)
-        for start in range(0, len(added.plain), BATCH):
-            table._add(added.plain[start : start + BATCH], added.variants[start : start + BATCH])
+    def copy(self) -> "TermTable":  # noqa: UP037  (Cython needs the quotes)
+        """Far quicker than folding the terms again."""
+        table: TermTable = TermTable()
+        table.spacings, table.openings = self.spacings.copy(), self.openings.copy()
+        table._first_words, table._variants = self._first_words.copy(), self._variants.copy()
+        table._most_words = self._most_words
         return table
 
-    def _add(self, spellings: list[str], kinds: list[Variant]) -> None:
-        terms, variants, spacings = [*map(_words, spellings)], self.variants, self.spacings
-        for plain, variant in zip(map(" ".join, terms), kinds, strict=True):
-            variants[plain] = (*variants[plain], variant) if plain in variants else (variant,)
-            letters = plain.replace(" ", "")
-            spacings[letters] = (*spacings[letters], plain) if letters in spacings else (plain,)
-        self.first_words.update([words[0] for words in terms])
-        self.openings.update([" ".join(words[:2]) for words in terms])
-        self.most_words = max(self.most_words, *map(len, terms))
-
-    def _remove(self, spellings: Spellings) -> None:
-        for words, variant in zip(map(_words, spellings.plain), spellings.variants, strict=True):
-            _take_out(self.variants, " ".join(words), variant)
-            _take_out(self.spacings, "".join(words), " ".join(words))
-            for counts, key in (self.first_words, words[0]), (self.openings, " ".join(words[:2])):
-                counts[key] -= 1
-                if not counts[key]:
-                    del counts[key]
+    def change(self, spellings: list[str], variants: list[Variant], step: int) -> None:
+        """Adds these terms if `step` is 1, and takes them out if it is -1."""
+        for number in range(len(spellings)):
+            words = _words(spellings[number])
+            plain = " ".join(words)
+            _change_items(self._variants, plain, variants[number], step)
+            _change_items(self.spacings, "".join(words), plain, step)
+            _change_count(self._first_words, words[0], step)
+            _change_count(self.openings, " ".join(words[:2]) if len(words) > 2 else plain, step)
+            self._most_words = max(self._most_words, len(words))
 
     def is_in(self, folded: str, is_plain: bool, with_exact: bool) -> bool:
-        """Whether the text holds a term. Any accents of a term match one that `is_plain`."""
+        """Whether the text holds a term. Any accents of a term match a text that `is_plain`."""
         for way in ways_of(folded):
             words = _words(way)
-            plain = words if is_plain else _words(ACCENT.sub("", way))
-            if self.first_words.keys().isdisjoint(plain):
-                continue
-            for start, found in enumerate(plain):
-                if found not in self.first_words:
-                    continue
-                for end in range(start + 1, min(len(plain), start + self.most_words) + 1):
-                    if end > start + 1:
-                        found += " " + plain[end - 1]
-                        if end == start + 2 and found not in self.openings:
-                            break
-                    for accented, exact in self.variants.get(found, ()):
-                        if (not exact or (with_exact and end - start == len(plain))) and (
-                            is_plain or accented in ("", " ".join(words[start:end]))
-                        ):
-                            return True
+            plain = words if is_plain else _words(_without_accents(way))
+            for start in range(len(plain)):
+                if plain[start] in self._first_words and self._starts_at(
+                    start, plain, None if is_plain else words, with_exact
+                ):
+                    return True
+        return False
+
+    def _starts_at(
+        self, start: int, plain: list[str], accented: list[str] | None, with_exact: bool
+    ) -> bool:
+        run: str = plain[start]
+        for end in range(start + 1, min(len(plain), start + self._most_words) + 1):
+            if end > start + 1:
+                run += " " + plain[end - 1]
+                if end == start + 2 and run not in self.openings:
+                    break
+            may_be_exact = with_exact and end - start == len(plain)
+            for accents, is_exact in self._variants.get(run, ()):
+                if (may_be_exact or not is_exact) and (
+                    accented is None or accents in ("", " ".join(accented[start:end]))
+                ):
+                    return True
         return False
 
 
+def _without_vowel_points(folded: str) -> str:
+    """Unlike other accents, they never make a word another."""
+    return _VOWEL_POINTS.sub("", folded) if has_any(folded, IS_ACCENT) else folded
+
+
+def _without_accents(folded: str) -> str:
+    return to_key(folded).text if has_any(folded, IS_ACCENT) else folded
+
+
 def _words(spelling: str) -> list[str]:
-    if spelling.isascii() or not _has_unspaced(spelling):
-        return spelling.split()
-    words: list[str] = WORD.findall(spelling)
+    words: list[str] = (
+        WORD.findall(spelling) if has_any(spelling, IS_UNSPACED) else spelling.split()
+    )
     return words
 
 
-def _take_out[Item](table: dict[str, tuple[Item, ...]], key: str, item: Item) -> None:
-    items = [*table.pop(key)]
-    items.remove(item)
-    if items:
-        table[key] = (*items,)
+def _change_items(table: dict[str, Any], key: str, item: object, step: int) -> None:
+    items: tuple[object, ...] | None = table.get(key)
+    if items is None:
+        table[key] = (item,)
+    elif step > 0:
+        table[key] = (*items, item)
+    elif len(items) == 1:
+        del table[key]
+    else:
+        place: int = items.index(item)
+        table[key] = items[:place] + items[place + 1 :]
+
+
+def _change_count(counts: dict[str, int], key: str, step: int) -> None:
+    count: int = counts.get(key, 0) + step
+    if count:
+        counts[key] = count
+    else:
+        del counts[key]

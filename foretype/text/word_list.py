@@ -47,7 +47,8 @@ class WordList:
 
     @cached_property
     def openings(self) -> frozenset[str]:
-        return openings_of(ACCENT.sub("", term) for term in self.terms)
+        """The first two words of each term, or its one. A text with none of them holds no term."""
+        return frozenset(" ".join(WORD.findall(ACCENT.sub("", term))[:2]) for term in self.terms)
 
     def _find(self, folded: str) -> list[str]:
         found = self._terms_in(folded)
@@ -66,11 +67,6 @@ class WordList:
             )
             found += self.terms.intersection(runs)
         return found
-
-
-def openings_of(terms: Iterable[str]) -> frozenset[str]:
-    """The first two words of each term, or its one. A text with none of them holds no term."""
-    return frozenset(" ".join(WORD.findall(term)[:2]) for term in terms)
 
 
 def _without(phrases: Iterable[str], folded: str) -> str:

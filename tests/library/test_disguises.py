@@ -1,13 +1,11 @@
 import random
-import re
 from itertools import compress
 
-import duckdb
 import pytest
 
 from foretype import Index
 from foretype.blocklist import Blocklist, Term
-from foretype.text.disguises import MAY_BE_SUSPECT, suspects
+from foretype.text.disguises import suspects
 from tests.support.snapshots import index_of
 
 DISGUISED = [
@@ -73,7 +71,6 @@ INNOCENT = [
 def test_a_disguised_term_is_hidden(term, text):
     assert Blocklist([Term(term)]).hides_all([text, "kettle"]) == [True, False]
     assert suspects([text]) == [True]
-    assert duckdb.execute("SELECT regexp_matches(?, ?)", [text, MAY_BE_SUSPECT]).fetchone()[0]
 
 
 def test_stored_phrases_in_disguise_are_hidden():
@@ -124,7 +121,7 @@ def test_any_mix_of_disguises_is_seen_through():
         text = f"big {chance.choice(['', ' ', '.', ' * ']).join(letters)} sale"
         assert Blocklist([Term(word)]).hides_all([text]) == [True], text
         assert Blocklist([Term(word + "q")]).hides_all([text]) == [False], text
-        assert word in text or re.search(MAY_BE_SUSPECT, text)
+        assert word in text or suspects([text]) == [True]
 
 
 def test_a_list_that_builds_on_an_earlier_one_hides_the_same():

@@ -15,7 +15,7 @@ from foretype.search.filters import KIND, normal_tags
 from foretype.snapshot import bitmaps, layout
 from foretype.snapshot.layout import Integers
 from foretype.snapshot.shard import STORED, id_arrays, product_hash
-from foretype.text.disguises import MAY_BE_SUSPECT, suspects
+from foretype.text.disguises import suspects
 
 DISGUISED = "disguised"
 _DEFAULTS = {"kind": "phrase", "source": "phrases"}
@@ -49,10 +49,9 @@ def details_of(batch: pa.RecordBatch) -> pa.RecordBatch:
     shown = batch["text"]
     if "brand" in batch.schema.names:
         shown = pc.binary_join_element_wise(shown, batch["brand"], " ", null_handling="skip")
-    disguised = np.array(pc.match_substring_regex(shown, MAY_BE_SUSPECT))
-    disguised[disguised] = suspects(shown.filter(disguised).to_pylist())
+    disguised = pa.array(suspects(shown.to_pylist()), pa.bool_())
     texts = [name for name in ("text", "aliases", "keywords") if name in batch.schema.names]
-    return batch.drop_columns(texts).append_column(DISGUISED, pa.array(disguised))
+    return batch.drop_columns(texts).append_column(DISGUISED, disguised)
 
 
 class Details:
