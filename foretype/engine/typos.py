@@ -7,7 +7,7 @@ by a budget, so the result does not depend on what else a shard holds.
 
 from typing import final
 
-from foretype.native import decode, lowest_bit
+from foretype.native import code_at, decode, lowest_bit
 from foretype.snapshot.layout import HOT, LOOKAHEAD, SPACE
 from foretype.snapshot.prefix_filter import PrefixFilter
 from foretype.snapshot.segment import Segment
@@ -18,6 +18,7 @@ from foretype.text.keys import utf8_size
 _SMALL_ALPHABET = 200
 _LETTERS_AT_ONCE = 62
 _NO_LETTER = 0
+_FEW_ENTRIES = 512
 
 
 @final
@@ -71,15 +72,33 @@ class TypoSearch:
     def _unknown_ending(self, typed: str) -> int:
         """How many letters from the end the second of two edits can be.
 
-        If no word of the shard starts with the last few typed words, an edit must change them, or
-        the space before them, or swap that with the letter before.
+        If the shard has the last few typed words nowhere, or only after quite other text, an edit
+        must change them, or the space before them, or swap that with the letter before.
         """
         for space in range(len(typed) - 2, 0, -1):
             if typed[space] == " ":
                 lo, hi = self._segment.find(typed[space + 1 :].encode())
-                if lo == hi:
+                is_few = hi - lo <= _FEW_ENTRIES and typed.isascii()
+                if lo == hi or (is_few and not self._may_precede(typed[: space + 1], lo, hi)):
                     return len(typed) - space + 1
         return len(typed) + 1
+
+    def _may_precede(self, head: str, lo: int, hi: int) -> bool:
+        """Whether ASCII text may be two edits from what stands before any of these entries.
+
+        All but two of its letters would then be found within two bytes of their own place.
+        """
+        segment = self._segment
+        for number in range(lo, hi):
+            start = segment.place_of(number) - len(head)
+            missing: int = 0
+            at: int = 0
+            while at < len(head) and missing <= 2:
+                missing += not _has_near(segment, start + at, code_at(head, at))
+                at += 1
+            if missing <= 2:
+                return True
+        return False
 
     def _walk(self, text: str, key: bytes, cursor: Cursor, is_last: bool) -> None:
         """Tries an edit at each place from the cursor on, while a key starts as the text does."""
@@ -87,7 +106,7 @@ class TypoSearch:
         while cursor.depth < len(text) and cursor.lo < cursor.hi:
             is_exact = cursor.depth >= self._exact_depth
             following.move_to(cursor)
-            self._step(following, ord(text[cursor.depth]))
+            self._step(following, code_at(text, cursor.depth))
             # The last shared byte may be a space that stands for the end of a key.
             self._narrow(following, key, cursor.size - 1 if is_exact else 0)
             # Where every key goes on as typed, an edit can as well be made later.
@@ -116,11 +135,12 @@ class TypoSearch:
     def _drop_and_swap(self, text: str, cursor: Cursor, is_last: bool) -> None:
         """Tries the letter at the cursor as one too many, and as swapped with the next."""
         at = cursor.depth
-        if at + 1 == len(text) or text[at + 1] != text[at]:
+        letter = code_at(text, at)
+        if at + 1 == len(text) or code_at(text, at + 1) != letter:
             self._try(text, cursor, _NO_LETTER, _NO_LETTER, at + 1, is_last)
             if at + 1 < len(text):
-                self._try(text, cursor, ord(text[at + 1]), ord(text[at]), at + 2, is_last)
-        elif not is_last and (at + 2 == len(text) or text[at + 2] != text[at]):
+                self._try(text, cursor, code_at(text, at + 1), letter, at + 2, is_last)
+        elif not is_last and (at + 2 == len(text) or code_at(text, at + 2) != letter):
             # Of like letters in a row, only the last ones are tried as extra.
             self._try(text, cursor, _NO_LETTER, _NO_LETTER, at + 1, is_last)
 
@@ -128,24 +148,25 @@ class TypoSearch:
         """Tries each letter that may belong before the one at the cursor, or in its place."""
         at = cursor.depth
         # Leaving the last letter out finds all that a guess would, unless a number ends there.
-        is_by_digit = "0" <= text[at] <= "9" or "0" <= text[at - 1] <= "9"
-        if at + 1 == len(text) and not (is_by_digit or self._is_one_word):
+        is_at_end = at + 1 == len(text) and not self._is_one_word
+        if is_at_end and not ("0" <= text[at] <= "9" or "0" <= text[at - 1] <= "9"):
             return
-        typed: int = ord(text[at])
+        typed: int = code_at(text, at)
         letters: str = self._letters
         is_unknown = at >= cursor.reach
         if is_unknown or (cursor.hi - cursor.lo <= HOT and len(letters) >= _SMALL_ALPHABET):
             letters = self._next_letters(text, cursor)
-        # The text after an edit rules it out only if no other edit is to come.
-        reach = cursor.reach if is_last else 0
-        for first in range(0, len(letters), _LETTERS_AT_ONCE):
-            some: str = letters[first : first + _LETTERS_AT_ONCE]
+        # The text after an edit rules it out only up to where another edit may come.
+        reach: int = cursor.reach if is_last else min(cursor.reach, len(text) - self._last_letters)
+        while letters:
+            some: str = letters[:_LETTERS_AT_ONCE]
+            letters = letters[len(some) :]
             for resume in range(at, at + 2):
                 passed: int = -1
                 if not is_unknown:
                     passed = self._prefixes.fitting(some, cursor.hashed, at, text, resume, reach)
                 while passed and lowest_bit(passed) < len(some):
-                    letter: int = ord(some[len(some) - 1 - lowest_bit(passed)])
+                    letter: int = code_at(some, len(some) - 1 - lowest_bit(passed))
                     passed &= passed - 1
                     if letter != typed:
                         self._try(text, cursor, letter, _NO_LETTER, resume, is_last)
@@ -195,3 +216,10 @@ class TypoSearch:
         lo, hi = self._segment.find_within(key, len(key), 0, after.lo, after.hi)
         if lo < hi:
             self._found.add(edited)
+
+
+def _has_near(segment: Segment, place: int, letter: int) -> bool:
+    for near in range(max(place - 2, 0), min(place + 3, len(segment.records))):
+        if segment.key_byte(near) == letter:
+            return True
+    return False

@@ -16,6 +16,9 @@ from foretype.text.keys import Key, query_keys, typed_length
 
 _LONG_WORD = 8
 _SOUND_ROWS = 3
+_STEM = 5
+_ENDING = 2
+"""The letters in which another form of a word may differ."""
 _MATCHES = Lookup.MATCHES
 
 
@@ -50,11 +53,9 @@ class Recovery:
             return hits
         if ("pinyin" if is_latin else "korean") in keyboards:
             hits = self._fanout.with_readings(hits, sounded_out(query.keys[0], lexicon), query)
-        others: list[ShardQuery] = []
-        for text in retyped(query.text, keyboards):
-            if keys := query_keys(text):
-                others.append(query.changed(_MATCHES, text, keys))
-                others[-1].readings = readings_of(text, keys[0], lexicon, editorial)
+        others: list[ShardQuery] = self._worth_asking(retyped(query.text, keyboards), editorial)
+        for other in others:
+            other.readings = readings_of(other.text, other.keys[0], lexicon, editorial)
         known: int = len(hits)
         for reply in self._fanout.ask_each(others):
             for hit in reply:
@@ -67,6 +68,24 @@ class Recovery:
         if self._counted is None:
             return hits
         return self._fanout.with_readings(hits, self._counted.shortened(), self._query)
+
+    def _worth_asking(self, texts: list[str], editorial: Editorial) -> list[ShardQuery]:
+        """Most keyboards give gibberish, which shows in that no word starts as the text does."""
+        likely: list[ShardQuery] = []
+        doubtful: list[ShardQuery] = []
+        counts: list[ShardQuery] = []
+        for text in texts:
+            if keys := query_keys(text):
+                query = self._query.changed(_MATCHES, text, keys)
+                likely.append(query)
+                stem: str = keys[0].text.partition(" ")[0][:-_ENDING][:_STEM]
+                if len(stem) > 1 and not (editorial.has_synonyms and editorial.synonyms(keys[0])):
+                    doubtful.append(query)
+                    counts.append(query.changed(Lookup.COUNT, stem, []))
+        for query, found in zip(doubtful, self._fanout.ask_each(counts), strict=True):
+            if not found:
+                likely.remove(query)
+        return likely
 
     def _with_typos(self, hits: list[Hit], lookup: Lookup) -> list[Hit]:
         """Corrects the text as a whole."""

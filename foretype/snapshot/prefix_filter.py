@@ -9,7 +9,7 @@ from typing import final
 
 import numpy as np
 
-from foretype.native import Int64Buffer, Int64s
+from foretype.native import Int64Buffer, Int64s, code_at
 from foretype.snapshot.layout import Integers
 
 FACTORS = np.full(8192, 0x5851F42D4C957F2D).cumprod()
@@ -49,7 +49,7 @@ class PrefixFilter:
         Some prefixes pass by chance, so a text is believed only if all of its own do.
         """
         for at in range(start, min(len(text), start + reach - depth)):
-            hashed += self.term(ord(text[at]), depth)
+            hashed += self.term(code_at(text, at), depth)
             depth += 1
             if not self.may_hold(hashed, depth):
                 return False
@@ -66,7 +66,7 @@ class PrefixFilter:
         factor = self._factors[depth]
         depth += 1
         for at in range(start, min(len(text), start + reach - depth)):
-            hashed += self.term(ord(text[at]), depth)
+            hashed += self.term(code_at(text, at), depth)
             depth += 1
         level = self._level_of(depth)
         first, past = self._levels[level], self._levels[level + 1]
