@@ -33,7 +33,7 @@ _MARKS_PER_SIGNATURE = 16
 
 @final
 class Word:
-    """A word to look for in one segment."""
+    """A word to look for, in one segment after another."""
 
     def __init__(self, key: Key) -> None:
         self.key: Key = key
@@ -46,7 +46,7 @@ class Word:
 
     def postings(self, segment: Segment) -> Postings:
         """Its entries. A few too many do no harm, as each candidate is read in the end."""
-        if self._postings is None:
+        if self._postings is None or self._postings.segment is not segment:
             lo, hi = _find_about(segment, self.key.letters)
             self._postings = Postings(segment, lo, hi)
             self._postings.narrow_to(self.key)

@@ -31,7 +31,17 @@ class Form:
         self._is_optional: bool = False
         """Whether it is a typed word that may be left out, and so takes no word from others."""
         self._word: Word | None = None
-        """It, in the pass at hand."""
+        self._bare_word: Word | None = None
+
+    def word(self, accents: bool) -> Word:
+        """What to look for, with the form's accents or without."""
+        if accents and self.key.accents:
+            if self._word is None:
+                self._word = Word(self.key)
+            return self._word
+        if self._bare_word is None:
+            self._bare_word = Word(Key(self.key.text, []) if self.key.accents else self.key)
+        return self._bare_word
 
 
 @final
@@ -46,6 +56,9 @@ class Reading:
         self.way: int = way
         self.factor: float = factor
         self._typed: list[Form] = []
+        # Each segment asks for these again.
+        self._forms: list[Form] = []
+        self._words_needed: dict[bool, list[list[Word]]] = {}
 
     def typed(self) -> list[Form]:
         if not self._typed:
@@ -59,14 +72,32 @@ class Reading:
                 start = end
         return self._typed
 
-    def needs(self) -> list[list[Form]]:
-        """Lists of forms, of each of which a match has at least one."""
-        return _needs(self.typed() + self.others)
+    def forms(self) -> list[Form]:
+        """The typed words and the others, by their starts."""
+        if not self._forms:
+            self._forms = _in_order(self.typed() + self.others)
+        return self._forms
+
+    def words_needed(self, accents: bool) -> list[list[Word]]:
+        """Lists of words, of each of which a match has at least one."""
+        needs: list[list[Word]] | None = self._words_needed.get(accents)
+        if needs is None:
+            needs = [_words_of(need, accents) for need in _needs(self.forms())]
+            if _is_needed(self.others):  # the likeliest to be rare comes first
+                first = len(self._typed) < 3
+                needs.insert(0 if first else len(needs), _words_of(self.others, accents))
+            self._words_needed[accents] = needs
+        return needs
+
+    def with_only(self, others: list[Form]) -> Reading:
+        narrowed = Reading(self.key, others, self.tier, self.way, self.factor)
+        narrowed._typed = self.typed()
+        return narrowed
 
     def owners(self, shards: int) -> set[int]:
         """Shards that between them hold every match."""
         fewest: set[int] = {*range(shards)}
-        for forms in self.needs():
+        for forms in _needs(self.forms()):
             if all([has_route(form.key.text) for form in forms]):  # noqa: C419
                 owners = {shard_of(form.key.text, shards) for form in forms}
                 fewest = owners if len(owners) < len(fewest) else fewest
@@ -74,9 +105,8 @@ class Reading:
 
     def found_in(self, segment: Segment, phrase: int) -> str:
         """The words by which a phrase matches, if it does."""
-        forms = _in_order(self.typed() + self.others)
         reached: list[Form | None] = [None] * (len(self.key.text) + 1)
-        last = _cover(segment, phrase, forms, reached, False)
+        last = _cover(segment, phrase, self.forms(), reached, False)
         words: list[str] = []
         while last is not None:
             if last.key.text:
@@ -112,20 +142,22 @@ def _collect(segment: Segment, reading: Reading, accents: bool, best: Collector)
     # Most texts have just one other form, and it is mostly two words that no phrase joins.
     if len(others) == 1 and not _stored(segment, others):
         return
-    typed: list[Form] = reading.typed()
-    forms: list[Form] = _in_order(typed + others)
-    for form in forms:
-        form._word = Word(form.key if accents or not form.key.accents else Key(form.key.text, []))
-    needs: list[list[Word]] = _words_needed(forms, others, len(typed))
-    if len(others) > 1 and size_of(segment, rarest_of(segment, needs)) > _FEW_CANDIDATES:
-        if not (others := _stored(segment, others)):
+    needs: list[list[Word]] = reading.words_needed(accents)
+    rarest: list[Word] = rarest_of(segment, needs)
+    if len(others) > 1 and size_of(segment, rarest) > _FEW_CANDIDATES:
+        stored: list[Form] = _stored(segment, others)
+        if not stored:
             return
-        forms = _in_order(typed + others)
-        needs = _words_needed(forms, others, len(typed))
-    most_match = len(needs) == 1 or len(typed) == 1
+        if len(stored) < len(others):
+            reading = reading.with_only(stored)
+            needs = reading.words_needed(accents)
+            rarest = rarest_of(segment, needs)
+    forms: list[Form] = reading.forms()
+    most_match = len(needs) == 1 or len(reading.typed()) == 1
     reached: list[Form | None] = [None] * (len(reading.key.text) + 1)
-    word: Word
-    for word in rarest_of(segment, needs):
+    for word in rarest:
+        if word.postings(segment).size() == 0:
+            continue
         candidates = Candidates(segment, word, needs, most_match)
         while (count := candidates.next_batch(best)) != NO_MORE:
             for index in range(count):
@@ -146,16 +178,8 @@ def _stored(segment: Segment, forms: list[Form]) -> list[Form]:
     return kept
 
 
-def _words_needed(forms: list[Form], others: list[Form], typed: int) -> list[list[Word]]:
-    """That which is likeliest to be rare comes first."""
-    needs: list[list[Word]] = [_words_of(need) for need in _needs(forms)]
-    if _is_needed(others):
-        needs.insert(0 if typed < 3 else len(needs), _words_of(others))
-    return needs
-
-
-def _words_of(forms: list[Form]) -> list[Word]:
-    return [form._word for form in forms if form._word is not None]
+def _words_of(forms: list[Form], accents: bool) -> list[Word]:
+    return [form.word(accents) for form in forms]
 
 
 def _cover(
@@ -171,9 +195,8 @@ def _cover(
     for form in forms:
         if reached[form.end] is not None or (form.start and reached[form.start] is None):
             continue
-        key = form.key if accents or not form.key.accents else Key(form.key.text, [])
-        if not key.text or (
-            segment.has_word(phrase, key, form.anywhere)
+        if not form.key.text or (
+            segment.has_word(phrase, form.word(accents).key, form.anywhere)
             and _has_own_word(segment, phrase, form, reached)
         ):
             reached[form.end] = form

@@ -19,7 +19,7 @@ class Postings:
     """A range of entries, or those of it that are listed with an accent."""
 
     def __init__(self, segment: Segment, lo: int, hi: int) -> None:
-        self._segment: Segment = segment
+        self.segment: Segment = segment
         self._entries: Numbers = segment.entries
         self._by_accent: Numbers = segment.early_accents
         self._next: int = lo
@@ -31,7 +31,7 @@ class Postings:
         return self._past - self._next
 
     def copy(self) -> "Postings":  # noqa: UP037
-        twin = Postings(self._segment, self._next, self._past)
+        twin = Postings(self.segment, self._next, self._past)
         twin.is_by_accent = self.is_by_accent
         return twin
 
@@ -51,7 +51,7 @@ class Postings:
 
     def next_below(self, later: bool, phrases: int, visible: bytes) -> int:
         """The next first or later word of a visible phrase below `phrases`. At the end, -1."""
-        segment, index = self._segment, self._next
+        segment, index = self.segment, self._next
         # The other kind's first bit puts it above any bound.
         flip, bound = bit(segment.later_shift) if later else 0, phrases << segment.offset_bits
         while index < self._past:
@@ -65,7 +65,7 @@ class Postings:
 
     def list_between(self, least: int, bound: int, phrases: Int64Buffer, most: int) -> int:
         """Lists and counts the phrases of its next entries, from `least` and below `bound`."""
-        shift, mask = self._segment.offset_bits, self._segment.phrase_mask
+        shift, mask = self.segment.offset_bits, self.segment.phrase_mask
         index, past = self._next, self._past
         count: int = 0
         while index < past and count < most:
@@ -79,15 +79,15 @@ class Postings:
 
     def is_common(self) -> bool:
         """Whether it is so long that its phrases are worth keeping as a bitmap."""
-        return self.size() > max(_FEWEST_FOR_BITMAP, self._segment.phrases >> 8)
+        return self.size() > max(_FEWEST_FOR_BITMAP, self.segment.phrases >> 8)
 
     def bitmap(self, make: bool) -> bytearray | None:
         """Its phrases, if they are at hand or are to be made. The latest few are kept."""
-        kept = self._segment.bitmaps
+        kept = self.segment.bitmaps
         name: object = self._next, self._past, self.is_by_accent
         bits: bytearray | None = kept.get(name)
         if bits is None and make:
-            bits = bytearray(size_for(self._segment.phrases))
+            bits = bytearray(size_for(self.segment.phrases))
             self.mark(memoryview(bits), -1)
             if len(kept) * len(bits) > _BITMAP_BYTES:
                 kept.pop([*kept][0], None)  # noqa: RUF015  (another thread may be adding one)
@@ -96,14 +96,14 @@ class Postings:
 
     def mark(self, marks: ByteBuffer, mask: int) -> None:
         """Sets the bit of each phrase. Those whose bytes are `mask` + 1 apart share one."""
-        shift, phrase_mask = self._segment.offset_bits, self._segment.phrase_mask
+        shift, phrase_mask = self.segment.offset_bits, self.segment.phrase_mask
         for index in range(self._next, self._past):
             phrase = (self._entry_at(index) >> shift) & phrase_mask
             marks[(phrase >> 3) & mask] |= bit(phrase & 7)
 
     def tally(self, counts: ByteBuffer, mask: int) -> None:
         """Counts each phrase's entries, up to 255. Phrases that are alike under `mask` add up."""
-        shift, phrase_mask = self._segment.offset_bits, self._segment.phrase_mask
+        shift, phrase_mask = self.segment.offset_bits, self.segment.phrase_mask
         for index in range(self._next, self._past):
             place = (self._entry_at(index) >> shift) & phrase_mask & mask
             counts[place] += counts[place] < 255
