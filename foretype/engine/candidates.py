@@ -136,17 +136,19 @@ class Candidates:
         repeats: int = 1
         for number in range(len(self._needs)):
             repeats = max(repeats, self._needs[number][0].times)
-        common = _union(segment, [self._word])
+        common = _union(segment, [self._word]).copy()
         if len(best.visible) and not segment.is_subset:
             common &= np.frombuffer(best.visible, np.uint8)
         left: list[list[Word]] = []
+        # Counting the bytes that are set is near enough, and many times quicker.
+        count: int = int(np.count_nonzero(common))
         for need in self._needs:
-            # Counting the bytes that are set is near enough, and many times quicker.
-            worth: int = int(np.count_nonzero(common)) * _MARKS_PER_SIGNATURE // repeats
-            if self._word in need or _to_mark(segment, need) > worth:
+            worth: int = count * _MARKS_PER_SIGNATURE // repeats
+            if count <= _FEW or self._word in need or _to_mark(segment, need) > worth:
                 left.append(need)
             else:
                 common &= _union(segment, need)
+                count = int(np.count_nonzero(common))
                 if need[0].times > 1:
                     left.append(need)
         self._bits: UInt32s = common.view(np.uint32).data
@@ -216,6 +218,9 @@ def _to_mark(segment: Segment, need: list[Word]) -> int:
 
 
 def _union(segment: Segment, need: list[Word]) -> bitmaps.Bits:
+    """The phrases that meet the need. That of one common word is the segment's own, not a copy."""
+    if len(need) == 1 and need[0].postings(segment).is_common():
+        return np.frombuffer(need[0].postings(segment).bitmap(True) or b"", np.uint8)
     bits = bitmaps.empty(segment.phrases)
     for word in need:
         postings = word.postings(segment)

@@ -78,11 +78,15 @@ class Reading:
             self._forms = _in_order(self.typed() + self.others)
         return self._forms
 
+    def needs(self) -> list[list[Form]]:
+        """Lists of forms, of each of which a match has at least one."""
+        return _needs(self.forms())
+
     def words_needed(self, accents: bool) -> list[list[Word]]:
-        """Lists of words, of each of which a match has at least one."""
+        """The `needs` of a match that is not one of the typed words alone."""
         needs: list[list[Word]] | None = self._words_needed.get(accents)
         if needs is None:
-            needs = [_words_of(need, accents) for need in _needs(self.forms())]
+            needs = [_words_of(need, accents) for need in self.needs()]
             if _is_needed(self.others):  # the likeliest to be rare comes first
                 first = len(self._typed) < 3
                 needs.insert(0 if first else len(needs), _words_of(self.others, accents))
@@ -97,7 +101,7 @@ class Reading:
     def owners(self, shards: int) -> set[int]:
         """Shards that between them hold every match."""
         fewest: set[int] = {*range(shards)}
-        for forms in _needs(self.forms()):
+        for forms in self.needs():
             if all([has_route(form.key.text) for form in forms]):  # noqa: C419
                 owners = {shard_of(form.key.text, shards) for form in forms}
                 fewest = owners if len(owners) < len(fewest) else fewest

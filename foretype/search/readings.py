@@ -10,7 +10,7 @@ from foretype.search.editorial import Editorial
 from foretype.snapshot.lexicon import MOST_FORMS, Lexicon, Table
 from foretype.text.characters import IS_HAN, traits_of
 from foretype.text.folding import fold_lines
-from foretype.text.keys import Key, is_unspaced, part_of, to_key, whole_word
+from foretype.text.keys import Key, as_one_word, is_unspaced, part_of, to_key, whole_word
 
 MOST_WORDS = 12
 """Longer text is matched only as it is typed."""
@@ -181,8 +181,7 @@ def _add_joined(forms: list[Form], start: int, key: Key, words: list[str], first
         if not joins_numbers or len(joined) >= SHORTEST_DIGIT_RUN:
             # A letter or two in hand would find too much: `red so` is no `redsox`.
             is_whole = number + 1 < len(words) or (len(word) < 3 and not word[-1].isdigit())
-            letters: str = joined + " " if is_whole else joined
-            forms.append(Form(start, end, with_accents_of(key, letters, start, end)))
+            forms.append(Form(start, end, as_one_word(part_of(key, start, end), is_whole)))
 
 
 def _add_unelided(forms: list[Form], text: str, key: Key) -> None:

@@ -11,7 +11,8 @@ from foretype.text.characters import PLACE_SHIFT
 from foretype.text.keys import Key
 
 _FEWEST_FOR_BITMAP = 1024
-_BITMAP_BYTES = 4 << 20
+_FEWEST_MEGABYTES = 4
+_MOST_MEGABYTES = 16
 
 
 @final
@@ -89,8 +90,12 @@ class Postings:
         if bits is None and make:
             bits = bytearray(size_for(self.segment.phrases))
             self.mark(memoryview(bits), -1)
-            if len(kept) * len(bits) > _BITMAP_BYTES:
-                kept.pop([*kept][0], None)  # noqa: RUF015  (another thread may be adding one)
+            # The longer the phrases, the more of their words are common.
+            words_each: int = self._entries.count // self.segment.phrases
+            megabytes = max(_FEWEST_MEGABYTES, min(words_each, _MOST_MEGABYTES))
+            if len(kept) * len(bits) > megabytes << 20:
+                for old in [*kept][: len(kept) // 8 + 1]:  # a copy, as another thread may add one
+                    kept.pop(old, None)
             kept[name] = bits
         return bits
 

@@ -117,12 +117,29 @@ def part_of(key: Key, start: int, end: int) -> Key:
     """The characters from `start` to `end`, with their accents."""
     part = Key(key.text[start:end], [])
     if key.accents:
-        skipped: int = len(key.text[:start].encode())
+        is_ascii = len(key.letters) == len(key.text)
+        skipped: int = start if is_ascii else len(key.text[:start].encode())
         accent: int
         for accent in key.accents:
-            if skipped < (accent >> PLACE_SHIFT) <= skipped + len(part.letters):
+            if (accent >> PLACE_SHIFT) > skipped + len(part.letters):
+                break
+            if (accent >> PLACE_SHIFT) > skipped:
                 part.accents.append(accent - (skipped << PLACE_SHIFT))
     return part
+
+
+def as_one_word(key: Key, is_whole: bool) -> Key:
+    """Without its spaces, but with one at the end if the word has to end there."""
+    joined = Key(key.text.replace(" ", "") + (" " if is_whole else ""), [])
+    spaces: int = 0
+    at: int = 0
+    accent: int
+    for accent in key.accents:
+        while at < (accent >> PLACE_SHIFT):
+            spaces += key.letters[at] == ord(" ")
+            at += 1
+        joined.accents.append(accent - (spaces << PLACE_SHIFT))
+    return joined
 
 
 def has_space_within(key: Key) -> bool:
