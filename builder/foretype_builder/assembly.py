@@ -1,11 +1,27 @@
 """From scored queries, lists and catalogues to one ranked file, by rules that see them all.
 
-The stages hand each other tables in the workspace:
+The stages hand each other tables in the workspace. A stage that changes a table in place both
+takes and leaves it.
 
-    --queries  searches -> logged (cleaned up and screened in place) -+
-    --phrases  listed -> curated -------------------------------------+-> offered -> ranked.arrow
-    --catalog  offers -> products -> families and grouped ------------+
-                         +-> products.arrow
+    Stage             Takes                           Leaves
+    score_logs        --queries, the history          logged, rare, market_weights
+    read_curated      --phrases                       listed
+    read_products     --catalog                       products, unpublished, barcodes
+    derive_entries    products                        families, grouped, aliases, clauses
+    clean_up          logged, trusted, clauses        logged, fruitful, outcomes
+    _drop_refused     logged                          logged, outcomes
+    merge_duplicates  logged, grouped                 logged, grouped, aliases
+    weigh_curated     listed, logged                  curated
+    weigh_phrases     grouped, logged, listed         catalog_phrases
+    find_answers      products, and every phrase      answers, unanswered
+    sink_unanswered   logged, unanswered, fruitful    logged
+    weigh_titles      families, and every weight      catalog_titles
+    write_ranked      logged, curated, catalog_*      the ranked file of phrases
+    add_markets       market_weights                  that file, with its markets
+    write_products    products                        the ranked file of products
+    write_runs        logged, rare, products          the ranked file of runs, for completions
+
+A text has a `shown` spelling and an `identity`, which is the same for spellings of one phrase.
 """
 
 from collections.abc import Callable, Sequence
@@ -52,48 +68,43 @@ class Assembled:
 def assemble(
     work: Workspace, inputs: Sequence[Input], exclusions: Exclusions, account: Account
 ) -> Assembled:
-    """Takes over once `logged` is made."""
+    """Runs every stage after `score_logs`, and closes the database."""
+    has_log = QUERIES.name in account.inputs
+    has_catalog = any(each.source.kind == CATALOG for each in inputs)
+    tally = account.inputs.get(QUERIES.name, Tally())
+
     keep_most_searched(work)
-    read_curated(work, [each for each in inputs if each.source.kind == PHRASES])
-    catalogs = [each for each in inputs if each.source.kind == CATALOG]
-    account.hidden_products = read_products(work, catalogs, exclusions).entries
-    account.blocked += drop_blocked(work, exclusions.blocklist)
-    language = _language_of(work)
-    derive_entries(work, language)
-    hidden_names = _column(work, "SELECT DISTINCT identity FROM unpublished")
-    unpublished = UnpublishedNames.of(hidden_names, language)
-    account.unpublished = unpublished.hashes
-    # The site's own words, which settle spellings and excuse words in the log.
-    work.db.execute(
-        """CREATE VIEW trusted AS
-           SELECT shown, identity FROM listed_spelled
-           UNION ALL SELECT shown, identity FROM products
-           UNION ALL SELECT shown, identity FROM grouped"""
+    language = _read_site(work, inputs, exclusions, account)
+    unpublished = UnpublishedNames.of(
+        work.column("SELECT DISTINCT identity FROM unpublished"), language
     )
-    create_outcomes(work)
+    account.unpublished = unpublished.hashes
     site = _OwnTexts(work)
     screen = Screen(work.settings, site, unpublished, exclusions.blocklist, exclusions.names)
-    tally = account.inputs.get(QUERIES.name, Tally())
-    if QUERIES.name in account.inputs:
+
+    create_outcomes(work)
+    if has_log:
         clean_up(work, language, tally)
         _drop_refused(work, screen, tally)
         account.blocked_others = tally.removed[BLOCKED.reason] > 0
-    if catalogs or QUERIES.name in account.inputs:
+    if has_log or has_catalog:
         merge_duplicates(work, language, tally)
     if work.settings.report:
         account.outcomes = read_outcomes(work)
+
     weigh_curated(work)
     weigh_phrases(work)
-    if catalogs:
+    if has_catalog:
         find_answers(work, language)
-    if catalogs and QUERIES.name in account.inputs:
+    if has_catalog and has_log:
         sink_unanswered(work, tally)
     weigh_titles(work)
+
     path = work.scratch / "ranked.arrow"
     write_ranked(work, exclusions, path, account)
     if work.settings.market:
         account.for_nodes["markets"] = add_markets(work, path)
-    products = write_products(work, account) if catalogs else None
+    products = write_products(work, account) if has_catalog else None
     # Runs are counted in the most popular titles, so those alone excuse their words.
     popular = _OwnTexts(work, MOST_TITLES)
     whole = write_runs(work, replace(screen, site=popular), language, path, account)
@@ -104,10 +115,32 @@ def assemble(
     return Assembled(path, products, whole)
 
 
+def _read_site(
+    work: Workspace, inputs: Sequence[Input], exclusions: Exclusions, account: Account
+) -> Language:
+    """Reads the lists and catalogues, and returns the site's language.
+
+    Also leaves `trusted`: the site's own texts, which settle spellings and excuse words in the log.
+    """
+    read_curated(work, [each for each in inputs if each.source.kind == PHRASES])
+    catalogs = [each for each in inputs if each.source.kind == CATALOG]
+    account.hidden_products = read_products(work, catalogs, exclusions).entries
+    account.blocked += drop_blocked(work, exclusions.blocklist)
+    language = _language_of(work)
+    derive_entries(work, language)
+    work.db.execute(
+        """CREATE VIEW trusted AS
+           SELECT shown, identity FROM listed_spelled
+           UNION ALL SELECT shown, identity FROM products
+           UNION ALL SELECT shown, identity FROM grouped"""
+    )
+    return language
+
+
 def _language_of(work: Workspace) -> Language:
-    """Goes by a sample of the titles, or of the log where there are none."""
+    """The site's language, by a sample of the titles, or of the log where there are none."""
     table = "products" if work.value("SELECT count(*) FROM products") else ALL_QUERIES
-    sample = _column(work, f"SELECT identity FROM {table} ORDER BY hash(identity) LIMIT 2000")
+    sample = work.column(f"SELECT identity FROM {table} ORDER BY hash(identity) LIMIT 2000")
     return Language.of(work.settings.languages, sample)
 
 
@@ -138,8 +171,9 @@ def _on_texts(function: Callable[[list[str]], set[str]], batch: pa.RecordBatch) 
 
 
 def _drop_refused(work: Workspace, screen: Screen, tally: Tally) -> None:
+    """Takes out of `logged` what a rule of the screen refuses, and notes it in `outcomes`."""
     work.progress("Screening queries")
-    verdicts = screen.verdicts(_column(work, "SELECT shown FROM logged"))
+    verdicts = screen.verdicts(work.column("SELECT shown FROM logged"))
     columns = {
         "shown": [*verdicts],
         "rule": [rule.name for rule in verdicts.values()],
@@ -147,7 +181,3 @@ def _drop_refused(work: Workspace, screen: Screen, tally: Tally) -> None:
     }
     work.create("refused", pa.table(columns, pa.schema(dict.fromkeys(columns, pa.string()))))
     drop(work, "FROM refused", tally)
-
-
-def _column(work: Workspace, query: str) -> list[str]:
-    return [text for batch in work.batches(query) for text in batch.column(0).to_pylist()]

@@ -9,7 +9,7 @@ from foretype_builder.workspace import Workspace
 
 
 def read_curated(work: Workspace, inputs: Sequence[Input]) -> None:
-    """Makes `listed_spelled`, where a weight may still be missing."""
+    """Reads the lists. Leaves `listed` and its view `listed_spelled`, where weights may be null."""
     work.db.execute(
         "CREATE TABLE listed (text VARCHAR, weight DOUBLE, tags VARCHAR[], source VARCHAR)"
     )
@@ -22,7 +22,10 @@ def read_curated(work: Workspace, inputs: Sequence[Input]) -> None:
 
 
 def weigh_curated(work: Workspace) -> None:
-    """Makes `curated`. A list with no weights sits in the middle of the log, if there is one."""
+    """Takes `listed` and `logged`, and leaves `curated`, with a weight for every phrase.
+
+    A list with no weights sits in the middle of the log, if there is one.
+    """
     work.db.execute(
         """UPDATE listed SET weight = usual FROM (
                SELECT source, if(count(weight) > 0, least(min(weight), 1),

@@ -16,6 +16,7 @@ from foretype_builder.workspace import Workspace
 
 
 def create_outcomes(work: Workspace) -> None:
+    """Leaves `outcomes`, to which each stage adds the queries that it drops or merges."""
     work.db.execute(
         """CREATE TABLE outcomes (query VARCHAR, weight DOUBLE, action VARCHAR, rule VARCHAR,
                                   reason VARCHAR, merged_into VARCHAR)"""
@@ -23,7 +24,7 @@ def create_outcomes(work: Workspace) -> None:
 
 
 def read_outcomes(work: Workspace) -> list[Outcome]:
-    """Returns them heaviest first, less any that names personal data, whichever rule took it."""
+    """Returns `outcomes` heaviest first, less any that names personal data, under any rule."""
     rows = work.db.sql("FROM outcomes ORDER BY weight DESC, query, rule").fetchall()
     return [
         outcome

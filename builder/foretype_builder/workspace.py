@@ -1,4 +1,7 @@
-"""What the stages of a build share: a database that spills to disk, and worker processes."""
+"""What the stages of a build share: a database that spills to disk, and worker processes.
+
+assembly.py lists the stages, with the tables that each takes and leaves.
+"""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -33,6 +36,9 @@ class Workspace:
 
     def value(self, query: str, *parameters: Any) -> Any:
         return self.db.execute(query, parameters).fetchall()[0][0]
+
+    def column(self, query: str) -> list[Any]:
+        return [cell for batch in self.batches(query) for cell in batch.column(0).to_pylist()]
 
     def create(self, table: str, rows: pa.Table) -> None:
         self.db.from_arrow(rows).create(table)

@@ -3,7 +3,7 @@ from collections import defaultdict
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foretype_builder.live import baseline, history
+from foretype_builder.live import history
 from foretype_builder.live import window as module
 from foretype_builder.live.events import Search
 from foretype_builder.live.window import Window
@@ -42,7 +42,7 @@ def table_of(rows):
 
 def test_a_flood_of_distinct_queries_is_bounded_and_hides_no_trend(monkeypatch):
     monkeypatch.setattr(module, "MOST_ROWS", 1000)
-    monkeypatch.setattr(baseline, "CELL_BITS", 8)
+    monkeypatch.setattr(module, "SKETCH_BITS", 8)
     window = Window(WINDOW_SECONDS)
     for step in range(30):
         flood = [(f"junk {step} {n}", 99, START, None) for n in range(900)]

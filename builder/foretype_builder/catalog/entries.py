@@ -25,11 +25,14 @@ STEM_LETTERS = 4
 
 
 def derive_entries(work: Workspace, language: Language) -> None:
-    """Makes `families`, with a row for each whole title, `grouped`, with one for each phrase, and
-    `aliases`, with the other texts that find either."""
+    """Takes `products`, and finds what can be suggested.
+
+    Leaves `families`, with a row for each whole title, `grouped`, with one for each phrase, and
+    `aliases`, with the other texts that find either. `clauses` has the words of a sample of titles.
+    """
     work.progress("Finding phrases in the catalogue")
     work.db.execute("CREATE TABLE aliases (identity VARCHAR, alias VARCHAR)")
-    _fold_variants(work)
+    _group_families(work)
     work.db.execute(
         f"""CREATE TABLE brands AS
             SELECT lower(brand).regexp_replace('[®™©]', '', 'g') AS brand, count(*) AS products
@@ -73,11 +76,11 @@ def _stem_categories(work: Workspace, language: Language) -> None:
     )
 
 
-def _fold_variants(work: Workspace) -> None:
-    """Makes `families`. Titles that differ only in colour or size are one, which shows what they
-    share and leads to the best seller in stock. Each of them is an alias.
+def _group_families(work: Workspace) -> None:
+    """Makes `families`, where titles that differ only in colour or size are one.
 
-    If their tags differ it leads to none, as a filter could otherwise open one that it excludes.
+    A family shows what they share, has each as an alias, and leads to the best seller in stock. If
+    their tags differ it leads to none, as a filter could otherwise open one that it excludes.
     """
     work.db.execute(
         rf"""CREATE VIEW stemmed AS
@@ -90,14 +93,14 @@ def _fold_variants(work: Workspace) -> None:
                  FROM products
              );
 
-             CREATE TABLE kin AS
+             CREATE TABLE family_members AS
              SELECT product, family, hash(identity) AS name FROM stemmed;
 
-             CREATE TABLE folded AS
-             SELECT family FROM kin GROUP BY family HAVING min(name) < max(name);
+             CREATE TABLE varied AS
+             SELECT family FROM family_members GROUP BY family HAVING min(name) < max(name);
 
              CREATE TABLE variants AS
-             SELECT product, family FROM kin SEMI JOIN folded USING (family);
+             SELECT product, family FROM family_members SEMI JOIN varied USING (family);
 
              CREATE TABLE shared AS
              SELECT family, unnest(arg_min(
@@ -114,7 +117,7 @@ def _fold_variants(work: Workspace) -> None:
 
              UPDATE shared SET id = NULL, url = NULL, image = NULL WHERE is_mixed;
              ALTER TABLE shared DROP is_mixed;
-             DROP TABLE kin; DROP TABLE folded"""
+             DROP TABLE family_members; DROP TABLE varied"""
     )
     spell(work, "shared")
     work.db.execute(
@@ -197,14 +200,17 @@ def _group(work: Workspace, language: Language) -> None:
 
 
 def _restrain_brands(work: Workspace) -> None:
-    """Whoever types `case` seldom wants Case-Mate. Where other titles start a word as a brand does,
-    the phrases that it leads keep only the square of the brand's share of those titles."""
+    """Lowers the phrases in `grouped` whose brand starts like a common word.
+
+    Whoever types `case` seldom wants Case-Mate. Such phrases keep only the square of the brand's
+    share of the titles that have a word with that start.
+    """
     work.db.execute(
         f"""WITH starts AS (
                 SELECT DISTINCT title, word[:{STEM_LETTERS}] AS start
                 FROM (SELECT title, unnest(words) AS word FROM clauses)
                 UNION SELECT title, brand[:{STEM_LETTERS}] FROM titles
-            ), rivals AS (
+            ), alike AS (
                 SELECT start, count(*) AS titles FROM starts GROUP BY start
             ), mentions AS (
                 SELECT title, brand FROM titles
@@ -212,7 +218,7 @@ def _restrain_brands(work: Workspace) -> None:
                 WHERE word IN (SELECT brand FROM brands)
             ), shares AS (
                 SELECT brand, least(1, 2 * count(*) / any_value(titles)) AS share
-                FROM mentions JOIN rivals ON start = brand[:{STEM_LETTERS}] GROUP BY brand
+                FROM mentions JOIN alike ON start = brand[:{STEM_LETTERS}] GROUP BY brand
             )
             UPDATE grouped SET worth = worth * share * share FROM shares
             WHERE share < 1 AND kind IN ('pair', 'mined')

@@ -17,6 +17,7 @@ LONGEST_FIELD = 500
 
 
 def write_products(work: Workspace, account: Account) -> Path:
+    """Takes `products`, and returns the file."""
     work.progress("Ranking products")
     batches = work.batches(
         f"""SELECT shown AS text, {title_weight(work)} AS weight, 'product' AS kind, source,
@@ -46,7 +47,7 @@ def fields_of(joined: str) -> dict[str, str]:
 
 
 def _published(batch: pa.RecordBatch) -> pa.RecordBatch:
-    """Returns PRODUCTS."""
+    """Returns the batch with the schema PRODUCTS."""
     columns = {name: batch[name] for name in PRODUCTS.names}
     columns["fields"] = each_distinct(
         batch["fields"], lambda joined: fields_of(joined) or None, PRODUCTS.field("fields").type

@@ -11,7 +11,6 @@ fields                        the joined cells that `--field` chose
 """
 
 from collections.abc import Sequence
-from datetime import date
 from functools import partial
 
 import pyarrow as pa
@@ -26,7 +25,7 @@ from foretype_builder.catalog.links import link_of
 from foretype_builder.catalog.variations import CODES, TIES, fold_variations
 from foretype_builder.exclusions import Exclusions
 from foretype_builder.reading.cells import each_distinct, each_matching, unjoined
-from foretype_builder.reading.dates import EPOCH
+from foretype_builder.reading.dates import today
 from foretype_builder.reading.loader import Input
 from foretype_builder.reading.numbers import currency_of, read_currency
 from foretype_builder.spelling import spell
@@ -50,9 +49,12 @@ CODES_OF_ROW = r"""
 def read_products(
     work: Workspace, inputs: Sequence[Input], exclusions: Exclusions
 ) -> HiddenProducts:
-    """Makes `products`, and `unpublished` with the identities of the rest, which it returns too."""
+    """Reads catalogues, and returns the products that are not on sale.
+
+    Leaves `products`, their `barcodes`, and `unpublished` with the identities of the rest.
+    """
     work.db.execute(
-        """CREATE TABLE offers (
+        """CREATE TABLE items (
                text VARCHAR, brand VARCHAR, categories VARCHAR[], suggested VARCHAR[],
                popularity DOUBLE, id VARCHAR, url VARCHAR, image VARCHAR, tags VARCHAR[],
                hidden VARCHAR, handle VARCHAR, price DOUBLE, currency VARCHAR, in_stock BOOLEAN,
@@ -60,23 +62,23 @@ def read_products(
                variation_ids VARCHAR, store_view VARCHAR, fields VARCHAR, number BIGINT,
                source VARCHAR
            );
-           CREATE SEQUENCE offer_numbers"""
+           CREATE SEQUENCE row_numbers"""
     )
     for catalog in inputs:
         rows = map(partial(_interpret, work), catalog.read(work.progress))
         work.load(
-            "offers",
+            "items",
             map(tags.with_tag_lists, rows),
             f"""{_trimmed("name")}, brand, categories, suggested, greatest(popularity, 0),
                 {_ids("id")}, {_trimmed("url", "image")}, tags, hidden, {_trimmed("handle")},
-                {_price(date.today())}, currency, in_stock, {_ids("sku")}, {CODES_OF_ROW},
-                {_ids(*TIES)}, fields, nextval('offer_numbers'), '{catalog.source.label}'""",
+                {_price(today())}, currency, in_stock, {_ids("sku")}, {CODES_OF_ROW},
+                {_ids(*TIES)}, fields, nextval('row_numbers'), '{catalog.source.label}'""",
         )
         catalog.judge()
     tally = inputs[0].tally if inputs else Tally()
     work.progress("Tidying products")
     fold_variations(work, exclusions, tally)
-    spell(work, "offers", tally)
+    spell(work, "items", tally)
     _hide_changed(work, exclusions)
     _keep_distinct(work, tally)
     _list_barcodes(work)
@@ -90,7 +92,7 @@ def read_products(
 
 
 def drop_blocked(work: Workspace, blocklist: Blocklist) -> int:
-    """Takes them out of `products`, so that no title or phrase comes of them. Returns how many."""
+    """Takes blocked rows out of `products`, so that no phrase comes of them, and counts them."""
     if not blocklist.term_count:
         return 0
     work.db.execute("CREATE TABLE blocked_products (product UBIGINT)")
@@ -144,9 +146,8 @@ def _ids(*columns: str) -> str:
     return ", ".join(rf"regexp_replace({_trimmed(c)}, '^(\d+)\.0$', '\1')" for c in columns)
 
 
-def _price(today: date) -> str:
+def _price(day: int) -> str:
     """SQL for the sale price while its dates allow, and otherwise the usual one."""
-    day = (today - EPOCH).days
     is_on = f"{day} BETWEEN coalesce(sale_start, {day}) AND coalesce(sale_end, {day})"
     return f"least(if(price >= 0, price, NULL), if(sale_price > 0 AND {is_on}, sale_price, NULL))"
 
@@ -167,10 +168,10 @@ def _hide_changed(work: Workspace, exclusions: Exclusions) -> None:
     if len(exclusions.products):
         work.create("changed", exclusions.products)
         work.db.execute(
-            f"""UPDATE offers SET hidden = coalesce(hidden, '{OVERRULED}') FROM (
-                   SELECT DISTINCT id, text FROM offers_spelled o JOIN changed c USING (id)
+            f"""UPDATE items SET hidden = coalesce(hidden, '{OVERRULED}') FROM (
+                   SELECT DISTINCT id, text FROM items_spelled o JOIN changed c USING (id)
                    WHERE o.identity IS DISTINCT FROM c.identity
-               ) stale WHERE (offers.id, offers.text) = (stale.id, stale.text)"""
+               ) stale WHERE (items.id, items.text) = (stale.id, stale.text)"""
         )
 
 
@@ -181,14 +182,14 @@ def _keep_distinct(work: Workspace, tally: Tally) -> None:
     """
     work.db.execute(
         f"""CREATE TABLE unpublished AS
-            SELECT identity, id, hidden FROM offers_spelled WHERE hidden IS NOT NULL;
+            SELECT identity, id, hidden FROM items_spelled WHERE hidden IS NOT NULL;
 
             -- Catalogues count in their own units, so each is measured against its own average.
             CREATE VIEW published AS
             SELECT o.* REPLACE (coalesce(popularity / nullif(average, 0), 0) AS popularity),
                    hash(identity, coalesce(id, url, brand)) AS product
-            FROM offers_spelled o
-            JOIN (SELECT source, avg(popularity)::FLOAT AS average FROM offers GROUP BY source)
+            FROM items_spelled o
+            JOIN (SELECT source, avg(popularity)::FLOAT AS average FROM items GROUP BY source)
                 USING (source)
             ANTI JOIN unpublished u ON u.identity = o.identity AND u.id = o.id
             WHERE o.hidden IS NULL;
@@ -215,7 +216,7 @@ def _keep_distinct(work: Workspace, tally: Tally) -> None:
                 FROM twins GROUP BY ALL
             ) USING (product);
 
-            DROP TABLE offers; DROP TABLE offers_spellings"""
+            DROP TABLE items; DROP TABLE items_spellings"""
     )
     hidden = work.db.execute(
         "SELECT hidden, count(*) AS rows FROM unpublished GROUP BY ALL ORDER BY rows DESC, hidden"

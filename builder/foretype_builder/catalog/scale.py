@@ -19,7 +19,7 @@ TITLE_SHARE = 1 / 2048
 
 
 def weigh_phrases(work: Workspace) -> None:
-    """Makes `catalog_phrases`, from `grouped`."""
+    """Takes `grouped`, and leaves `catalog_phrases`, weighed against `logged` or else `listed`."""
     levels = work.db.sql(
         "SELECT worth, count(*) AS phrases FROM grouped GROUP BY ALL ORDER BY worth DESC"
     ).to_arrow_table()
@@ -41,7 +41,10 @@ def weigh_phrases(work: Workspace) -> None:
 
 
 def weigh_titles(work: Workspace) -> None:
-    """Makes `catalog_titles`, once every other weight is final. What is sold out comes last."""
+    """Takes `families`, and leaves `catalog_titles`, where what is sold out comes last.
+
+    Every other weight must be final.
+    """
     # It takes the best seller under the lightest title, by more than any way of matching makes up.
     sunk = TITLE_SHARE * 0.01 / (_most_popular(work) + 0.01)
     work.db.execute(

@@ -1,4 +1,4 @@
-"""Folds the sizes and colours in `offers` into their product, whichever way a catalogue ties them.
+"""Folds sizes and colours into their product, whichever way a catalogue ties them to it.
 
 A product takes its variations' lowest price, their codes and tags, and is in stock if any is.
 They are hidden when it is.
@@ -24,13 +24,13 @@ DANGLING = " -–—,:;/|("
 
 
 def fold_variations(work: Workspace, exclusions: Exclusions, tally: Tally) -> None:
-    """Leaves no row without a name, and no variation but the hidden ones.
+    """Changes `items` in place, and drops the columns that tied its rows together.
 
-    Drops the columns that tied rows together.
+    No row is then without a name, and no variation is left but the hidden ones.
     """
-    before = work.value("SELECT count(*) FROM offers")
+    before = work.value("SELECT count(*) FROM items")
     is_tied = f"text IS NULL OR id = handle OR coalesce({', '.join(TIES)}) IS NOT NULL"
-    if work.value(f"SELECT count(*) FROM offers WHERE {is_tied}"):
+    if work.value(f"SELECT count(*) FROM items WHERE {is_tied}"):
         _share_statuses(work)
         _link(work)
         _hide_deleted(work, exclusions)
@@ -38,8 +38,8 @@ def fold_variations(work: Workspace, exclusions: Exclusions, tally: Tally) -> No
         _fold(work)
         _fill_store_views(work)
     for column in "number", "sku", *TIES:
-        work.db.execute(f"ALTER TABLE offers DROP {column}")
-    tally.merged["variant rows"] += before - work.value("SELECT count(*) FROM offers")
+        work.db.execute(f"ALTER TABLE items DROP {column}")
+    tally.merged["variant rows"] += before - work.value("SELECT count(*) FROM items")
 
 
 def _share_statuses(work: Workspace) -> None:
@@ -49,25 +49,25 @@ def _share_statuses(work: Workspace) -> None:
     one view, called `default`, it hides both.
     """
     work.db.execute(
-        f"""UPDATE offers SET hidden = cause FROM (
-                SELECT source, id, min(hidden) AS cause FROM offers
+        f"""UPDATE items SET hidden = cause FROM (
+                SELECT source, id, min(hidden) AS cause FROM items
                 WHERE hidden IS NOT NULL AND if(store_view IS NULL,
                     id = handle AND text IS NOT NULL, text IS NULL OR store_view = 'default')
                 GROUP BY ALL
             ) hiding
-            WHERE (offers.source, offers.id) = (hiding.source, hiding.id) AND hidden IS NULL;
+            WHERE (items.source, items.id) = (hiding.source, hiding.id) AND hidden IS NULL;
 
             CREATE TABLE views AS
             SELECT v.number AS row, min(p.hidden) AS cause, count(p.id) AS products
-            FROM offers v LEFT JOIN (FROM offers WHERE store_view IS NULL) p USING (source, id)
+            FROM items v LEFT JOIN (FROM items WHERE store_view IS NULL) p USING (source, id)
             WHERE v.store_view IS NOT NULL
-              AND source IN (SELECT source FROM offers WHERE store_view IS NULL)
+              AND source IN (SELECT source FROM items WHERE store_view IS NULL)
             GROUP BY row;
 
-            UPDATE offers SET hidden = if(products = 0, '{ORPHANED}', cause) FROM views
-            WHERE offers.number = row AND hidden IS NULL;
+            UPDATE items SET hidden = if(products = 0, '{ORPHANED}', cause) FROM views
+            WHERE items.number = row AND hidden IS NULL;
 
-            DELETE FROM offers WHERE store_view IS NOT NULL AND text IS NULL;
+            DELETE FROM items WHERE store_view IS NOT NULL AND text IS NULL;
             DROP TABLE views"""
     )
 
@@ -80,10 +80,10 @@ def _link(work: Workspace) -> None:
     """
     work.db.execute(
         f"""CREATE TABLE links AS
-            WITH ids AS (SELECT DISTINCT source, id FROM offers),
-                 skus AS (SELECT source, sku, min(id) AS id FROM offers GROUP BY ALL),
+            WITH ids AS (SELECT DISTINCT source, id FROM items),
+                 skus AS (SELECT source, sku, min(id) AS id FROM items GROUP BY ALL),
                  children AS (
-                     SELECT number AS row, source, id, parent FROM offers WHERE parent != '0'
+                     SELECT number AS row, source, id, parent FROM items WHERE parent != '0'
                  )
             SELECT row, c.source, coalesce(ids.id, skus.id) AS product, true AS is_absorbed
             FROM children c
@@ -94,32 +94,32 @@ def _link(work: Workspace) -> None:
                      product IS DISTINCT FROM c.id);
 
             INSERT INTO links
-            SELECT number, source, id, true FROM offers
+            SELECT number, source, id, true FROM items
             WHERE text IS NULL AND number NOT IN (SELECT row FROM links);
 
             -- A listed variation that is visible by itself stays a product too.
             INSERT INTO links
             SELECT c.number, source, product, c.hidden IS NOT NULL
-            FROM offers c JOIN (
+            FROM items c JOIN (
                 SELECT source, id AS product, unnest(string_split(variation_ids, '|')) AS id
-                FROM offers WHERE variation_ids IS NOT NULL
+                FROM items WHERE variation_ids IS NOT NULL
             ) USING (source, id)
             WHERE store_view IS NULL AND product != id
               AND (c.hidden IS NULL OR c.hidden LIKE '{ONLY_A_VARIATION}');
 
-            UPDATE offers SET hidden = NULL WHERE hidden LIKE '{ONLY_A_VARIATION}'
+            UPDATE items SET hidden = NULL WHERE hidden LIKE '{ONLY_A_VARIATION}'
                 AND number IN (SELECT row FROM links);
 
-            UPDATE offers SET hidden = cause FROM (
+            UPDATE items SET hidden = cause FROM (
                 SELECT row, min(if(product IS NULL, '{ORPHANED}', p.cause)) AS cause
                 FROM links LEFT JOIN (
-                    SELECT source, id AS product, min(hidden) AS cause FROM offers
+                    SELECT source, id AS product, min(hidden) AS cause FROM items
                     WHERE text IS NOT NULL AND store_view IS NULL
                     GROUP BY ALL HAVING count(hidden) = count(*)
                 ) p USING (source, product)
                 WHERE is_absorbed
                 GROUP BY row HAVING count(*) = count(p.cause) OR count(product) = 0
-            ) WHERE offers.number = row AND hidden IS NULL"""
+            ) WHERE items.number = row AND hidden IS NULL"""
     )
 
 
@@ -128,7 +128,7 @@ def _hide_deleted(work: Workspace, exclusions: Exclusions) -> None:
     if len(exclusions.products):
         work.create("changes", exclusions.products)
         work.db.execute(
-            f"""UPDATE offers SET hidden = '{OVERRULED}'
+            f"""UPDATE items SET hidden = '{OVERRULED}'
                 WHERE hidden IS NULL AND id IN (SELECT id FROM changes WHERE identity IS NULL)
                   AND (item_group_id IS NOT NULL OR number IN (SELECT row FROM links));
                 DROP TABLE changes"""
@@ -143,7 +143,7 @@ def _make_group_parents(work: Workspace) -> None:
                   list(number) AS rows,
                   -- Its link and image are those of the item that its price is most likely from.
                   arg_min(number, (in_stock IS false, price, id, text)) AS lead
-           FROM offers
+           FROM items
            WHERE item_group_id IS NOT NULL AND hidden IS NULL
              AND number NOT IN (SELECT row FROM links)
            GROUP BY source, item_group_id HAVING count(*) > 1;
@@ -154,9 +154,9 @@ def _make_group_parents(work: Workspace) -> None:
     work.db.execute(
         """INSERT INTO links SELECT unnest(rows), source, item_group_id, true FROM item_groups;
 
-           INSERT INTO offers
-           SELECT offers.* REPLACE (coalesce(title, text) AS text, item_group_id AS id, 0 AS number)
-           FROM offers JOIN group_titles ON offers.number = lead;
+           INSERT INTO items
+           SELECT items.* REPLACE (coalesce(title, text) AS text, item_group_id AS id, 0 AS number)
+           FROM items JOIN group_titles ON items.number = lead;
 
            DROP TABLE item_groups; DROP TABLE group_titles"""
     )
@@ -190,12 +190,12 @@ def _fold(work: Workspace) -> None:
                    arg_min(currency, (price, currency)) AS currency, {CODES} AS codes,
                    {tags.UNION} AS tags, sum(popularity) AS popularity,
                    arg_min(image, row) AS image, count(text) > 0 AS are_named
-            FROM links JOIN offers ON offers.number = row WHERE hidden IS NULL GROUP BY ALL;
+            FROM links JOIN items ON items.number = row WHERE hidden IS NULL GROUP BY ALL;
 
-            DELETE FROM offers WHERE text IS NULL
+            DELETE FROM items WHERE text IS NULL
                 OR hidden IS NULL AND number IN (SELECT row FROM links WHERE is_absorbed);
 
-            UPDATE offers o SET
+            UPDATE items o SET
                 price = least(if(are_named, nullif(o.price, 0), o.price), v.price),
                 currency = coalesce(o.currency, v.currency),
                 in_stock = if(are_named AND coalesce(o.price, 0) = 0,
@@ -217,7 +217,7 @@ def _fill_store_views(work: Workspace) -> None:
     changes = [f"{c} = coalesce(v.{c}, p.{c})" for c in single]
     changes += [f"{c} = if(len(p.{c}) > 0, p.{c}, v.{c})" for c in several]
     work.db.execute(
-        f"""UPDATE offers v SET {", ".join(changes)} FROM offers p
+        f"""UPDATE items v SET {", ".join(changes)} FROM items p
             WHERE (v.source, v.id) = (p.source, p.id)
               AND v.store_view IS NOT NULL AND p.store_view IS NULL"""
     )

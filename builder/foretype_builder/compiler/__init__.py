@@ -2,17 +2,15 @@
 
 `records` folds each batch, `chunks` finds its word starts, `indexing` sorts a shard's entries,
 `prefixes` walks them for hot prefixes, `details` adds weights and tags, and `shard` writes the
-files.
+files. Meanwhile `lexicon` collects the rows of `word_forms`, and `front_coding` packs them.
 """
 
+from foretype_builder.compiler.ranked import PHRASES, PRODUCTS, ranked_batches
 from foretype_builder.compiler.snapshot import (
-    PHRASES,
-    PRODUCTS,
     compile_shard,
     compile_snapshot,
     compile_whole,
     manifest_of,
-    ranked_batches,
     split_batch,
 )
 

@@ -19,10 +19,11 @@ from foretype.snapshot.manifest import FileInfo, ShardInfo
 from foretype.text.characters import HAN
 from foretype.text.folding import ACCENT, fold_all, fold_each
 from foretype.text.keyboards import SIGNS
-from foretype_builder import word_forms
+from foretype_builder.compiler import word_forms
 from foretype_builder.compiler.front_coding import ROWS, write_table
+from foretype_builder.compiler.ranked import open_ranked, ranked_batches
+from foretype_builder.compiler.word_forms import Row
 from foretype_builder.languages import Language
-from foretype_builder.word_forms import Row
 
 MOST_TEXTS = 100_000
 """Of each ranked file, for each kind of row."""
@@ -39,7 +40,7 @@ _is_a_word = re.compile(r"[^\W\d](?:[^\d.+#]*)").fullmatch
 def write_lexicon(
     ranked: Sequence[Path], directory: Path, languages: Sequence[str]
 ) -> tuple[ShardInfo, dict[str, Any]]:
-    """Returns its files, and its fields for the manifest."""
+    """Writes the tables. Returns what the manifest lists of their files, and its `lexicon`."""
     texts = _heaviest(ranked, "")
     sample = pa.array(texts[:: len(texts) // _SAMPLE + 1], pa.string())
     language = Language.implied(languages, lambda signs: _share(sample, signs))
@@ -88,7 +89,7 @@ def write_lexicon(
 
 def _light_weight(ranked: Path) -> float:
     """The phrases that weigh less than this have only `_LIGHT_SHARE` of all the weight."""
-    weights = pa.ipc.open_file(pa.memory_map(str(ranked))).read_all()["weight"].to_numpy()
+    weights = open_ranked(ranked).read_all()["weight"].to_numpy()
     sums = weights.cumsum()
     return float(weights[sums.searchsorted(sums[-1] * (1 - _LIGHT_SHARE))]) if len(sums) else 0
 
@@ -100,8 +101,7 @@ def _heaviest(ranked: Sequence[Path], pattern: str) -> list[str]:
 
 
 def _texts(ranked: Path, pattern: str) -> Iterator[str]:
-    file = pa.ipc.open_file(pa.memory_map(str(ranked)))
-    for batch in map(file.get_batch, range(file.num_record_batches)):
+    for batch in ranked_batches(ranked):
         further = [pc.list_flatten(batch[n]) for n in _FURTHER_TEXTS if n in batch.schema.names]
         for texts in batch["text"], *map(pc.unique, further):
             yield from _matching(texts, pattern).to_pylist()

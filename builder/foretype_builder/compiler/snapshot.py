@@ -18,36 +18,8 @@ from foretype.snapshot.manifest import MANIFEST_NAME, Manifest, ShardInfo
 from foretype_builder.compiler.chunks import encode
 from foretype_builder.compiler.details import Census, details_of
 from foretype_builder.compiler.lexicon import write_lexicon
+from foretype_builder.compiler.ranked import batch_numbers, ranked_batch
 from foretype_builder.compiler.shard import write_shard
-
-PHRASES = pa.schema(
-    [
-        ("text", pa.string()),
-        ("weight", pa.float64()),
-        *[(name, pa.string()) for name in ("kind", "source", "id", "url", "image")],
-        ("tags", pa.list_(pa.string())),
-        ("categories", pa.list_(pa.string())),
-        ("aliases", pa.list_(pa.string())),
-        ("keywords", pa.list_(pa.string())),
-        ("markets", pa.list_(pa.struct({"market": pa.string(), "weight": pa.float64()}))),
-    ]
-)
-"""Only text and weight are required. A tag is `name:value`. An alias is another text that finds the
-phrase. Its weight in a market is above its overall one. Its categories are the main ones of its
-products, best first."""
-PRODUCTS = pa.schema(
-    [
-        *map(PHRASES.field, ("text", "weight", "kind", "source", "id", "url", "image", "tags")),
-        PHRASES.field("keywords"),
-        ("brand", pa.string()),
-        ("price", pa.float64()),
-        ("currency", pa.string()),
-        ("in_stock", pa.bool_()),
-        ("fields", pa.map_(pa.string(), pa.string())),
-    ]
-)
-"""Products with one weight and text are in the order of `Hit.product`. Keywords, such as a
-brand or a SKU, find a product as the later words of its title do."""
 
 
 def compile_snapshot(
@@ -65,7 +37,7 @@ def compile_snapshot(
     pool: Executor | None = None,
     progress: Callable[[str], None] = lambda step: None,
 ) -> Manifest:
-    """`ranked` is an Arrow file of tidied, merged phrases: heaviest first, then by text.
+    """Writes a version from the `ranked` file of its phrases, and returns its manifest.
 
     `products` is such a file for the product index. `whole` has one for each further index, which
     every node will hold in one piece. `fields` go into the manifest.
@@ -95,7 +67,7 @@ def _compile_index(
     ranked: Path,
 ) -> tuple[list[ShardInfo], Census]:
     each = pool.map if pool else map
-    batches = range(_open(ranked).num_record_batches or 1)
+    batches = batch_numbers(ranked)
     census, rows = Census(), "phrases" if index == PHRASE_INDEX else index
 
     def fold(spool: Path) -> Iterator[int]:
@@ -125,15 +97,10 @@ def compile_whole(
     """Compiles indexes of one shard each, by name."""
     indexes = {}
     for name, path in ranked.items():
-        batches = range(_open(path).num_record_batches or 1)
+        batches = batch_numbers(path)
         folded = (pool.map if pool and batches[1:] else map)(partial(_fold_whole, path), batches)
         indexes[name] = [compile_shard(folded, directory, 0, top, name)]
     return indexes
-
-
-def ranked_batches(ranked: Path) -> Iterator[pa.RecordBatch]:
-    """A file with none gives one that is empty."""
-    return map(partial(_batch, ranked), range(_open(ranked).num_record_batches or 1))
 
 
 def split_batch(batch: pa.RecordBatch, shards: int) -> tuple[list[bytes], Census]:
@@ -168,24 +135,14 @@ def manifest_of(
     )
 
 
-def _open(ranked: Path) -> pa.RecordBatchFileReader:
-    return pa.ipc.open_file(pa.memory_map(str(ranked)))
-
-
-def _batch(ranked: Path, number: int) -> pa.RecordBatch:
-    file = _open(ranked)
-    nothing = pa.RecordBatch.from_pylist([], PHRASES)  # for a site that starts empty, and learns
-    return file.get_batch(number) if file.num_record_batches else nothing
-
-
 def _fold_whole(ranked: Path, number: int) -> bytes:
-    [part], _ = split_batch(_batch(ranked, number), 1)
+    [part], _ = split_batch(ranked_batch(ranked, number), 1)
     return part
 
 
 def _spool_batch(ranked: Path, spool: Path, shards: int, number: int) -> Census:
     """Parts wait on disk, so that memory holds one shard at a time."""
-    parts, census = split_batch(_batch(ranked, number), shards)
+    parts, census = split_batch(ranked_batch(ranked, number), shards)
     for shard, part in enumerate(parts):
         (spool / f"{shard}-{number}").write_bytes(part)
     return census

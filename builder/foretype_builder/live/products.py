@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from datetime import date
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -16,7 +15,7 @@ from foretype_builder.live.events import SkippedError, checked_id
 from foretype_builder.reading.adapters import adapt, row_adapter
 from foretype_builder.reading.cells import JOINT
 from foretype_builder.reading.columns import Choice, Chooser
-from foretype_builder.reading.dates import EPOCH, read_date
+from foretype_builder.reading.dates import read_date, today
 from foretype_builder.reading.exports import recognise
 from foretype_builder.reading.numbers import currency_of, read_currency, read_price
 from foretype_builder.reading.roles import CATALOG
@@ -122,12 +121,12 @@ class ProductReader:
         return offer | {"price": None} if has_no_price else offer
 
     def _price_today(self, row: _Row) -> float | None:
-        today = (date.today() - EPOCH).days
+        day = today()
         starts, ends = (
             read_date(row[role]).values() if row[role] else ()
             for role in ("sale_start", "sale_end")
         )
-        is_on = max(starts, default=today) <= today <= min(ends, default=today)
+        is_on = max(starts, default=day) <= day <= min(ends, default=day)
         usual, on_sale = self._price(row, "price"), self._price(row, "sale_price")
         prices = usual, on_sale if is_on and on_sale else None
         return min((price for price in prices if price is not None), default=None)

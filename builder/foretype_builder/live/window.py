@@ -8,12 +8,13 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from foretype.text.spelling import identity_all
-from foretype_builder.live.baseline import Baseline
+from foretype_builder.logs.recency import decay
 from foretype_builder.reading.dates import DAY_SECONDS
 
 MOST_ROWS = 200_000
 """For queries that came once, and as many again for the others."""
 MOST_BUSY = 2000
+SKETCH_ROWS, SKETCH_BITS = 3, 20
 
 ROWS = pa.schema(
     {
@@ -37,6 +38,51 @@ class Busy(NamedTuple):
     latest: int
     usual: float
     """Its baseline, for as long a time as was counted."""
+
+
+class Baseline:
+    """How often each query is usually searched for: a count-min sketch that forgets with time.
+
+    It can overstate a query, which makes a trend harder to start, and never understates one.
+    """
+
+    def __init__(self, half_life: float) -> None:
+        """`half_life` is in windows."""
+        self._half_life = half_life
+        self._cells = np.zeros((SKETCH_ROWS, 1 << SKETCH_BITS), np.float32)
+        self._window = 0
+        self._observed: set[int] = set()
+
+    @property
+    def windows(self) -> float:
+        """How many it has seen searches in, so that time with no worker is not taken as quiet."""
+        return sum(decay(self._window - window, self._half_life) for window in self._observed)
+
+    def advance(self, window: int) -> None:
+        """Windows are numbered from the epoch."""
+        if window > self._window:
+            self._cells *= decay(window - self._window, self._half_life)
+            self._window = window
+            self._observed = {w for w in self._observed if window - w < 10 * self._half_life}
+
+    def add(
+        self, hashes: NDArray[np.int64], windows: NDArray[np.int64], counts: NDArray[np.int64]
+    ) -> None:
+        distinct, places = np.unique(windows, return_inverse=True)
+        self._observed.update(distinct.tolist())
+        factors = np.array([decay(self._window - w, self._half_life) for w in distinct.tolist()])
+        weights = (counts * factors[places]).astype(np.float32)
+        for row, cells in zip(self._cells, _cells_of(hashes), strict=True):
+            np.add.at(row, cells, weights)
+
+    def usual(self, hashes: NDArray[np.int64]) -> NDArray[np.float64]:
+        """Searches in a window."""
+        counts = [row[cells] for row, cells in zip(self._cells, _cells_of(hashes), strict=True)]
+        return np.asarray(np.min(counts, axis=0) / max(self.windows, 1), np.float64)
+
+
+def _cells_of(hashes: NDArray[np.int64]) -> list[NDArray[np.int64]]:
+    return [(hashes >> row * SKETCH_BITS) % (1 << SKETCH_BITS) for row in range(SKETCH_ROWS)]
 
 
 class Window:

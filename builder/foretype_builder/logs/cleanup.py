@@ -43,8 +43,11 @@ _letters = re.compile(r"[^\W_]").findall
 
 
 def clean_up(work: Workspace, language: Language, tally: Tally) -> None:
-    """Changes `logged` in place, and notes each change in `outcomes`. Makes `fruitful`, with the
-    queries that are known to find something."""
+    """Drops the queries that find nothing, and merges poor spellings into good ones.
+
+    Takes `logged`, and the site's words in `trusted` and `clauses`. Changes `logged` in place,
+    notes each change in `outcomes`, and leaves `fruitful`: the queries known to find something.
+    """
     work.progress("Cleaning up queries")
     if "no-results" not in work.settings.without:
         unfound = """SELECT shown, 'no-results' AS rule, 'found nothing' AS reason
@@ -111,8 +114,11 @@ def join(work: Workspace, pairs: str, rule: str, reason: str) -> int:
 
 
 def _unaccented(work: Workspace) -> str:
-    """`ao thun` joins `áo thun`: the shop's own spelling, even as the start of a title, or else
-    the heaviest in the log, unless that is so rare that it is itself the typo."""
+    """Returns SQL for the pairs in which `ao thun` joins `áo thun`.
+
+    That is the shop's own spelling, even as the start of a title, or else the heaviest in the log,
+    unless that is so rare that it is itself the typo.
+    """
     work.db.execute(
         f"""CREATE MACRO outline(text) AS strip_accents(text).regexp_replace('{MAY_FOLD}', '', 'g');
 
@@ -159,9 +165,12 @@ def _keys(batch: pa.RecordBatch) -> pa.RecordBatch:
 
 
 def _misspelt(work: Workspace, language: Language) -> str:
-    """`iphnoe case` joins `iphone case`. A word is real, and stays, if the shop uses it or if
-    people use it where nobody uses its popular neighbour. Once several queries show a word to be
-    a typo, each joins its twin if that is heavier at all."""
+    """Returns SQL for the pairs in which `iphnoe case` joins `iphone case`.
+
+    A word is real, and stays, if the shop uses it or if people use it where nobody uses its popular
+    neighbour. Once several queries show a word to be a typo, each joins its corrected form if that
+    is heavier at all.
+    """
     # Two words are one edit apart only if leaving out at most a letter of each makes them equal.
     near = work.db.execute(
         f"""CREATE TABLE logged_words AS
@@ -223,8 +232,11 @@ def _twice_misspelt(work: Workspace, language: Language) -> list[dict[str, str]]
 
 
 def _mispunctuated(work: Workspace) -> str:
-    """`sofa'` joins `sofa`, and a rare `bank ofamerica` joins `bank of america`. A spacing is no
-    typo between digits, or if other queries use all its words, as those of `corona virus map`."""
+    """Returns SQL for the pairs in which `sofa'` joins `sofa`, and `redwine` joins `red wine`.
+
+    A spacing is no typo unless it is rare. Nor is it between digits, or if other queries use all
+    its words, as those of `corona virus map`.
+    """
     return rf"""
         WITH squeezed AS (
             SELECT shown, identity, weight, rtrim(identity, {STRAYS}) AS trimmed,
@@ -248,8 +260,10 @@ def _mispunctuated(work: Workspace) -> str:
 
 
 def _unfinished(work: Workspace) -> str:
-    """`iphon` joins `iphone`. A last word is finished if the shop uses it, or if any query goes
-    on after it, as `car seat` does."""
+    """Returns SQL for the pairs in which `iphon` joins `iphone`.
+
+    A last word is finished if the shop uses it, or if any query goes on after it: `car seat`.
+    """
     work.db.execute(
         f"""CREATE TABLE fragments AS
             WITH cut AS (
@@ -276,6 +290,7 @@ def _unfinished(work: Workspace) -> str:
 
 
 def _drop_own_words(work: Workspace, table: str) -> None:
+    """Takes out the rows whose `word` the site uses."""
     if work.value(f"SELECT count(*) FROM {table}"):
         work.db.execute(
             rf"""DELETE FROM {table} WHERE word IN (

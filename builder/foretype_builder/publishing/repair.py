@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from time import gmtime, strftime
 
 from foretype.errors import ForetypeError, SnapshotError
 from foretype.store import Store
@@ -14,6 +13,7 @@ from foretype.store.objects import DamagedError, MissingError, StoreError
 from foretype.store.state import DOCUMENTS, IDENTITY, NAME, STATE_KEY, Document, State, Status
 from foretype.store.store import DOCUMENT_KEY, IDENTITY_TEXT, new_key
 from foretype.store.versions import VERSION_KEY, VERSIONS, verify
+from foretype.wording import moment
 
 AT_STAKE = {BLOCKLIST: "blocks", CHANGES: "recalls and product changes"}
 
@@ -62,7 +62,7 @@ class Repair:
             self._restore(name, source, [each for each in backups if each.name == name])
         objects.swap(STATE_KEY, state.to_bytes(), etag)
         back_up(objects, state, backups, {})
-        origin = f"its backup of {_moment(since)}" if since else "the files in the store"
+        origin = f"its backup of {moment(since)} UTC" if since else "the files in the store"
         self.done.append(f"Restored {STATE_KEY} from {origin}.")
 
     def _earlier_states(self, backups: list[Backup]) -> Iterator[tuple[State, float]]:
@@ -131,8 +131,8 @@ class Repair:
             return
         self.store.put(name, data)
         if earlier:
-            moment = _moment(earlier.modified)
-            self.done.append(f"Went back to the {name} of {moment}: redo what changed since.")
+            when = f"{moment(earlier.modified)} UTC"
+            self.done.append(f"Went back to the {name} of {when}: redo what changed since.")
         else:
             self.done.append(f"Dropped the {name}, of which no copy is left.")
 
@@ -176,12 +176,8 @@ def _is_usable(name: str, data: bytes | None) -> bool:
 def _lost(name: str, earlier: Backup | None) -> str:
     remedies = ["`foretype block replace --file FILE` gives it anew"] if name == BLOCKLIST else []
     if earlier:
-        moment = _moment(earlier.modified)
-        remedies.append(f"--force goes back to {moment}, and loses the {AT_STAKE[name]} since")
+        when = f"{moment(earlier.modified)} UTC"
+        remedies.append(f"--force goes back to {when}, and loses the {AT_STAKE[name]} since")
     elif name == CHANGES:
         remedies.append(f"--force loses all {AT_STAKE[name]}, which must then be sent again")
     return f"no backup has the current {name}: {'; '.join(remedies)}"
-
-
-def _moment(seconds: float) -> str:
-    return strftime("%Y-%m-%d %H:%M:%S UTC", gmtime(seconds))

@@ -1,10 +1,12 @@
 """Every date and time that is read, from files and from events. `03/04/2027` has two readings."""
 
 import re
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from foretype.rules import moment_of
 
 EPOCH = date(1970, 1, 1)
 SPREADSHEET_EPOCH = date(1899, 12, 30)
@@ -43,8 +45,7 @@ def read_date(text: str, pattern: str | None = None) -> dict[str, float]:
 def read_moment(stamp: str | float) -> int:
     """Seconds since 1970, from ISO 8601 or a Unix time. A time with no zone is in UTC."""
     if isinstance(stamp, str) and not stamp.replace(".", "").isdigit():
-        moment = datetime.fromisoformat(stamp)
-        return int((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp())
+        return int(moment_of(stamp, is_end=False))
     number = int(float(stamp))
     while number >= UNIX_SECONDS.stop:
         number //= 1000
@@ -76,6 +77,15 @@ def without_time(cells: pa.Array) -> pa.Array:
     return numbers.cast(pa.int64(), safe=False).cast(pa.string())
 
 
+def today() -> int:
+    """In days since 1970, by this machine's time zone."""
+    return day_of(date.today())
+
+
+def day_of(when: date) -> int:
+    return (when - EPOCH).days
+
+
 def date_of(day: int) -> date:
     return date.fromordinal(EPOCH.toordinal() + day)
 
@@ -87,7 +97,7 @@ def _in_both_orders(day: int | None) -> dict[str, float]:
 def _parse(text: str, *patterns: str) -> int | None:
     for pattern in patterns:
         try:
-            return (datetime.strptime(text, pattern).date() - EPOCH).days
+            return day_of(datetime.strptime(text, pattern).date())
         except ValueError:
             continue
     return None
@@ -96,7 +106,7 @@ def _parse(text: str, *patterns: str) -> int | None:
 def _day_of_number(number: float) -> int | None:
     """The forms cannot be confused, as each has a range of its own for any likely date."""
     if 20_000 <= number < 100_000:
-        return int(number) + (SPREADSHEET_EPOCH - EPOCH).days
+        return int(number) + day_of(SPREADSHEET_EPOCH)
     if 100_000 <= number < UNIX_SECONDS.start:
         return _parse(f"{number:.0f}", "%Y%m" if number < 1e6 else "%Y%m%d")
     if UNIX_SECONDS.start <= number < UNIX_SECONDS.stop * 10**9:
