@@ -13,6 +13,7 @@ x-foretype: &foretype
 
 x-node: &node
   <<: *foretype
+  build: {context: ., target: node}
   # Not at /var/foretype, where each node keeps a cache of its own.
   environment: {<<: *environment, FORETYPE_STORE: /var/shared/store}
   volumes: ["store:/var/shared:ro"]
@@ -32,6 +33,7 @@ services:
 
   routing:
     <<: *foretype
+    build: {context: ., target: node}
     entrypoint: [sh, -c]
     command: ["foretype balancer --bind 0.0.0.0:8100 --follow-dns > /var/foretype/haproxy.cfg"]
     volumes: ["routing:/var/foretype"]

@@ -35,6 +35,11 @@ class Commands(click.Group):
         except ForetypeError as error:
             click.echo(f"Error: {error}", err=True)
             ctx.exit(error.exit_code)
+        except ModuleNotFoundError as error:
+            raise click.ClickException(
+                f"this command needs {error.name}, which is not installed. "
+                "A node's image has none of the builder's libraries: use the full image"
+            ) from None
         except OSError as error:
             cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
             raise click.ClickException(cause) from None

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import yaml
 
-from tests.install.container import ROOT, SYSTEM_PATH, Image, moved
+from tests.install.container import LAST, ROOT, SYSTEM_PATH, Image, moved
 from tests.support.processes import Server, free_port, wait_until
 from tests.support.programs import require
 
@@ -20,6 +20,8 @@ def test_the_linters_find_nothing():
 
 def test_the_services_start_and_answer(tmp_path):
     image = Image(tmp_path)
+    stage = LAST
+    image.use(stage)
     assert int(image.user.split(":")[0]) > 0
     text = (ROOT / "compose.yaml").read_text()
     ports = {name: free_port() for name in yaml.safe_load(text)["services"]}
@@ -53,6 +55,8 @@ def test_the_services_start_and_answer(tmp_path):
                     wait_until(lambda other=other: is_healthy(other), 60)
                 else:
                     assert running[other].popen.wait(120) == 0
+            if isinstance(build := service.get("build"), dict) and build["target"] != stage:
+                image.use(stage := build["target"])
             for config in service.get("configs", ()):
                 Path(config["target"]).write_text(compose["configs"][config["source"]]["content"])
             for source, target, *_ in (each.split(":") for each in service.get("volumes", ())):
@@ -71,3 +75,14 @@ def test_the_services_start_and_answer(tmp_path):
         assert running["node-0b"].stop() == 0
         assert not is_healthy("node-0b")
         assert balancer.suggest("haedphones")
+
+    assert stage == "node"
+    assert not [*(tmp_path / "opt/foretype").glob("lib/*/site-packages/pyarrow*")]
+    assert "serve" in subprocess.check_output(
+        in_container("routing", ["foretype", "-h"]), text=True
+    )
+    command = in_container("build", ["foretype", *compose["services"]["build"]["command"]])
+    refusal = subprocess.run(command, capture_output=True, text=True)
+    assert refusal.returncode == 1
+    assert "is not installed" in refusal.stderr
+    assert "Traceback" not in refusal.stderr

@@ -3,6 +3,7 @@
 Their paths move under one folder, and their addresses to 127.0.0.1. Nothing else is changed.
 """
 
+import copy
 import json
 import os
 import re
@@ -18,6 +19,9 @@ UV = os.environ.get("UV") or shutil.which("uv")
 SYSTEM_PATH = f"{Path(sys.executable).resolve().parent}:/usr/local/bin:/usr/bin:/usr/sbin:/bin"
 # How this machine reaches its package index.
 INHERITED = re.compile(r"HOME|PIP_.*|UV_(.*INDEX.*|CACHE_DIR|.*CERTS?|.*TLS)|SSL_.*|(?i:.*_proxy)")
+LAST = "last"
+"""The stage that is built when no target is named."""
+SETTINGS = "environment", "directory", "user", "healthcheck", "entrypoint", "command"
 
 
 def install(package, folder, **variables):
@@ -41,22 +45,37 @@ def copy_sources(folder):
 
 
 class Image:
+    """Runs every stage. One is in place at a time, as their paths are the same."""
+
     def __init__(self, folder):
         self.folder = folder
         self._context = copy_sources(folder / "context")
-        for line in moved((ROOT / "Dockerfile").read_text(), folder).splitlines():
-            if line and not line.startswith("#"):
-                instruction, argument = line.split(" ", 1)
-                getattr(self, f"_{instruction.lower()}")(argument)
+        self._stages = {}
+        """By name, each one's settings. Its files are in `stages/NAME`."""
+        for stage in moved((ROOT / "Dockerfile").read_text(), folder).split("FROM ")[1:]:
+            first, *lines = stage.splitlines()
+            parent, _, name = first.partition(" AS ")
+            self.use(parent)
+            for line in lines:
+                if line and not line.startswith("#"):
+                    instruction, argument = line.split(" ", 1)
+                    getattr(self, f"_{instruction.lower()}")(argument)
+            self._keep(name or LAST)
 
-    def _from(self, argument):
-        self.environment = {"PATH": SYSTEM_PATH}
-        self.directory = self.folder
-        # A later stage has only what it copies.
+    def use(self, stage):
+        """Puts a stage's settings and files in place. A base image has none of either."""
+        fresh = {"environment": {"PATH": SYSTEM_PATH}, "directory": self.folder}
+        vars(self).update(copy.deepcopy(self._stages.get(stage, fresh)))
+        shutil.rmtree(self.folder / "opt" / "foretype", ignore_errors=True)
+        if stage in self._stages:
+            _copy(self.folder / "stages" / stage, self.folder, os.link)
+
+    def _keep(self, stage):
+        self._stages[stage] = {name: vars(self)[name] for name in SETTINGS if name in vars(self)}
+        (self.folder / "stages" / stage).mkdir(parents=True)
         for name in "opt", "var":
             if (self.folder / name).exists():
-                _copy(self.folder / name, self.folder / "earlier" / name)
-                shutil.rmtree(self.folder / name)
+                (self.folder / name).rename(self.folder / "stages" / stage / name)
 
     def _env(self, argument):
         for pair in shlex.split(Template(argument).substitute(self.environment)):
@@ -71,8 +90,9 @@ class Image:
     def _copy(self, argument):
         *sources, target = [word for word in argument.split() if not word.startswith("--")]
         for source in sources:
-            if "--from" in argument:
-                _copy(self.folder / "earlier" / Path(source).relative_to(self.folder), Path(target))
+            if stage := re.search(r"--from=(\w+)", argument):
+                files = self.folder / "stages" / stage[1]
+                _copy(files / Path(source).relative_to(self.folder), Path(target), os.link)
             else:
                 _copy(self._context / source, self.directory / target / source)
 
@@ -97,9 +117,9 @@ class Image:
         self.command = json.loads(argument)
 
 
-def _copy(source, target):
+def _copy(source, target, copy_file=shutil.copy2):
     target.parent.mkdir(parents=True, exist_ok=True)
     if source.is_dir():
-        shutil.copytree(source, target, symlinks=True, dirs_exist_ok=True)
+        shutil.copytree(source, target, symlinks=True, copy_function=copy_file, dirs_exist_ok=True)
     else:
         shutil.copy(source, target)
