@@ -71,6 +71,8 @@ def test_only_what_an_encoder_wrote_is_decoded():
     assert {text: decoded(text) for text in expected} == expected
     column = pa.array([None, *expected])
     assert decoded_all(column).to_pylist() == [None, *expected.values()]
+    assert decoded_all(column[2:-1]).to_pylist() == [*expected.values()][1:-1]
+    assert decoded_all(column[:0]).to_pylist() == []
 
 
 @pytest.mark.parametrize("encode", [quote, quote_plus])

@@ -14,8 +14,9 @@ build: only a run of words that enough people share is stored.
 from foretype_builder.reading.roles import NO_CLIENT
 from foretype_builder.workspace import Workspace
 
-CLIENT = f"""CASE WHEN lower(trim(client_id)) NOT IN {NO_CLIENT}
-             THEN (id_space::UBIGINT << 48) | (hash(lower(trim(client_id))) >> 16) END"""
+_ID = """lower(if(strlen(client_id) > length(client_id) OR contains(client_id, ' '),
+                  trim(client_id), client_id))"""  # `trim` is slow, and few ids need it
+CLIENT = f"if({_ID} NOT IN {NO_CLIENT}, (id_space::UBIGINT << 48) | (hash({_ID}) >> 16), NULL)"
 """A client as one number: 15 bits for its id space, and 48 for its id."""
 CLIENTS_AT_LEAST = "coalesce(bit_count(bit_or(1::UBIGINT << (client & 63))), 0)"
 """Each client sets one of 64 bits: a lower bound that costs far less than counting them."""
@@ -65,14 +66,15 @@ def keep_rare(work: Workspace, parts: int) -> None:
                 WHERE hash(identity) NOT IN (FROM popular)
                 GROUP BY identity ORDER BY searches DESC, hash(identity) LIMIT {most}
             ), texts AS (
-                SELECT text, queries.* FROM typed_spelled JOIN queries USING (identity)
+                SELECT hash(text) AS spelling, queries.*
+                FROM typed_spelled JOIN queries USING (identity)
             )
             SELECT shown, identity, searches,
                    CASE WHEN client IS NOT NULL THEN max(factor)
                         WHEN has_ids AND max(users) IS NULL THEN 0
                         ELSE least(sum(factor * count), {work.settings.min_searches}) END,
                    client, has_ids, max(users), sum(count)
-            FROM (FROM recent {unfound}) JOIN texts USING (text) JOIN slots USING (slot)
+            FROM (FROM recent {unfound}) JOIN texts USING (spelling) JOIN slots USING (slot)
             WHERE count > 0 AND is_recent
             GROUP BY shown, identity, searches, client, has_ids, users IS NULL"""
     )

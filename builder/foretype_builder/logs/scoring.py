@@ -70,13 +70,17 @@ def score_logs(work: Workspace, inputs: Sequence[Input]) -> None:
 
 
 def create_log_tables(work: Workspace) -> None:
-    """`logged` has one row for each query, whose `rows` is how many input rows it stands for."""
+    """Leaves `searches` and the tables of SCORED, all empty.
+
+    A search's `spelling` is the hash of its text, which is quicker to join on. `logged` has one row
+    for each query, whose `rows` is how many input rows it stands for.
+    """
     tags = ", tags VARCHAR[]" * bool(work.settings.tags)
     market = ", market VARCHAR" * bool(work.settings.market)
     work.db.execute(
-        f"""CREATE TABLE searches (log USMALLINT, text VARCHAR, day INTEGER, count DOUBLE,
-                                   client UBIGINT, has_id_column BOOLEAN, users DOUBLE,
-                                   found BOOLEAN, lift FLOAT {tags} {market});
+        f"""CREATE TABLE searches (log USMALLINT, text VARCHAR, spelling UBIGINT, day INTEGER,
+                                   count DOUBLE, client UBIGINT, has_id_column BOOLEAN,
+                                   users DOUBLE, found BOOLEAN, lift FLOAT {tags} {market});
             {RARE_TABLE}; {markets.TABLE};
             CREATE TABLE logged (shown VARCHAR, identity VARCHAR, weight DOUBLE, rows BIGINT,
                                  tags VARCHAR[], found BOOLEAN)"""
@@ -88,7 +92,7 @@ def load_searches(work: Workspace, number: int, log: Input) -> None:
     work.load(
         "searches",
         map(markets.with_market_names, rows) if work.settings.market else rows,
-        f"""{number}, query, coalesce(timestamp, {UNDATED}), coalesce(count, 1),
+        f"""{number}, query, hash(query), coalesce(timestamp, {UNDATED}), coalesce(count, 1),
             {CLIENT}, id_space IS NOT NULL, users,
             results > 0, {LIFT} {", tags" * bool(work.settings.tags)}
             {", market" * bool(work.settings.market)}""",
@@ -191,7 +195,7 @@ def _find_common(work: Workspace, tally: Tally) -> None:
     spell(work, "typed", tally, "rows")
     work.db.execute(
         """CREATE TABLE common AS
-           SELECT hash(identity) AS query, * FROM typed_spelled
+           SELECT hash(identity) AS query, hash(text) AS spelling, * FROM typed_spelled
            WHERE hash(identity) IN (
                SELECT hash(identity) FROM typed_spelled GROUP BY ALL HAVING sum(searches) >= ?
            )""",
@@ -207,7 +211,7 @@ def _weigh(work: Workspace) -> None:
     work.progress("Scoring queries")
     work.db.execute(
         """CREATE VIEW counted AS
-           SELECT query, recent.*, has_ids FROM recent JOIN common USING (text)
+           SELECT query, recent.*, has_ids FROM recent JOIN common USING (spelling)
            JOIN slots USING (slot) WHERE count > 0"""
     )
     find_above_floor(work, "popular", "counted", "query")
@@ -245,13 +249,13 @@ def _find_public(work: Workspace) -> None:
     work.db.execute(
         f"""CREATE TABLE public AS
             WITH votes AS (
-                SELECT text, {PEOPLE_AT_LEAST} AS votes FROM counted
+                SELECT spelling, {PEOPLE_AT_LEAST} AS votes FROM counted
                 WHERE query IN (SELECT query FROM common GROUP BY query HAVING count(*) > 1)
-                GROUP BY text
+                GROUP BY spelling
             )
             SELECT * FROM (
                 SELECT query, identity, sum(rows) AS rows,
                        arg_min(shown, (-coalesce(votes, 0), -searches, shown)) AS shown
-                FROM common LEFT JOIN votes USING (text) GROUP BY query, identity
+                FROM common LEFT JOIN votes USING (spelling) GROUP BY query, identity
             ) JOIN scores USING (query) LEFT JOIN ({tags}) USING (query)"""
     )

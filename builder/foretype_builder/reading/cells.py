@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any
 
+import numpy as np
 import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -50,6 +51,19 @@ def may_hold(cells: pa.Array, character: str) -> bool:
     """A search of a text column's bytes as a whole, far quicker than one of each cell."""
     data = cells.buffers()[2]
     return data is not None and character.encode() in data.to_pybytes()
+
+
+def holding_any(cells: pa.Array, characters: bytes) -> pa.Array:
+    """Whether each text has one of these ASCII characters, by one search of the column's bytes."""
+    if not len(cells):  # then Arrow need not have even one offset
+        return pa.array([], pa.bool_())
+    _, offsets, data = cells.buffers()
+    starts = np.frombuffer(offsets, np.int32, len(cells) + 1, 4 * cells.offset)
+    own = np.frombuffer(data or b"", np.uint8)[starts[0] : starts[-1]]
+    found = np.zeros(len(cells), np.bool_)
+    for character in characters:
+        found[starts.searchsorted(starts[0] + np.flatnonzero(own == character), "right") - 1] = True
+    return pa.array(found)
 
 
 def without_colours(cells: pa.Array) -> pa.Array:

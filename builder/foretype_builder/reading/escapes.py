@@ -4,9 +4,10 @@ import html
 import re
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from foretype.text.spelling import MAX_LENGTH
-from foretype_builder.reading.cells import each_matching, may_hold
+from foretype_builder.reading.cells import each_matching, holding_any
 
 _MAY_BE_ESCAPED = r"%[0-9A-Fa-f]{2}|&#?\w+;|\+[^ +]+\+"
 _may_be_escaped = re.compile(_MAY_BE_ESCAPED).search
@@ -21,9 +22,10 @@ _LONGEST = 12 * MAX_LENGTH
 
 def decoded_all(queries: pa.Array) -> pa.Array:
     """`decoded` for a column. Only the few cells that may be escaped travel to Python."""
-    if not any(may_hold(queries, sign) for sign in "%&+"):
-        return queries
-    return each_matching(queries, _MAY_BE_ESCAPED, decoded)
+    has_sign = holding_any(queries, b"%&+")
+    doubtful = queries.filter(has_sign)
+    plain = each_matching(doubtful, _MAY_BE_ESCAPED, decoded)
+    return queries if plain.equals(doubtful) else pc.replace_with_mask(queries, has_sign, plain)
 
 
 def decoded(query: str) -> str:
