@@ -19,6 +19,8 @@ MADE_UP = {
     "shared-prefix": inputs.shared_prefix,
 }
 """Kinds of text that nothing was tuned to."""
+MOST_LOGGED = 500_000
+"""Few logs have more queries above the privacy floor. A larger shop has the rest as a list."""
 
 
 @dataclass
@@ -74,9 +76,14 @@ class Shop:
             return _made(self.corpus.folder / f"{name}.parquet", lambda: make(self.corpus.phrases))
 
         catalog = partial(inputs.catalog, every=self.phrases_a_product)
+        log = made("log", lambda phrases: inputs.query_totals(phrases[:MOST_LOGGED]))
+        searches = made("log-searches", lambda phrases: inputs.searches(phrases[:MOST_LOGGED]))
+        has_more = self.corpus.size > MOST_LOGGED
+        lists = [made("list", lambda phrases: phrases[MOST_LOGGED:])] if has_more else []
         return [
-            f"--queries={made('totals', inputs.query_totals)}",
-            f"--queries={made('searches', inputs.searches)}",
+            f"--queries={log}",
+            f"--queries={searches}",
+            *(f"--phrases={each}" for each in lists),
             f"--catalog={made('products', catalog)}",
             "--market=country",
             "--tag=category",

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bench import inputs, shop, table
+from bench import corpus, inputs, shop, table
 from bench.corpus import Source
 from bench.peers.peer import Peer
 from bench.programs import program
@@ -66,6 +66,7 @@ def test_verdicts(row, figures, verdict):
 def test_each_feature_runs_on_a_shop_in_python_and_the_mounted_app(source, tmp_path, monkeypatch):
     monkeypatch.setattr(shop, "TEXTS", 200)
     monkeypatch.setattr(shop, "FEWEST_TEXTS", 1)
+    monkeypatch.setattr(corpus, "MOST_LOGGED", 150)
     results = Results(tmp_path / "results.json")
     shop.measure(source.shop(192), ["python", "mounted"], 0.001, results)
 
@@ -77,6 +78,7 @@ def test_each_feature_runs_on_a_shop_in_python_and_the_mounted_app(source, tmp_p
     assert results.measured[Key("python", "192", "Everything on")]["answered"] > 0.5
     assert "| Two typos |" in shop.render(results.measured)
     manifest = Index.open(source.shop(192).store).snapshot.manifest
+    assert manifest.sources.keys() == {"queries", "phrases", "catalog"}
     assert manifest.markets
     assert manifest.completions
 
