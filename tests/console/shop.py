@@ -106,7 +106,7 @@ class Editor:
 
     def press(self, name):
         roles = (self.page.get_by_role(role, name=name, exact=True) for role in ("button", "link"))
-        with self.page.expect_navigation():
+        with self.page.expect_event("load"):  # a preview's change of address is a navigation too
             next(roles).or_(next(roles)).first.click()
         return self
 

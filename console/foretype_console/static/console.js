@@ -41,5 +41,8 @@ addEventListener("input", ({ target: { form } }) => {
   clearTimeout(timer);
   timer = setTimeout(refresh, TYPING_MS, `${location.pathname}?${fields}`);
 });
-addEventListener("submit", () => clearTimeout(timer));
+addEventListener("submit", () => {
+  clearTimeout(timer);
+  request?.abort(); // a late preview would change the address while the form is on its way
+});
 waitForMore();
