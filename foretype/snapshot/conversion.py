@@ -8,7 +8,7 @@ from itertools import compress, pairwise
 import msgpack
 import numpy as np
 
-from foretype.snapshot import bitmaps
+from foretype.snapshot import accents, bitmaps
 from foretype.snapshot.hot_prefixes import SPARE_ENTRIES, best_entries
 from foretype.snapshot.layout import PRODUCTS, RECORDS, Integers
 from foretype.snapshot.shard import Parts, Shard, id_arrays, product_hash
@@ -27,6 +27,8 @@ def converted(parts: Parts, old_format: int, top: int) -> Parts:
     rows = arrays.pop("crowds").reshape(-1, _ROW_HEAD + top + SPARE_ENTRIES)
     ranges, later_shift = map(tuple, rows[:, :2].tolist()), parts.phrase_bits + parts.offset_bits
     arrays |= best_entries(arrays["entries"], later_shift, ranges, top)
+    arrays |= accents.packed(arrays["accents"], len(arrays["starts"]) - 1, parts.offset_bits)
+    arrays |= accents.packed_early(arrays["early_accents"])
     arrays["disguised"] = arrays["sold_out"] = np.empty(0, np.uint32)
     arrays |= _by_id(parts)
     parts = parts._replace(contents=contents, arrays=arrays)

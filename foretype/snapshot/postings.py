@@ -45,8 +45,11 @@ class Postings:
             if early.count and self.size() > SAMPLE_STRIDE and distance <= EARLY_BYTES:
                 mark: UInt64 = accent & (bit(PLACE_SHIFT) - 1)
                 listed: UInt64 = (mark << ACCENT_SHIFT) | (distance << EARLY_SHIFT)
-                first = early.first_at_least(listed + lo, 0, early.count)
-                past = early.first_at_least(listed + hi, first, min(first + hi - lo, early.count))
+                # A group that is not there starts and ends where the next one starts.
+                first = self._group_start(listed)
+                past = self._group_start(listed + bit(EARLY_SHIFT))
+                first = early.first_at_least(lo, first, past)
+                past = early.first_at_least(hi, first, min(first + hi - lo, past))
                 if past - first < self.size():
                     self._next, self._past, self.is_by_accent = first, past, True
 
@@ -113,9 +116,13 @@ class Postings:
             place = (self._entry_at(index) >> shift) & phrase_mask & mask
             counts[place] += counts[place] < 255
 
+    def _group_start(self, least: UInt64) -> int:
+        groups = self.segment.early_groups
+        return groups.at(groups.first_at_least(least, 0, groups.count)) & (bit(EARLY_SHIFT) - 1)
+
     def _entry_at(self, index: int) -> int:
         if self.is_by_accent:
-            index = self._by_accent.wide[index] & (bit(EARLY_SHIFT) - 1)
+            index = self._by_accent.narrow[index]
         # Not `Numbers.at`, as a call to another module is not compiled in line.
         if self._entries.is_wide:
             return self._entries.wide[index]

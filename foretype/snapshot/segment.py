@@ -25,6 +25,7 @@ from foretype.native import (
     next_byte,
     prefetch,
 )
+from foretype.snapshot.accents import block_shift
 from foretype.snapshot.layout import (
     AS_KEY,
     HOT,
@@ -40,9 +41,7 @@ from foretype.text.characters import PLACE_SHIFT
 from foretype.text.keys import Key
 
 _AS_KEY: bytes = AS_KEY
-_ACCENTS_PER_BLOCK = 8
 _WEIGHT_BLOCK_BITS = 7
-_MOST_BLOCKS = 1 << 18
 # For each of eight bytes.
 _ONES: UInt64 = 0x0101010101010101
 _CASE_BITS: UInt64 = _ONES << 5
@@ -100,6 +99,7 @@ class Segment:
         self.entries: Numbers = Numbers(arrays["entries"])
         self.signatures: UInt32s = arrays["signatures"].data
         self.early_accents: Numbers = Numbers(arrays["early_accents"])
+        self.early_groups: Numbers = Numbers(arrays["early_groups"])
         self._samples: Numbers = Numbers(arrays["samples"])
         self._hot_keys: Numbers = Numbers(arrays.get("hot_keys", arrays["samples"][:0]))
         self._hot_ranges: Numbers = Numbers(arrays["hot_ranges"])
@@ -115,15 +115,9 @@ class Segment:
         self.bitmaps: dict[object, bytearray] = {}
         """Those of common words, which one call may need again and again."""
         self._numbers: Numbers = Numbers(arrays.get("numbers", arrays["starts"][:0]))
-
-        # A directory of the accents, by blocks of phrases, spares a search through them all.
-        accents = arrays["accents"]
-        wanted = min(len(accents) // _ACCENTS_PER_BLOCK + 1, _MOST_BLOCKS)
-        self._block_shift: int = offset_bits + (self.phrases // wanted).bit_length()
-        blocks = np.arange(((self.phrases << offset_bits) >> self._block_shift) + 2, dtype="u8")
-        firsts = accents.searchsorted(blocks << (self._block_shift + PLACE_SHIFT))
-        self._accents: Numbers = Numbers(accents)
-        self._accent_blocks: Numbers = Numbers(firsts.astype(np.uint64))
+        self._accents: Numbers = Numbers(arrays["accents"])
+        self._accent_blocks: Numbers = Numbers(arrays["accent_blocks"])
+        self._block_shift: int = block_shift(self._accents.count, self.phrases, offset_bits)
 
     def phrase_of(self, entry: int) -> int:
         return (entry >> self.offset_bits) & self.phrase_mask
@@ -178,16 +172,15 @@ class Segment:
     def keep_likely(self, phrases: Int64Buffer, count: int, signature: int, visible: bytes) -> int:
         """Keeps those of the first `count` phrases that pass `may_have`, and counts them."""
         kept: int = 0
-        for index in range(count):  # with no branch to guess, so that the reads overlap
+        # The reads overlap only if no branch and no place to write waits for one of them.
+        for index in range(count):
+            lacks: int = (self.signatures[phrases[index]] & signature) != signature
+            phrases[index] |= -lacks
+        for index in range(count):
             phrase = phrases[index]
-            phrases[kept] = phrase
-            kept += (self.signatures[phrase] & signature) == signature
-        if len(visible):
-            count, kept = kept, 0
-            for index in range(count):
-                phrase = phrases[index]
+            if phrase >= 0 and self.shows(visible, phrase):
                 phrases[kept] = phrase
-                kept += self.shows(visible, phrase)
+                kept += 1
         return kept
 
     def fetch(self, phrase: int) -> None:
@@ -293,12 +286,15 @@ class Segment:
 
         A `position` is an entry without its first bit.
         """
-        block, listed = position >> self._block_shift, self._accents
-        index, past = self._accent_blocks.at(block), self._accent_blocks.at(block + 1)
+        listed, blocks = self._accents, self._accent_blocks
         accent: int
         for accent in key.accents:
-            wanted = (position << PLACE_SHIFT) + accent
-            index = listed.first_at_least(wanted, index, past)
+            whole = (position << PLACE_SHIFT) + accent
+            block, wanted = whole >> self._block_shift, whole & (bit(32) - 1)
+            if block + 1 >= blocks.count:
+                return False
+            past = blocks.at(block + 1)
+            index = listed.first_at_least(wanted, blocks.at(block), past)
             if index == past or listed.at(index) != wanted:
                 return False
         return True

@@ -6,7 +6,7 @@ searched apart. The builder stores those of markets, and a node makes those of b
 
 import numpy as np
 
-from foretype.snapshot import bitmaps
+from foretype.snapshot import accents, bitmaps
 from foretype.snapshot.hot_prefixes import best_entries
 from foretype.snapshot.layout import HOT, RANGE_SHIFT, Integers, spans
 from foretype.snapshot.segment import Segment
@@ -22,7 +22,8 @@ def subset(whole: Segment, phrases: Integers, weights: Integers, top: int) -> Se
     starts = arrays["starts"][phrases].astype(np.int64)
     sizes = arrays["starts"][phrases + 1].astype(np.int64) - starts
     kept, entries = _renumbered(whole, arrays["entries"], whole.offset_bits, phrases)
-    _, accents = _renumbered(whole, arrays["accents"], whole.offset_bits + PLACE_SHIFT, phrases)
+    near = accents.around(arrays, phrases, whole.offset_bits)
+    _, marks = _renumbered(whole, near, whole.offset_bits + PLACE_SHIFT, phrases)
     ends = np.flatnonzero(np.diff(weights, append=-np.inf)) + 1
     nothing = np.empty(0, np.uint64)
     own = best_entries(entries, whole.later_shift, _hot_ranges(whole, kept), top) | {
@@ -31,11 +32,11 @@ def subset(whole: Segment, phrases: Integers, weights: Integers, top: int) -> Se
         "numbers": numbers[order],
         "entries": entries,
         "signatures": arrays["signatures"][phrases],
-        "accents": np.sort(accents),
+        **accents.packed(np.sort(marks), len(phrases), whole.offset_bits),
         "weights": weights[ends - 1],
         "weight_ends": ends.astype(np.uint32),
         "samples": nothing,
-        "early_accents": nothing,
+        **accents.packed_early(nothing),
     }
     return Segment(own, whole.later_shift - whole.offset_bits, whole.offset_bits)
 

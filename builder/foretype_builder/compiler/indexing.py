@@ -38,6 +38,7 @@ class Indexer:
     def __init__(self, spool: BinaryIO) -> None:
         self.phrase_bits = self.offset_bits = 0
         self.of_shards = 1
+        self.phrases = self.accents = 0
         self.arrays: dict[str, Integers] = {}
         self._spool = spool
         self._keys = bytearray()
@@ -49,6 +50,8 @@ class Indexer:
     def add(self, chunk: Chunk) -> None:
         words, self.of_shards = chunk.words, chunk.of_shards
         self._starts.append(len(self._keys) + chunk.sizes.cumsum() - chunk.sizes)
+        self.phrases += len(chunk.sizes)
+        self.accents += len(chunk.accents)
         self._keys += chunk.records.translate(AS_KEY)
         self._signatures.append(chunk.signatures)
         self._words_by_pair += np.bincount(words["pair"], minlength=_PAIRS)

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 import msgpack
 import numpy as np
 
-from foretype.snapshot import layout
+from foretype.snapshot import accents, layout
 from foretype.snapshot.hot_prefixes import best_entries, key_table
 from foretype.snapshot.layout import Integers
 from foretype.snapshot.manifest import FileInfo, ShardInfo
@@ -34,9 +34,11 @@ def write_shard(folder: Path, parts: Iterable[tuple[Chunk, Any]], top: int) -> S
     with (folder / layout.ARRAYS).open("wb") as file, TemporaryFile() as spool:
         arrays, indexer = _Arrays(file), Indexer(spool)
         details = _take_parts(folder, parts, indexer, arrays)
-        arrays.write("accents", indexer.deal())
+        packer = accents.Packer(indexer.accents, indexer.phrases, indexer.offset_bits)
+        arrays.write("accents", packer.packed(indexer.deal()))
+        arrays.write_all({"accent_blocks": packer.blocks()})
         prefixes = indexer.sort()
-        arrays.write_all({"early_accents": indexer.early_accents()})
+        arrays.write_all(accents.packed_early(indexer.early_accents()))
         arrays.write_all(indexer.arrays | prefixes.filter_arrays())
         later_shift = indexer.phrase_bits + indexer.offset_bits
         arrays.write_all(best_entries(indexer.arrays["entries"], later_shift, prefixes.hot, top))
@@ -56,8 +58,7 @@ def write_shard(folder: Path, parts: Iterable[tuple[Chunk, Any]], top: int) -> S
     }
     (folder / layout.CONTENTS).write_bytes(msgpack.packb(contents))
     files = {f"{folder.name}/{name}": FileInfo.of(folder / name) for name in layout.FILES}
-    phrases = len(indexer.arrays["starts"]) - 1
-    return ShardInfo(phrases, indexer.phrase_bits, indexer.offset_bits, files)
+    return ShardInfo(indexer.phrases, indexer.phrase_bits, indexer.offset_bits, files)
 
 
 class _Arrays:
