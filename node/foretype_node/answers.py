@@ -86,7 +86,7 @@ class Answers:
         reply = self.cache.get(query_string)
         if reply is None:
             return None
-        self._counts[_CACHE_HITS] += 1  # not timed: the clock would cost as much as the hit
+        self.count_hit()
         return self._whole(reply)
 
     def look_up(self, query_string: bytes) -> bytes:
@@ -140,6 +140,10 @@ class Answers:
         if found.in_step:  # or it would still be served after the other node has caught up
             self.cache.put(query_string, reply, True, self.token)
         return headers + reply
+
+    def count_hit(self) -> None:
+        """It is not timed, as the clock would cost as much as the hit."""
+        self._counts[_CACHE_HITS] += 1
 
     def count_time(self, started: float) -> None:
         seconds: float = _now() - started

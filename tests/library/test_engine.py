@@ -13,6 +13,7 @@ import pytest
 
 import foretype
 from foretype.native import IS_COMPILED
+from foretype.rules import Rules
 from foretype.snapshot.layout import RECORDS
 from foretype.snapshot.shard import Shard
 from tests.library.test_against_brute_force import WORDS, shop, typing
@@ -80,3 +81,11 @@ def test_no_part_of_the_library_imports_itself_by_way_of_another():
     ]
     assert order.index("snapshot") < order.index("engine") < order.index("search")
     assert order.index("store") < order.index("index")
+
+
+@pytest.mark.parametrize("aliases", [1, 300, 9000])
+def test_accents_count_however_far_into_a_record_they_are(aliases):
+    far = [f"alias {number} bàn" for number in range(aliases)] + ["ghế gỗ"]
+    phrases = [("ghe go", 9), ("ghé gò", 8), ("chair", 1, {"aliases": far}), ("ghế gỗ cao", 0.5)]
+    for rules in None, Rules(factors={"chair": 2.0, "ghé gò": 2.0}):
+        assert index_of(phrases, rules=rules).suggest("ghế gỗ")[:2] == ["chair", "ghế gỗ cao"]

@@ -122,3 +122,19 @@ def test_among_many_phrases_a_word_that_sounds_alike_joins_those_one_edit_away()
     ]
     assert found[0].highlights == [(0, 9)]
     assert Index(snapshot, Blocklist([Term("map")])).suggest("sattelite") == ["satelite tv"]
+
+
+def test_every_two_slips_before_words_that_are_typed_right():
+    meant, rest = "walnut", " coffee table"
+    index = index_of([(meant + rest, 1), *((f"{n} oak" + rest, 9) for n in range(40))])
+
+    def slips(word):
+        for at in range(len(word)):
+            before, letter, after = word[:at], word[at], word[at + 1 :]
+            yield from (before + new + after for new in ("", "z", "z" + letter))
+            yield before + after[:1] + letter + after[1:]
+
+    # One in each part, so that no letter is edited twice.
+    twice = {a + b for cut in range(1, 6) for a in slips(meant[:cut]) for b in slips(meant[cut:])}
+    assert len(twice) > 150
+    assert [word for word in twice if meant + rest not in index.suggest(word + rest)] == []

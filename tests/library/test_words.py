@@ -168,3 +168,9 @@ def test_plurals_and_small_words_against_brute_force():
         assert [each.suggest(" ".join(typed) + " ", 40) for each in indexes] == [expected] * 2, (
             typed
         )
+
+
+def test_another_keyboard_reaches_other_forms_and_synonyms(snapshot):
+    index = Index(snapshot, rules=Rules.parse("synonyms: [[лэптоп, ноутбук]]"))
+    assert index.suggest("gkfnmz rhfcyst") == ["красное платье"]  # платья красные
+    assert index.suggest("k'gnjg") == ["ноутбук"]  # лэптоп, which no phrase has

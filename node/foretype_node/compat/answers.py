@@ -82,7 +82,7 @@ def cached_call(answers: Answers, key: bytes) -> bytes | None:
     reply = answers.cache.get(key)
     if reply is None:
         return None
-    answers.tally.cache_hits += 1
+    answers.count_hit()
     return _counted(answers, reply)
 
 
