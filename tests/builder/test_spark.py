@@ -84,6 +84,29 @@ def test_spark_writes_the_same_files_as_a_local_build(spark, write, tmp_path, mo
     assert answers[0] == answers[1] != []
 
 
+def test_markets_get_the_same_answers_from_spark(spark, write, tmp_path):
+    chance, markets = random.Random(6), ["de", "VN", "us", "tv", ""]
+    for name in "abc":
+        rows = [
+            (" ".join(chance.sample(WORDS, 2)), chance.randrange(40), market)
+            for market in chance.choices(markets, [9, 6, 3, 0.1, 1], k=1500)
+        ]
+        write([("query", "user_id", "country"), *rows], f"logs/{name}.csv")
+    settings = Settings(queries=[tmp_path / "logs"], market="country")
+    expected = build(settings, tmp_path / "local", shards=3)
+    found = build_on_spark(spark, settings, tmp_path / "spark", shards=3)
+
+    assert found.manifest.markets == expected.manifest.markets
+    assert found.manifest.markets.keys() == {"de", "vn", "us"}
+    typed = [text for word in WORDS for text in (word[:2], f"{word} s", f"old {word}"[:-1])]
+    local, on_spark = (
+        {market: [index.explain(text, market=market) for text in typed] for market in markets}
+        for index in map(Index.open, (tmp_path / "local", tmp_path / "spark"))
+    )
+    assert on_spark == local
+    assert local["de"] != local["VN"] != local["tv"] == local[""]
+
+
 def test_a_mistake_found_on_an_executor_is_one_plain_message(spark, write, tmp_path):
     settings = Settings(queries=[write("query,day\nlamp,3/4/27\n", "log.csv")])
     with pytest.raises(ForetypeError, match=r"^\S+log\.csv, row 2: day '3/4/27' has two .*first$"):
