@@ -34,6 +34,7 @@ BUILTINS = {"str", "bytes", "bytearray", "list", "dict", "set", "tuple"}
 NATIVE = "foretype.native"
 """Its functions are declared by hand, in native.pxd."""
 SHORT_LIVED = {
+    "Candidate",
     "Candidates",
     "Fanout",
     "Form",

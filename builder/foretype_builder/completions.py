@@ -1,6 +1,6 @@
 """Counts the runs of words in queries and titles, from which nodes finish what is typed.
 
-Takes `logged`, `rare`, `products`, `unpublished` and `outcomes`, and writes a ranked file of runs.
+Takes `logged`, `rare`, `products`, `unpublished`, `outcomes` and what `duplicates` leaves for it.
 A run is stored only if it reaches the privacy floor or is in the catalogue, and passes every rule.
 """
 
@@ -12,8 +12,10 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from foretype.search.completions import INDEX, INNER_KIND, LONGEST_RUN
+from foretype.search.completions import INDEX, INNER_KIND
+from foretype.search.runs import LONGEST_RUN, SHORTEST_CORRECTED
 from foretype.search.vetting import Refusals
+from foretype.search.word_orders import ORDERS
 from foretype_builder.catalog.titles import ARTICLES
 from foretype_builder.compiler import PHRASES
 from foretype_builder.languages import Language
@@ -29,10 +31,12 @@ MOST_TITLES = 200_000
 MOST_TITLE_BYTES = 6_000_000
 """Runs are counted in the most popular titles, up to both limits."""
 MOST_RUNS = 1_000_000
+MOST_WORDS_NEAR = 2000
+"""Real words are told from slips of so many of the commonest. A log with more lacks few."""
 MOST_WORDS = 30
 """Of a title or a query. The rest teaches nothing."""
 LONGEST = 60
-INNER = 0.2
+INNER = 0.05
 """How much a run counts where the text goes on after it, against 1 where it ends."""
 OPEN_ENDED = 0.1
 """A word that ends a smaller share of its queries leaves a phrase open, as `san` does."""
@@ -47,7 +51,7 @@ _NO_RUN = r"[^\pL\pN\pM ''’.,&+#/%-]|(^| )[^\pL\pN&]|\pL\pL/\pL\pL|^$"
 def write_runs(
     work: Workspace, screen: Screen, language: Language, phrases: Path, account: Account
 ) -> dict[str, Path]:
-    """Returns the ranked file of runs under its index's name, or nothing if there is no run."""
+    """Returns the ranked files of runs and of word orders by their indexes' names, if any."""
     settings = work.settings
     if "completions" in settings.without or not (
         settings.queries or settings.history or settings.catalog
@@ -70,13 +74,37 @@ def write_runs(
     account.for_nodes["completions"] = fields | {
         "top_score": _top_score(phrases),
         "has_syllables": has_syllables,
+        "unlike_words": work.value("SELECT list_sort(list(word)) FROM unlike_words") or [],
+        "small_words": sorted(language.small_words),
+        "real_words": _real_words(work, language),
     }
-    path = work.scratch / "runs.arrow"
-    schema = pa.schema([PHRASES.field(name) for name in ("text", "weight", "source", "kind")])
+    files = {INDEX: _write(work, "runs")}
+    if work.value("SELECT count(*) FROM word_orders"):
+        files[ORDERS] = _write(work, "word_orders")
+    return files
+
+
+def _real_words(work: Workspace, language: Language) -> list[str]:
+    """The words that no run has, and that a node would otherwise take for slips of one that does.
+
+    They come from dictionaries, and say nothing of what anyone searched for.
+    """
+    words = work.db.sql(
+        f"""SELECT word FROM (SELECT unnest(string_split(text, ' ')) AS word, weight FROM runs)
+            WHERE regexp_full_match(word, '\\pL{{{SHORTEST_CORRECTED - 1},}}')
+            GROUP BY word ORDER BY max(weight) DESC, word LIMIT {MOST_WORDS_NEAR}"""
+    ).fetchall()
+    near = language.neighbours([word for (word,) in words])
+    return sorted(word for word in near if len(word) >= SHORTEST_CORRECTED and word.isalpha())
+
+
+def _write(work: Workspace, table: str) -> Path:
+    path = work.scratch / f"{table}.arrow"
+    schema = pa.schema(map(PHRASES.field, work.db.table(table).columns))
     with pa.ipc.new_file(path, schema) as file:
-        for batch in work.batches("FROM runs ORDER BY weight DESC, text"):
+        for batch in work.batches(f"FROM {table} ORDER BY weight DESC, text"):
             file.write_batch(batch.cast(schema))
-    return {INDEX: path}
+    return path
 
 
 def _top_score(phrases: Path) -> float:
@@ -149,7 +177,7 @@ def _count_runs(work: Workspace, language: Language) -> None:
             )
             -- A text counts once for a run, however often it repeats it.
             SELECT array_to_string(run, ' ') AS text, hash(identity) AS used_by, origin, weight,
-                   bool_or(next IS NULL OR next IN (SELECT unnest($small))
+                   bool_or(next IS NULL OR origin = 'catalog' AND next IN (SELECT unnest($small))
                            OR starts_with_syllable(run[-1])
                               AND NOT starts_with_syllable(next)) AS ends,
                    bool_or(first = 1 AND starts_with(name, trim(clause))) AS opens
@@ -205,8 +233,11 @@ def _weigh_runs(work: Workspace) -> None:
                            AS weight
                 FROM counts LEFT JOIN longer USING (text)
                 WHERE string_split(text, ' ')[-1] NOT IN (FROM small_words) AND text NOT LIKE '%&'
+                  -- In titles, an ending is often just inferred.
+                  AND NOT (source = 'catalog' AND coalesce(commonest, 0) >= weight)
                   AND (ending > 0 OR text NOT LIKE '% %' OR NOT (
                       string_split(text, ' ')[-1] IN (FROM open_ended)
+                      OR source = 'catalog' AND regexp_matches(text, ' \\d+$')
                       -- Most words have two syllables.
                       OR starts_with_syllable(string_split(text, ' ')[-1])
                          AND (text LIKE '% % %' OR NOT opens)

@@ -34,6 +34,8 @@ LONGEST_ORDERED = 5
 """More words than this are never reordered."""
 MOST_RIVALS = 8
 """A phrase is compared with no more that share a key with it."""
+USUAL_ORDER = 1 / 16
+"""Another order of a query's words that has this share of its searches is shown when typed."""
 REASON = "near-duplicates"
 
 Traits = Mapping[str, Counter[str]]
@@ -58,8 +60,14 @@ class Phrase(NamedTuple):
 def merge_duplicates(work: Workspace, language: Language, tally: Tally) -> None:
     """Changes `logged` and `grouped` in place, and adds the spellings that go to `aliases`.
 
-    The log must have been screened, since an alias is published too.
+    For completions it makes `word_orders`, the merged queries that only reorder another, and
+    `unlike_words`, those that stay apart from their own halves, as `blackbird` may. The log must
+    have been screened, since an alias is published too.
     """
+    work.db.execute(
+        """CREATE TABLE word_orders (text VARCHAR, weight DOUBLE);
+           CREATE TABLE unlike_words (word VARCHAR)"""
+    )
     if "duplicates" in work.settings.without:
         return
     work.progress("Merging near-duplicates")
@@ -72,8 +80,18 @@ def merge_duplicates(work: Workspace, language: Language, tally: Tally) -> None:
     pairs = _pair_up(phrases, evidence)
     schema = pa.schema(dict.fromkeys(["poor", "identity", "shown"], pa.string()))
     work.create("duplicates", pa.table([*zip(*pairs, strict=True)] or [(), (), ()], schema=schema))
+    apart = evidence.apart.items()
+    unlike = [a for a, others in apart if a in {b.replace(" ", "") for b in others}]
+    work.db.execute("INSERT INTO unlike_words SELECT unnest(?::VARCHAR[])", [unlike])
     work.db.execute(
-        f"""INSERT INTO aliases
+        f"""INSERT INTO word_orders
+           SELECT other.shown, other.searched FROM duplicates
+           JOIN wishes other ON other.identity = poor
+           JOIN wishes usual ON usual.identity = duplicates.identity
+           WHERE usual.standing = 2 AND other.searched >= {USUAL_ORDER} * usual.searched
+             AND list_sort(string_split(poor, ' ')) = list_sort(string_split(usual.identity, ' '));
+
+           INSERT INTO aliases
            SELECT duplicates.identity, wishes.shown FROM duplicates
            JOIN wishes ON poor = wishes.identity;
 
@@ -288,7 +306,7 @@ def _products(work: Workspace) -> Traits:
                )
                SELECT uses.text, if(
                    contains(uses.text, ' '), title::VARCHAR,
-                   coalesce(categories[-1], neighbour, title::VARCHAR)
+                   coalesce(rtrim(lower(categories[-1]), 's'), neighbour, title::VARCHAR)
                ), count(*)
                FROM uses JOIN titles USING (title)
                WHERE uses.text IN (SELECT identity FROM alike) GROUP BY ALL"""

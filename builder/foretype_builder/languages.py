@@ -5,9 +5,11 @@ lists made for prose hold `case`, `ring`, `mug` and `top`, which are what shops 
 """
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from string import ascii_lowercase
 
 import Stemmer
 
@@ -157,6 +159,8 @@ _DICTIONARIES = {
     "turkish": "tr",
 }
 """Each language's code in simplemma."""
+_ALPHABET = 33
+"""Any rarer letters are taken to be foreign."""
 _IMPLIED = {
     "russian": "[а-я]",
     "greek": "[α-ω]",
@@ -246,6 +250,31 @@ class Language:
         return bool(names) and all(
             name in _DICTIONARIES and not is_word(word, name) for name in names
         )
+
+    def neighbours(self, words: Collection[str]) -> set[str]:
+        """The dictionaries' words that are one edit from any of these, as `ankle` from `angle`."""
+        found: set[str] = set()
+        for name in _DICTIONARIES.keys() & self.names:
+            if own := [word for word in words if is_in_script(word, name)]:
+                known, used = _dictionary(name), Counter("".join(own)).most_common(_ALPHABET)
+                letters = {*dict(used), *("" if name == "russian" else ascii_lowercase)}
+                edits = (edit for word in own for edit in _edits(word, letters))
+                found.update(edit for edit in edits if edit in known or edit.title() in known)
+        return found.difference(words)
+
+
+def _dictionary(language: str) -> Mapping[str, str]:
+    from simplemma.strategies.dictionaries import DEFAULT_DICTIONARY_FACTORY
+
+    return DEFAULT_DICTIONARY_FACTORY.get_dictionary(_DICTIONARIES[language])
+
+
+def _edits(word: str, letters: Collection[str]) -> Iterator[str]:
+    for place in range(len(word) + 1):
+        before, after = word[:place], word[place:]
+        yield before + after[1:]
+        yield before + after[1:2] + after[:1] + after[2:]
+        yield from (before + letter + rest for rest in (after, after[1:]) for letter in letters)
 
 
 def is_word(word: str, language: str) -> bool:

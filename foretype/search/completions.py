@@ -1,97 +1,70 @@
-"""Finishes the typed words from the runs of words that the build has counted.
+"""Finishes the typed words: chooses among what the runs offer, and places it among the matches."""
 
-The last few typed words are looked up among the runs, the longest tail first. A tail that many
-searches share is trusted, and leaves little say to shorter ones.
-"""
-
-from functools import lru_cache
 from typing import final
 from unicodedata import normalize
 
-from foretype.engine.collector import Collector, Match, borrow_collector
-from foretype.engine.corrections import corrections
 from foretype.engine.highlights import highlights
-from foretype.engine.prefix import match_way
 from foretype.overlay import CatalogChanges
 from foretype.ranking import (
     AS_TYPED,
     BURIED,
     COMPLETION,
-    FORM,
     LATER_WORD,
     OTHER_ACCENTS,
     PENDING,
-    START,
     TYPO,
 )
 from foretype.search.hiding import Hiding
 from foretype.search.layers import Layers
+from foretype.search.readings import has_digit
 from foretype.search.request import Hit, ShardQuery
+from foretype.search.runs import LEAST_GUESS, Candidate, Runs, key_of
 from foretype.search.searcher import interleaved
 from foretype.search.vetting import Refusals, Vetting
+from foretype.search.word_orders import ORDERS, WordOrders
 from foretype.snapshot.reader import Snapshot
-from foretype.snapshot.segment import Segment
 from foretype.snapshot.shard import Details, Shard
-from foretype.text.folding import is_plain
-from foretype.text.keys import Key, keys_of
+from foretype.text.keys import Key
 from foretype.text.spelling import identity_of
 
 INDEX = "completions"
-LONGEST_RUN = 4
 INNER_KIND = "phrase"
 """The kind of a run that only follows other words, as the second half of a Vietnamese word does."""
 
 _NO_CHANGES = CatalogChanges()
 """Vetting looks for recalled names, in the whole of a completion."""
 _MOST_WORDS = 12
-_SHORTEST_CORRECTED = 5
-_SURE_LETTERS = 4
-_LEAST_GUESS = 0.02
-"""A guess with a smaller share is mostly nonsense."""
+_SURE_LETTERS = 2
+_SURE_GUESS = 1 / 3
+"""A guess with this share is placed like any other completion."""
+_MOST_GUESSES = 3
 _ENOUGH_HITS = 2
-_DOUBT = 1.0
-"""A tail with this many searches has half of the say."""
 _TITLES_SHARE = 0.25
 _BACKED = 1.0
 """What a completion that finds a product gains. No other has a share that large."""
 
 
 @final
-class Candidate:
-    def __init__(self, text: str, tail: int, words: int, run: int) -> None:
-        self.text: str = text
-        self.is_whole: bool = tail == words
-        """Whether its run began with all of the typed words, and not only a `tail` of them."""
-        self.has_context: bool = tail > 1
-        self.run: int = run
-        self.share: float = 0
-        """The chance that it is meant."""
-        self.is_backed: bool = False
-        """Whether it is known to find a product, or to pass the filters."""
-
-    def is_guess(self) -> bool:
-        """Whether nothing says that its last word goes with those before."""
-        return not (self.is_whole or self.has_context or self.is_backed)
-
-
-@final
 class Completer:
     def __init__(self, snapshot: Snapshot, layers: Layers, previous: Completer | None) -> None:
         """`previous` is one of the same snapshot, from which it takes what still holds."""
-        fields, runs = snapshot.manifest.completions, snapshot.indexes[INDEX][0]
-        self.runs: Shard = runs
+        fields, shard = snapshot.manifest.completions, snapshot.indexes[INDEX][0]
         self.refusals: Refusals = previous.refusals if previous else Refusals.from_fields(fields)
         self.hiding: Hiding = Hiding(
-            runs, layers.blocklist, _NO_CHANGES, previous.hiding if previous else None
+            shard, layers.blocklist, _NO_CHANGES, previous.hiding if previous else None
         )
-        hidden = self.hiding.hidden
-        self._segment: Segment = runs.segment
-        self._visible: bytes = (~hidden).tobytes() if hidden.any() else b""
+        self._shard: Shard = shard
+        self._runs: Runs = Runs(shard, self.hiding.hidden, fields)
         self._vetting: Vetting = Vetting(
             self.refusals, layers.blocklist, layers.rules, layers.changes
         )
+        self.orders: WordOrders | None = None
+        if ORDERS in snapshot.indexes:
+            self.orders = WordOrders(snapshot.indexes[ORDERS][0].segment, self._vetting)
+        self._unlike_words: set[str] = {*fields["unlike_words"]}
+        """Those that the build has told apart from their own halves."""
         self._top_score: float = fields["top_score"]
-        self._has_catalog: bool = "catalog" in runs.sources()
+        self._has_catalog: bool = "catalog" in shard.sources()
         self._has_syllables: bool = fields["has_syllables"]
         """Whether spaces part syllables, which mean little without their neighbours."""
         self._corrects: bool = layers.typos_below > 0
@@ -104,12 +77,10 @@ class Completer:
         best: Hit = Hit(AS_TYPED, COMPLETION, self._top_score, "", key.text)
         has_corrections = False
         for hit in hits:
-            if hit.tier <= OTHER_ACCENTS and hit.way < FORM and not hit.is_title:
+            if hit.tier <= OTHER_ACCENTS and hit.way <= LATER_WORD and not hit.is_title:
                 _move_below(best, hit)
             has_corrections |= TYPO <= hit.tier <= TYPO + OTHER_ACCENTS
-        room: int = query.limit
-        for hit in hits:
-            room -= hit.is_before(best)
+        room: int = _room_at(best, hits, query.limit)
         if room <= 0 or not query.text.isprintable():
             return hits
         words: list[str] = _lowered(query.text).split()
@@ -118,12 +89,21 @@ class Completer:
         if len(words) > _MOST_WORDS:
             return hits
 
-        unknown: list[int] = self._unknown_among(words)
+        unknown: list[int] = self._runs.unknown_among(words)
+        slips: list[int] = [place for place in unknown if not self._runs.is_real(words[place])]
         if unknown and has_corrections:
-            return hits
-        if unknown and self._corrects and self._correct(words, unknown):
-            best.tier, best.key = TYPO, _key_of(" ".join(words)).text
-        candidates: dict[str, Candidate] = self._candidates(words, room, bool(unknown))
+            _move_below(best, hits[-1])
+            if slips or (room := _room_at(best, hits, query.limit)) <= 0:
+                return hits
+        elif self._corrects and len(unknown) == len(slips) == 1:
+            word: str = self._runs.corrected(words[slips[0]])
+            if word:
+                words[unknown.pop()] = word
+                best.tier, best.key = TYPO, key_of(" ".join(words)).text
+        if self._has_syllables and hits and hits[0].tier == AS_TYPED:
+            _accent_as_in(hits[0].text, words)
+
+        candidates: dict[str, Candidate] = self._runs.candidates(words, unknown, room)
         if best.tier != TYPO and (self._has_catalog or query.filters):
             self._mark_backed(candidates, words, hits, bool(query.filters))
         if not candidates:
@@ -135,6 +115,29 @@ class Completer:
             return hits
         return interleaved(hits, self._placed(chosen, best, hits, query))[: query.limit]
 
+    def _mark_backed(
+        self, candidates: dict[str, Candidate], words: list[str], hits: list[Hit], filtered: bool
+    ) -> None:
+        """A title that matched shows one way to finish the word in hand that finds a product."""
+        candidate: Candidate | None
+        finished: list[str] = words[:-1]
+        in_hand = key_of(words[-1]).text
+        for hit in hits:
+            if in_hand and hit.tier <= OTHER_ACCENTS and (hit.is_title or filtered):
+                word = _word_at(hit.text, in_hand)
+                if word in finished or (self._has_syllables and not _follows(hit, finished, word)):
+                    continue
+                candidate = candidates.get(word)
+                if candidate is None and word and (run := self._runs.spelled(word)) >= 0:
+                    head = " ".join([*finished, ""])
+                    candidate = candidates[word] = Candidate(head, run, word, 1, not head)
+                if candidate is not None:
+                    candidate.is_backed = True
+                    candidate.share += _TITLES_SHARE / len(hits)
+        for candidate in candidates.values():
+            if not (candidate.head or filtered):
+                candidate.is_backed |= self._shard.details(candidate.run).source == "catalog"
+
     def _chosen(
         self,
         candidates: dict[str, Candidate],
@@ -144,167 +147,100 @@ class Completer:
         query: ShardQuery,
     ) -> list[Candidate]:
         """The likeliest that are new to the list and may be shown."""
-        shown: set[str] = {_wish_of(hit.text) for hit in hits}
-        # A phrase that was found by another spelling stands for that spelling too.
-        respelled: set[str] = set()
+        rows = Rows(self._unlike_words)
         for hit in hits:
-            is_stored = hit.way <= LATER_WORD and hit.tier < TYPO and not hit.is_title
-            if is_stored and not hit.text.lower().startswith(words[0]):
-                respelled.add(_in_any_order(hit.text))
-        echo = _lowered(query.text)
+            rows.add(hit.text.lower(), words[0] if _is_stored(hit) else "")
+        echo = _lowered(query.text).strip()
         chosen: list[Candidate] = []
+        guesses: int = 0
         candidate: Candidate
         for candidate in sorted(candidates.values(), key=_rank_of):
             if len(chosen) == room or (query.filters and not candidate.is_backed):
                 break
-            if candidate.is_guess() and (hits or chosen):
-                # In a shop, a guess may well find no product.
-                is_needless = self._has_catalog and len(hits) >= _ENOUGH_HITS
-                if is_needless or candidate.share < _LEAST_GUESS:
-                    continue
+            is_further_guess = candidate.is_guess() and len(hits) + len(chosen) > 0
+            if is_further_guess and (guesses == _MOST_GUESSES or self._is_wild(candidate, hits)):
+                continue
             if self._has_syllables and self._splits_a_word(candidate, hits):
                 continue
-            text, wish = candidate.text, _wish_of(candidate.text)
-            is_shown = wish in shown or (len(respelled) > 0 and _in_any_order(text) in respelled)
-            if text != echo and not is_shown and self._vetting.allows(text):
-                shown.add(wish)
+            text = candidate.head + candidate.run_text
+            if text != echo and not rows.hold(text) and self._vetting.allows(text):
+                rows.add(text, "")
                 chosen.append(candidate)
+                guesses += candidate.is_guess()
         return chosen
 
+    def _is_wild(self, guess: Candidate, hits: list[Hit]) -> bool:
+        """Whether a guess is not worth a row beside others. A size or model fits few things."""
+        if guess.share < LEAST_GUESS or has_digit(guess.run_text):
+            return True
+        # In a shop, it may well find no product.
+        is_loose = self._has_catalog and guess.tail == 1
+        return is_loose and len(hits) >= _ENOUGH_HITS and hits[_ENOUGH_HITS - 1].tier < TYPO
+
     def _splits_a_word(self, candidate: Candidate, hits: list[Hit]) -> bool:
-        if candidate.is_whole:
-            return self.runs.details(candidate.run).kind == INNER_KIND
-        return not candidate.has_context and len(hits) > 0 and hits[0].way == START
+        begun = f"{candidate.head}{candidate.run_text} "
+        for hit in hits:
+            if not hit.is_title and _lowered(hit.text).startswith(begun):
+                return True
+        if not candidate.head:
+            return self._shard.details(candidate.run).kind == INNER_KIND
+        return candidate.is_guess() and len(hits) > 0
 
     def _placed(
-        self,
-        chosen: list[Candidate],
-        best: Hit,
-        hits: list[Hit],
-        query: ShardQuery,
+        self, chosen: list[Candidate], best: Hit, hits: list[Hit], query: ShardQuery
     ) -> list[Hit]:
-        """Scores them down from the `best` place. A guess comes after weaker matches too."""
+        """Scores them down from the `best` place. An unsure guess comes after weaker matches."""
         last: Hit = Hit(best.tier, COMPLETION, best.score, "", best.key)
-        # Few slips leave so much of a real word.
-        is_spelled = best.tier < TYPO and len(query.text.split(" ")[-1]) >= _SURE_LETTERS
+        # A word that is well begun is more often unfinished than mistyped.
+        is_spelled = best.tier < TYPO and len(query.text.rpartition(" ")[2]) >= _SURE_LETTERS
         for hit in hits:
             if hit.tier < (TYPO if is_spelled else BURIED) and not hit.is_title:
                 _move_below(last, hit)
         likely: list[Hit] = []
-        guesses: list[Hit] = []
+        unsure: list[Hit] = []
         for candidate in chosen:
-            place: Hit = last if candidate.is_guess() else best
-            score = (
-                place.score
-                * _rank_of(candidate)
-                / _rank_of(chosen[0])
-                * (0.25 if place is last else 0.5)
-            )
-            completion = Hit(place.tier, COMPLETION, score, candidate.text, best.key)
+            is_unsure = candidate.is_guess() and candidate.share < _SURE_GUESS
+            place: Hit = last if is_unsure else best
+            factor: float = (0.25 if is_unsure else 0.5) * _rank_of(candidate) / _rank_of(chosen[0])
+            text = candidate.head + candidate.run_text
+            completion = Hit(place.tier, COMPLETION, factor * place.score, text, best.key)
             if query.detail:
-                completion.details = Details("query", self.runs.details(candidate.run).source)
-            (guesses if candidate.is_guess() else likely).append(completion)
-        return interleaved(likely, guesses)
+                completion.details = Details("query", self._shard.details(candidate.run).source)
+            (unsure if is_unsure else likely).append(completion)
+        return interleaved(likely, unsure)
 
-    def _unknown_among(self, words: list[str]) -> list[int]:
-        """The places of the finished words that no run has, in the singular or the plural."""
-        unknown: list[int] = []
-        for place in range(len(words) - 1):
-            word: str = words[place]
-            if not self._knows(word) and not self._knows(
-                word[:-1] if word[-1] == "s" else word + "s"
-            ):
-                unknown.append(place)
-        return unknown
 
-    def _knows(self, word: str) -> bool:
-        lo, hi = self._segment.find(_key_of(word + " ").letters)
-        return lo < hi
+@final
+class Rows:
+    """The texts of a list in lower case, to tell whether another would repeat one of them."""
 
-    def _correct(self, words: list[str], unknown: list[int]) -> bool:
-        """Replaces the one unknown word, if a common word is an edit away."""
-        word: str = words[unknown[0]]
-        if len(unknown) > 1 or len(word) < _SHORTEST_CORRECTED or not word.isalpha():
-            return False
-        best = borrow_collector()
-        best.start(1)
-        for key in corrections(self.runs, _key_of(word + " "), 1):
-            # Another last letter mostly makes another real word, such as america of american.
-            if key.text.find(" ") == len(key.text) - 1 and not key.text.startswith(word[:-1]):
-                self._collect(key, best)
-        if best.count:
-            words[unknown.pop()] = self._segment.text(best.matches[0].phrase).split(" ")[0]
-        best.give_back()
-        return not unknown
+    def __init__(self, unlike_words: set[str]) -> None:
+        self._unlike_words: set[str] = unlike_words
+        self._by_wish: dict[str, list[str]] = {}
+        self._respelled: list[list[str]] = []
 
-    def _candidates(self, words: list[str], room: int, one_word: bool) -> dict[str, Candidate]:
-        """By what each puts in the place of the word in hand."""
-        candidates: dict[str, Candidate] = {}
-        say: float = 1
-        finished: set[str] = {*words[:-1]}
-        best = borrow_collector()
-        for tail in range(min(len(words), LONGEST_RUN), 0, -1):
-            if not words[-1] and (tail == 1 or one_word):
-                break
-            if say < _LEAST_GUESS and len(candidates) >= room:
-                break
-            best.start(room + 2)
-            self._collect(_key_of(" ".join(words[-tail:])), best)
-            matches: list[Match] = best.matches
-            total: float = _DOUBT
-            for place in range(best.count):
-                total += matches[place].score
-            head: list[str] = words[:-tail]
-            for place in range(best.count):
-                run: str = self._segment.text(matches[place].phrase)
-                ending: str = run.split(" ", tail - 1)[-1]
-                is_repeat = len(head) > 0 and not finished.isdisjoint(ending.split(" "))
-                if is_repeat or (one_word and " " in ending):
-                    continue
-                candidate: Candidate | None = candidates.get(ending)
-                if candidate is None:
-                    text = " ".join([*head, run])
-                    candidate = candidates[ending] = Candidate(
-                        text, tail, len(words), matches[place].phrase
-                    )
-                candidate.share += say * matches[place].score / total
-            say *= _DOUBT / total
-        best.give_back()
-        return candidates
+    def add(self, text: str, typed_word: str) -> None:
+        """One that starts with no `typed_word` may have been found by another of its spellings."""
+        self._by_wish.setdefault(_wish_of(text), []).append(text)
+        if not text.startswith(typed_word):
+            self._respelled.append(_long_words(text))
 
-    def _collect(self, key: Key, best: Collector) -> None:
-        if key.text.strip():
-            lo, hi = self._segment.find(key.letters)
-            best.visible = self._visible
-            best.aim(AS_TYPED, "", 1)
-            match_way(self._segment, key, lo, hi, START, best)
+    def hold(self, text: str) -> bool:
+        shown: str
+        for shown in self._by_wish.get(_wish_of(text), ()):
+            if self._unlike_words.isdisjoint({*shown.split(" ")} ^ {*text.split(" ")}):
+                return True
+        return len(self._respelled) > 0 and _long_words(text) in self._respelled
 
-    def _mark_backed(
-        self, candidates: dict[str, Candidate], words: list[str], hits: list[Hit], filtered: bool
-    ) -> None:
-        """A title that matched shows one way to finish the word in hand that finds a product."""
-        candidate: Candidate | None
-        in_hand = _key_of(words[-1]).text
-        for hit in hits:
-            if in_hand and hit.tier <= OTHER_ACCENTS and (hit.is_title or filtered):
-                word = _word_at(hit.text, in_hand)
-                candidate = candidates.get(word)
-                if candidate is None and word and (run := self._run_spelled(word)) >= 0:
-                    candidate = candidates[word] = Candidate(
-                        " ".join([*words[:-1], word]), 1, len(words), run
-                    )
-                if candidate is not None:
-                    candidate.is_backed = True
-                    candidate.share += _TITLES_SHARE / len(hits)
-        for candidate in candidates.values():
-            if candidate.is_whole and not filtered:
-                candidate.is_backed |= self.runs.details(candidate.run).source == "catalog"
 
-    def _run_spelled(self, word: str) -> int:
-        for run in self.runs.with_key(_key_of(word).letters):
-            if self._segment.text(run) == word and self._segment.shows(self._visible, run):
-                return run
-        return -1
+def _is_stored(hit: Hit) -> bool:
+    return hit.way <= LATER_WORD and hit.tier < TYPO and not hit.is_title
+
+
+def _room_at(place: Hit, hits: list[Hit], limit: int) -> int:
+    for hit in hits:
+        limit -= hit.is_before(place)
+    return limit
 
 
 def _move_below(place: Hit, hit: Hit) -> None:
@@ -334,20 +270,6 @@ def _rank_of(candidate: Candidate) -> float:
     return -candidate.share - (_BACKED if candidate.is_backed else 0)
 
 
-def _key_of(text: str) -> Key:
-    """Unlike typed text, it may be a single letter."""
-    if is_plain(text):
-        return Key(text, [])
-    key: Key = _first_key(text)
-    return Key(key.text + " ", key.accents) if text.endswith(" ") else key
-
-
-@lru_cache(4096)
-def _first_key(text: str) -> Key:
-    """Each keystroke brings the same finished words again."""
-    return keys_of(text)[0]
-
-
 def _word_at(title: str, prefix: str) -> str:
     """The first word of a title that starts so, in lower case."""
     for start, end in highlights(title, prefix, False):
@@ -357,12 +279,25 @@ def _word_at(title: str, prefix: str) -> str:
     return ""
 
 
+def _accent_as_in(phrase: str, words: list[str]) -> None:
+    """Gives the finished words the accents that they first have in a phrase that they found."""
+    own: list[str] = [word for word in _lowered(phrase).split() if word.isalpha()]
+    spelled: dict[str, str] = {key_of(word).text: word for word in reversed(own)}
+    for place in range(len(words) - 1):
+        words[place] = spelled.get(words[place], words[place])
+
+
+def _follows(title: Hit, finished: list[str], syllable: str) -> bool:
+    """Whether the title has it right after the last finished word. Elsewhere it means little."""
+    return not finished or f"{finished[-1]} {syllable}" in _lowered(title.text)
+
+
 def _wish_of(text: str) -> str:
-    """What texts share that differ only in case, spacing, hyphens or a last s."""
-    letters = text.lower().replace(" ", "").replace("-", "").replace("'", "")
+    """What texts in lower case share that differ only in spacing, hyphens or a last s."""
+    letters = text.replace(" ", "").replace("-", "").replace("'", "")
     return letters[:-1] if len(letters) > 3 and letters[-1] == "s" else letters
 
 
-def _in_any_order(text: str) -> str:
+def _long_words(text: str) -> list[str]:
     """What texts share that differ only in the order of their words, and in short ones."""
-    return " ".join(sorted([_wish_of(word) for word in text.split(" ") if len(word) > 3]))
+    return sorted([_wish_of(word) for word in text.split(" ") if len(word) > 3])

@@ -13,6 +13,7 @@ from foretype.search.readings import readings_of
 from foretype.search.recovery import Recovery
 from foretype.search.request import Hit, Lookup, Request, Result, ShardQuery
 from foretype.search.searcher import ShardSearcher, interleaved
+from foretype.search.word_orders import WordOrders
 from foretype.snapshot.lexicon import Lexicon
 from foretype.snapshot.manifest import Manifest
 from foretype.text.folding import fold
@@ -50,6 +51,7 @@ class Coordinator:
         self._shards: list[ShardSearcher | None] = shards
         self._layers: Layers = layers
         self._completer: Completer | None = completer
+        self._orders: WordOrders | None = completer.orders if completer else None
         self._tags: tuple[str, ...] = tags
         self._lexicon: Lexicon = lexicon
         self._is_large: bool = manifest.phrases > LARGE
@@ -70,6 +72,8 @@ class Coordinator:
             if request.detail:
                 self._layers.editorial(market).redirect(result.suggestions)
                 self._layers.censor(result.suggestions)
+            if self._orders is not None and keys:
+                result.suggestions = self._orders.as_typed(result.suggestions, keys[0])
         if request.products is not None and request.products > 0 and self._has_products:
             limit = min(request.products, self._top)
             query = ShardQuery(_MATCHES, text, keys, limit, filters, True, market, True)

@@ -32,6 +32,8 @@ class Refusals:
 
     offensive: WordList
     hashes: bytes
+    has_parts: bool
+    """Whether any hash is of what a completion may not hold, and not of what it may not be."""
     links: list[str]
     """Folded words such as `for` and `of`, which a name may gain or lose."""
 
@@ -53,12 +55,13 @@ class Refusals:
         for words in map(str.split, fold_all(names)):
             ways = words, [word for word in words if word not in links]
             hashes += [sum(map(singular_hash, way)) for way in ways if len(way) > 1]
-        return cls(offensive, np.unique(np.array(hashes, "<u8")).tobytes(), sorted(links))
+        packed = np.unique(np.array(hashes, "<u8")).tobytes()
+        return cls(offensive, packed, bool(held or names), sorted(links))
 
     @classmethod
     def from_fields(cls, fields: Mapping[str, Any]) -> Self:
         listed = msgpack.packb((fields["offensive"], fields["innocent"]))
-        return cls(_word_list(listed), fields["refused"], fields["links"])
+        return cls(_word_list(listed), fields["refused"], fields["has_parts"], fields["links"])
 
     def to_fields(self) -> dict[str, Any]:
         words = self.offensive
@@ -66,6 +69,7 @@ class Refusals:
             "offensive": sorted(words.terms),
             "innocent": words.innocent,
             "refused": self.hashes,
+            "has_parts": self.has_parts,
             "links": self.links,
         }
 
@@ -80,6 +84,7 @@ class Vetting:
         self._offensive_openings: frozenset[str] = refusals.offensive.openings
         self._blocked_openings: frozenset[str] = blocklist.openings
         self._hashes: Numbers = Numbers(np.frombuffer(refusals.hashes, "<u8"))
+        self._has_parts: bool = refusals.has_parts
         self._links: set[str] = {*refusals.links}
         self._recalled: set[str] = changes.removed_names.spellings
         self._recalled_joined: set[str] = changes.removed_names.joined
@@ -120,13 +125,13 @@ class Vetting:
         """Whether it spells out nothing that was refused, recalled or moved down."""
         if self._lowered and " ".join(words) in self._lowered:
             return False
-        if self._hashes.count and self._holds_refused(words):
+        if self._hashes.count and self._has(_hash_of("".join(words), _WHOLE)):
+            return False
+        if self._has_parts and self._holds_refused(words):
             return False
         return not (self._recalled and self._holds_recalled(words))
 
     def _holds_refused(self, words: list[str]) -> bool:
-        if self._has(_hash_of("".join(words), _WHOLE)):
-            return True
         hashes: list[int] = [singular_hash(word) for word in words]
         for first in range(len(words)):
             joined: str = ""

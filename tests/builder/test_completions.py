@@ -169,6 +169,8 @@ def test_a_vietnamese_word_is_not_split(built):
     assert completions(index, "cap") == ["cáp sạc"]
     assert completions(index, "dong h") == ["đồng hồ"]
     assert completions(index, "ghế cao cấp ch") == ["ghế cao cấp chống rung"]
+    assert completions(index, "dong ho se") == ["đồng hồ seiko"]
+    assert completions(index, "tu ch") == []
 
 
 def test_answers_are_the_same_at_one_shard_and_at_eight(built):
@@ -220,8 +222,74 @@ def test_a_new_block_reaches_the_completions_of_the_next_index(built):
 
 
 def test_a_merged_spelling_does_not_come_back_as_a_completion(built):
-    index = built(queries="query,count\niphone case,90\ncase iphone,70\ncase for iphone,9\n")
+    index = built(queries="query,count\niphone case,90\ncase iphone,5\ncase for iphone,70\n")
     assert index.suggest("case iph") == index.suggest("case for iph") == ["iphone case"]
+
+
+ORDERS = "query,count\nflu china,900\nchina flu,300\nchina tea,400\nchina map,100\n"
+
+
+@pytest.mark.parametrize("shards", [1, 8])
+def test_a_common_order_of_words_is_shown_to_whoever_types_it(built, shards):
+    index = built(shards, queries=ORDERS)
+    found = [(each.text, each.match, each.score) for each in index.explain("chi")]
+    assert found[:3] == [
+        ("china tea", "start", 400),
+        ("china flu", "start", 300),
+        ("china map", "start", 100),
+    ]
+    assert "flu china" not in index.suggest("chi")
+    assert index.explain("china f")[0].highlights == [(0, 7)]
+    assert (index.suggest("flu c"), index.weight_of("flu china")) == (["flu china"], 1200)
+
+
+def test_what_is_said_of_a_row_holds_in_each_of_its_orders(built):
+    snapshot = built(queries=ORDERS).snapshot
+
+    def shown(*terms, rules=""):
+        index = Index(snapshot, Blocklist([*map(Term, terms)]), Rules.parse(rules or "{}"))
+        return [(each.text, each.url) for each in index.explain("china f") if "flu" in each.text]
+
+    assert shown("flu china") == shown("china flu") == shown("flu") == []
+    assert shown(rules="bury: china flu") == [("flu china", None)]
+    assert shown(rules="pin: {china f: flu china}") == [("flu china", None)]
+    assert shown(rules="redirect: {flu china: /flu}") == [("china flu", "/flu")]
+
+
+def test_an_order_below_the_floor_is_not_stored_and_a_category_keeps_its_own(built):
+    index = built(
+        queries="query,count\nflu china,9\nchina flu,4\ndesk lamp,90\nlamp desk,70\n",
+        catalog="name,category\nOslo,Desk Lamp\n",
+    )
+    assert "orders" not in index.snapshot.indexes
+    assert index.suggest("lamp d")[0] == "Desk Lamp"
+
+
+def test_a_real_word_or_a_name_is_not_taken_for_a_slip(built):
+    index = built(queries="query,count\ncoach bag,9\ntennis bag,9\nred cover,9\nblack tea,9\n")
+    assert completions(index, "couch cov") == ["couch cover"]
+    assert completions(index, "dennis cov") == ["dennis cover"]
+    assert completions(index, "blsck cov") == completions(index, "balck cov") == ["black cover"]
+
+
+def test_few_guesses_show_and_no_size_beside_a_product(built):
+    log = "".join(f"big {word},9\n" for word in ["tea", "toy", "tin", "tap", "top", "tub"])
+    assert len(completions(built(queries=f"query,count\n{log}old map,9\n"), "old t")) == 3
+    index = built(catalog="name\nPower Bank 10000mAh Slim\nGaming Mouse 10000dpi\n")
+    assert completions(index, "power bank 100") == ["power bank 10000mah"]
+
+
+def test_a_completion_repeats_neither_a_typed_word_nor_the_typed_text(built):
+    index = built(catalog="name\nSlim Blue Case\nBlue Case with Battery\nRed Case\n")
+    assert completions(index, "blue case b") == ["blue case battery"]
+    assert "how" not in built(queries="query,count\nhow to fix,9\nknow how,9\n").suggest("how ")
+
+
+def test_spellings_that_the_build_told_apart_are_completed_apart(built):
+    ways = ["blackbird", "blackbird guitar", "blackbird lyrics", "old piano"]
+    ways += ["black bird", "black bird cage", "black bird song"]
+    index = built(queries="query,count\n" + "".join(f"{way},9\n" for way in ways))
+    assert {"old blackbird", "old black bird"} <= {*completions(index, "old bla")}
 
 
 def test_a_vietnamese_tone_stays_where_it_was_written(built):

@@ -16,7 +16,8 @@ CASES = {
 def test_one_row_has_every_spelling_s_weight_and_each_finds_it(built, log, tmp_path):
     result = built(queries=log(CASES), report=tmp_path / "report.csv")
     assert result.weights == {"iphone case": sum(CASES.values())}
-    assert {result.suggest(spelling)[0] for spelling in CASES} == {"iphone case"}
+    shown = {spelling: result.suggest(spelling)[0] for spelling in CASES}
+    assert shown == dict.fromkeys(CASES, "iphone case") | {"case iphone": "case iphone"}
     with (tmp_path / "report.csv").open(encoding="utf-8-sig") as report:
         merges = {row["query"]: (row["rule"], row["merged_into"]) for row in csv.DictReader(report)}
     assert merges == dict.fromkeys([*CASES][1:], ("duplicates", "iphone case"))
@@ -82,6 +83,11 @@ def test_a_category_s_or_brand_s_spelling_wins(built, log, write):
     assert result.texts == ["Desk Lamps", "OtterBox", "Oslo Desk Lamp"]
     assert result.weights["Desk Lamps"] > 900
     assert result.suggest("otter b")[0] == "OtterBox"
+
+
+def test_a_category_and_its_plural_are_one_row(built, write):
+    catalog = write("name,category\nKeeper Lock,Lock\nPop Lock,Lock\nRope Locks,Locks\n")
+    assert {"Lock", "Locks"} & {*built(catalog=catalog).texts} == {"Lock"}
 
 
 def test_a_spelling_below_the_floor_or_refused_is_no_alias(built, log):
