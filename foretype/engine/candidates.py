@@ -27,7 +27,7 @@ _HOT_BATCH = 32
 _SMALL_BATCH = 256
 # What takes as long as reading one phrase, in entries.
 _MARKS_PER_READ = 100
-_COUNTS_PER_READ = 10
+_COUNTS_PER_READ = 30
 _MARKS_PER_SIGNATURE = 16
 
 
@@ -41,7 +41,7 @@ class Word:
         self.anywhere: bool = is_unspaced(key.text)
         """Whether it may start within a word, as in scripts without spaces."""
         self.times: int = 1
-        """How many words of a phrase must start so."""
+        """How many words of a phrase must start so, or as others in a need that it heads."""
         self._postings: Postings | None = None
 
     def postings(self, segment: Segment) -> Postings:
@@ -158,7 +158,7 @@ class Candidates:
         need: list[Word]
         for need in self._needs:
             if need[0].times > 1 and count > _FEW:
-                count = _keep_repeating(self._segment, need[0], count, best)
+                count = _keep_repeating(self._segment, need, count, best)
         for need in self._needs:
             if count > _FEW * len(need) and self._word not in need:
                 count = _keep_marked(self._segment, need, count, best)
@@ -260,19 +260,26 @@ def _keep_marked(segment: Segment, need: list[Word], count: int, best: Collector
     return kept
 
 
-def _keep_repeating(segment: Segment, word: Word, count: int, best: Collector) -> int:
-    """Keeps the candidates that have as many entries for the word as it was typed."""
-    lo, hi = _find_about(segment, word.key.letters)
-    if hi - lo > count * _COUNTS_PER_READ * min(word.times - 1, 10):
+def _keep_repeating(segment: Segment, need: list[Word], count: int, best: Collector) -> int:
+    """Keeps the candidates that have as many entries for a need as it was typed."""
+    times: int = need[0].times
+    size: int = 0
+    lists: list[Postings] = []
+    for word in need:
+        lo, hi = _find_about(segment, word.key.letters)
+        lists.append(Postings(segment, lo, hi))
+        size += hi - lo
+    if size > count * _COUNTS_PER_READ * min(times - 1, 10):
         return count
     mask: int = len(best.marks) - 1
     for index in range(count):
         best.marks[best.candidates[index] & mask] = 0
-    Postings(segment, lo, hi).tally(best.marks, mask)
+    for postings in lists:
+        postings.tally(best.marks, mask)
     kept: int = 0
     for index in range(count):
         phrase = best.candidates[index]
-        if best.marks[phrase & mask] >= min(word.times, 255):
+        if best.marks[phrase & mask] >= min(times, 255):
             best.candidates[kept] = phrase
             kept += 1
     return kept

@@ -17,6 +17,7 @@ from foretype.text.keys import Key, is_unspaced
 from foretype.text.routing import has_route, shard_of
 
 _FEW_CANDIDATES = 64
+_MANY_CANDIDATES = 1024
 
 
 @final
@@ -158,6 +159,8 @@ def _collect(segment: Segment, reading: Reading, accents: bool, best: Collector)
             rarest = rarest_of(segment, needs)
     forms: list[Form] = reading.forms()
     most_match = len(needs) == 1 or len(reading.typed()) == 1
+    if size_of(segment, rarest) > _MANY_CANDIDATES:
+        needs = needs + _needed_twice(reading.needs())
     reached: list[Form | None] = [None] * (len(reading.key.text) + 1)
     for word in rarest:
         if word.postings(segment).size() == 0:
@@ -180,6 +183,41 @@ def _stored(segment: Segment, forms: list[Form]) -> list[Form]:
         if lo < hi or not form.key.text:
             kept.append(form)
     return kept
+
+
+def _needed_twice(needs: list[list[Form]]) -> list[list[Word]]:
+    """Where two needs vie for a word, a phrase must have two of all their words.
+
+    Or a word that is typed twice would have every phrase read that has it once.
+    """
+    twice: list[list[Word]] = []
+    for later in range(len(needs)):
+        for earlier in range(later):
+            if _vie(needs[earlier], needs[later]):
+                words: list[Word] = []
+                last: str = "\n"
+                for text in sorted([form.key.text for form in needs[earlier] + needs[later]]):
+                    if not text.startswith(last):
+                        words.append(Word(Key(text, [])))
+                        last = text
+                words[0].times = 2
+                twice.append(words)
+                break
+    return twice
+
+
+def _vie(earlier: list[Form], later: list[Form]) -> bool:
+    """Whether a word may meet either need, and `_has_own_word` never lets one meet both."""
+    shares = False
+    for first in earlier:
+        for second in later:
+            if first is second or second.anywhere:
+                return False
+            if first.key.text.startswith(second.key.text):
+                shares = True
+            elif second.key.text.startswith(first.key.text):
+                return False
+    return shares
 
 
 def _words_of(forms: list[Form], accents: bool) -> list[Word]:
