@@ -144,7 +144,7 @@ class Candidates:
         count: int = int(np.count_nonzero(common))
         for need in self._needs:
             worth: int = count * _MARKS_PER_SIGNATURE // repeats
-            if count <= _FEW or self._word in need or _to_mark(segment, need) > worth:
+            if count <= _FEW or not self._tells(need) or _to_mark(segment, need) > worth:
                 left.append(need)
             else:
                 common &= _union(segment, need)
@@ -160,9 +160,13 @@ class Candidates:
             if need[0].times > 1 and count > _FEW:
                 count = _keep_repeating(self._segment, need, count, best)
         for need in self._needs:
-            if count > _FEW * len(need) and self._word not in need:
+            if count > _FEW * len(need) and self._tells(need):
                 count = _keep_marked(self._segment, need, count, best)
         return count
+
+    def _tells(self, need: list[Word]) -> bool:
+        """Whether a need may rule out many. One with as many entries as phrases seldom does."""
+        return self._word not in need and size_of(self._segment, need) < self._segment.phrases
 
 
 def rarest_of(segment: Segment, needs: list[list[Word]]) -> list[Word]:
