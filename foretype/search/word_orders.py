@@ -9,7 +9,7 @@ from typing import final
 from foretype.engine.collector import Match, borrow_collector
 from foretype.engine.prefix import match_way
 from foretype.ranking import ANY_ORDER, AS_TYPED, COMPLETION, FACTORS, LATER_WORD, START
-from foretype.search.request import Hit
+from foretype.search.request import Hit, hit_from_wire
 from foretype.search.searcher import interleaved
 from foretype.search.vetting import Vetting
 from foretype.snapshot.segment import Segment
@@ -41,7 +41,7 @@ class WordOrders:
         for place in range(best.count):
             text = self._segment.text(matches[place].phrase)
             for hit in later:
-                if _is_out_of_order(hit) and _reorders(text, hit.text):
+                if hit in hits and _reorders(text, hit.text):
                     hits = self._with_respelled(hits, hit, text, matches[place].score)
                     break
         best.give_back()
@@ -57,8 +57,10 @@ class WordOrders:
         for other in others:
             if other.way == COMPLETION and other.tier == AS_TYPED:
                 score = max(score, other.score)
-        hit.text, hit.way, hit.score = text, START, score
-        return interleaved(others, [hit])
+        # A copy, since a search that is run again gets the same hits.
+        respelled: Hit = hit_from_wire(hit.to_wire())
+        respelled.text, respelled.way, respelled.score = text, START, score
+        return interleaved(others, [respelled])
 
 
 def _is_out_of_order(hit: Hit) -> bool:

@@ -9,6 +9,8 @@ from foretype import ForetypeError, Index
 from foretype.blocklist import Blocklist, Term
 from foretype.overlay import CatalogChanges
 from foretype.rules import Rules
+from foretype.search.fanout import ShardsNeeded
+from foretype.search.request import Request
 from foretype.store import open_store
 from foretype_builder.build import build
 from foretype_builder.settings import Settings
@@ -241,6 +243,20 @@ def test_a_common_order_of_words_is_shown_to_whoever_types_it(built, shards):
     assert "flu china" not in index.suggest("chi")
     assert index.explain("china f")[0].highlights == [(0, 7)]
     assert (index.suggest("flu c"), index.weight_of("flu china")) == (["flu china"], 1200)
+
+
+def test_an_order_holds_in_a_search_that_is_run_again_for_each_round(built):
+    log = "query,count\nflu china,900\nchina flu,300\nchina map,100\n"
+    index, heard = built(queries=log, catalog="name\nTeapot\n"), []
+    while True:
+        try:
+            result = index.search(Request("chi", products=4), heard)
+            break
+        except ShardsNeeded as needed:
+            heard.append([index.ask(shard, query) for shard, query in needed.queries])
+    assert len(heard) > 1
+    assert result.texts() == index.suggest("chi")
+    assert result.texts()[:2] == ["china flu", "china map"]
 
 
 def test_what_is_said_of_a_row_holds_in_each_of_its_orders(built):

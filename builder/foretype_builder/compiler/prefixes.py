@@ -26,6 +26,8 @@ _BITS_BY_LEVEL = *[7] * (REACH - 1), 12, 7
 @dataclass
 class Prefixes:
     hot: set[EntryRange] = field(default_factory=set)
+    initials: dict[int, EntryRange] = field(default_factory=dict)
+    """By first letter. What starts with one may lie in several piles, so these are joined."""
     hot_keys: dict[int, EntryRange] = field(default_factory=dict)
     """The short ones, by their bytes as a sample has them."""
     hashes: list[list[Integers]] = field(default_factory=lambda: [[] for _ in _BITS_BY_LEVEL])
@@ -34,10 +36,16 @@ class Prefixes:
 
     def add(self, other: Self) -> None:
         self.hot |= other.hot
+        for letter, (lo, hi) in other.initials.items():
+            first, past = self.initials.get(letter, (lo, hi))
+            self.initials[letter] = min(first, lo), max(past, hi)
         self.hot_keys |= other.hot_keys
         self.letters |= other.letters
         for level, more in zip(self.hashes, other.hashes, strict=True):
             level += more
+
+    def hot_ranges(self) -> set[EntryRange]:
+        return self.hot | {(lo, hi) for lo, hi in self.initials.values() if hi - lo > HOT}
 
     def filter_arrays(self) -> dict[str, Integers]:
         levels = [*map(pack, self.hashes, _BITS_BY_LEVEL, strict=True)]
@@ -69,13 +77,16 @@ def walk(text: Utf8, places: Integers, numbers: Integers, is_sharded: bool) -> P
 
         found.hashes[min(depth, len(found.hashes)) - 1].append(hashes)
         found.letters.update(np.flatnonzero(np.bincount(letters)).tolist())
+        is_hot = ((counts > HOT) | (depth == 1)) & (sizes <= HOT_BYTES)
         # A lone letter that does not settle the route has entries of other shards among its own.
-        is_hot = (counts > HOT) & (sizes <= HOT_BYTES)
         if is_sharded and depth == 1:
             is_hot &= np.array([bool(has_route(chr(each))) for each in letters.tolist()])
         starts = numbers[firsts[is_hot]]
         ranges = [*zip(starts.tolist(), (starts + counts[is_hot]).tolist(), strict=True)]
-        found.hot.update(ranges)
+        if depth == 1:
+            found.initials = dict(zip(letters[is_hot].tolist(), ranges, strict=True))
+        else:
+            found.hot.update(ranges)
         found.hot_keys |= _by_key(text, places[firsts[is_hot]], sizes[is_hot], ranges)
 
         runs = np.arange(len(firsts)).repeat(counts)
@@ -90,7 +101,7 @@ def _by_key(
     """The ranges of the short prefixes among those that end at these places."""
     found = {}
     heads = text.heads(ends - sizes, sizes).tolist()
-    for head, size, entries in zip(heads, sizes.tolist(), ranges, strict=True):
-        if 1 < size <= SAMPLE_BYTES:  # what starts with one byte may lie in several piles
-            found[int.from_bytes(head.to_bytes(SAMPLE_BYTES).replace(b"\n", b" "))] = entries
+    for head, size, (lo, hi) in zip(heads, sizes.tolist(), ranges, strict=True):
+        if 1 < size <= SAMPLE_BYTES and hi - lo > HOT:  # one byte may start several piles
+            found[int.from_bytes(head.to_bytes(SAMPLE_BYTES).replace(b"\n", b" "))] = lo, hi
     return found

@@ -41,7 +41,8 @@ def write_shard(folder: Path, parts: Iterable[tuple[Chunk, Any]], top: int) -> S
         arrays.write_all(accents.packed_early(indexer.early_accents()))
         arrays.write_all(indexer.arrays | prefixes.filter_arrays())
         later_shift = indexer.phrase_bits + indexer.offset_bits
-        arrays.write_all(best_entries(indexer.arrays["entries"], later_shift, prefixes.hot, top))
+        hot = prefixes.hot_ranges()
+        arrays.write_all(best_entries(indexer.arrays["entries"], later_shift, hot, top))
         arrays.write_all({"hot_keys": key_table(prefixes.hot_keys)})
         file.flush()
         markets = {}
