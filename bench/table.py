@@ -70,7 +70,7 @@ def _tenfold(run: Targets) -> Figures:
 
 
 def _box(run: Targets, *options: str) -> Figures:
-    return _rate(run.on_node(run.box_requests, *options), run.nginx_with_box)
+    return run.beside_nginx(run.box_requests, *options)
 
 
 def _costliest(run: Targets) -> Figures:
@@ -82,17 +82,13 @@ def _costliest(run: Targets) -> Figures:
 
 def _typos(run: Targets) -> Figures:
     requests = visitors.requests(visitors.mistyped(run.source.full.wanted))
-    return _rate(run.on_node(requests, NO_CACHE), run.nginx)
+    return run.beside_nginx(requests, NO_CACHE)
 
 
 def _compat(protocol: str, *options: str) -> Callable[[Targets], Figures]:
     def measure(run: Targets) -> Figures:
-        served = f"--compat={protocol}", *options
-        ours, theirs = (
-            run.on_node(requests(run.source.full.prefixes), *served)
-            for requests in (getattr(protocols, protocol), protocols.box)
-        )
-        return _rate(ours, theirs)
+        requests = getattr(protocols, protocol)(run.source.full.prefixes)
+        return run.beside_box(requests, f"--compat={protocol}", *options)
 
     return measure
 
@@ -110,11 +106,11 @@ ROWS = {
         0.01, 0.001, lambda run: _p99(run.across_swaps(STEADY_RATE))),
     "sale": Row("The same, with trends and a blocklist", "ms", None, 0.01, 0.001, _sale),
     "cached": Row("A plain call, cache warm", "/s", "nginx", 0.8, 0.95,
-        lambda run: _rate(run.cached, run.nginx)),
+        lambda run: run.beside_nginx(run.requests)),
     "trends": Row(f"The same, with new trends every {NEW_TRENDS_SECONDS} s", "/s", "nginx",
-        0.5, 0.8, lambda run: _rate(run.under_changing_trends(), run.nginx)),
+        0.5, 0.8, lambda run: _rate(run.under_changing_trends(), run.on_nginx(run.requests))),
     "uncached": Row("A plain call, with `--cache-mb 0`", "/s", "nginx", 0.3, 0.5,
-        lambda run: _rate(run.on_node(run.requests, NO_CACHE), run.nginx)),
+        lambda run: run.beside_nginx(run.requests, NO_CACHE)),
     "typos": Row("The same, every prefix with one typo", "/s", "nginx", 0.08, 0.2, _typos),
     "algolia": Row("Algolia's call, cache warm", "/s", "the box's", 0.5, 0.8, _compat("algolia")),
     "algolia-uncached": Row("The same, with no cache", "/s", "the box's", 0.5, 0.8,

@@ -15,6 +15,7 @@ from bench.corpus import Source
 from bench.load import Result, full_load, steady_load, warm
 from bench.peers.completype import Completype
 from bench.programs import ALLOW_ORIGIN, NO_CACHE, PATIENCE_SECONDS, Server, wait_until
+from bench.results import Figures
 from bench.stores import Documents, ScratchStore, scratch_copy
 from foretype.index import Index
 from foretype_node.query import PATH
@@ -23,6 +24,8 @@ SWAPS = 20
 STEADY_RATE = 30_000
 NEW_TRENDS_SECONDS = 2
 MORE_THAN_A_CACHE_HOLDS = 400_000
+
+Load = tuple[Server, Sequence[bytes]]
 
 
 @dataclass
@@ -52,26 +55,18 @@ class Targets:
     def box_requests(self) -> list[bytes]:
         return protocols.box(self.source.full.prefixes)
 
-    @cached_property
-    def nginx_with_box(self) -> Result:
-        return self.on_nginx(self.box_requests)
-
-    @cached_property
-    def nginx(self) -> Result:
-        return self.on_nginx(self.requests)
-
-    @cached_property
-    def cached(self) -> Result:
-        return self.on_node(self.requests)
-
     def on_nginx(self, requests: Sequence[bytes]) -> Result:
         with programs.nginx() as server:
             return _told("nginx", full_load(server.address, requests, self.seconds))
 
-    def on_node(self, requests: Sequence[bytes], *options: str) -> Result:
-        with self._store() as store, programs.node(store.path, ALLOW_ORIGIN, *options) as server:
-            warm(server.address, requests[:1000] if NO_CACHE in options else requests)
-            return _told("node", full_load(server.address, requests, self.seconds))
+    def beside_nginx(self, requests: Sequence[bytes], *options: str) -> Figures:
+        with programs.nginx() as nginx, self._node(requests, *options) as node:
+            return self._in_turns((node, requests), (nginx, requests))
+
+    def beside_box(self, requests: Sequence[bytes], *options: str) -> Figures:
+        box = self.box_requests
+        with self._node(requests, *options) as node, self._node(box, *options) as other:
+            return self._in_turns((node, requests), (other, box))
 
     def across_swaps(self, rate: int, documents: Mapping[str, bytes] | None = None) -> Result:
         """The box's calls go on until the node has answered from each of the new versions."""
@@ -129,6 +124,24 @@ class Targets:
         with self._store() as store:
             index = Index.open(store.path)
             return time_calls(index.suggest, self.source.full.prefixes, self.seconds)
+
+    def _in_turns(self, ours: Load, theirs: Load) -> Figures:
+        """A second each, again and again: a shared machine's speed changes within a minute."""
+        figures = {"ours": 0.0, "theirs": 0.0, "failed": 0}
+        for turn in range(self.seconds):
+            for name, (server, requests) in ("ours", ours), ("theirs", theirs):
+                first = turn * len(requests) // self.seconds
+                rotated = [*requests[first:], *requests[:first]]
+                result = _told(name, full_load(server.address, rotated, 1))
+                figures[name] += result.per_second / self.seconds
+                figures["failed"] += result.failed
+        return figures
+
+    @contextmanager
+    def _node(self, requests: Sequence[bytes], *options: str) -> Iterator[Server]:
+        with self._store() as store, programs.node(store.path, ALLOW_ORIGIN, *options) as server:
+            warm(server.address, requests[:1000] if NO_CACHE in options else requests)
+            yield server
 
     @contextmanager
     def _store(self, documents: Mapping[str, bytes] | None = None) -> Iterator[ScratchStore]:
