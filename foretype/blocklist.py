@@ -15,7 +15,7 @@ from foretype.text.characters import ACCENTS, IS_ACCENT, STROKE, UNSPACED, has_a
 from foretype.text.disguises import readings, suspects
 from foretype.text.folding import ACCENT
 from foretype.text.keys import is_unspaced
-from foretype.text.term_table import BATCH, Spellings, TermTable, fold_terms
+from foretype.text.term_table import BATCH, Spelling, TermTable, fold_terms, spell_terms
 
 _REMEMBERED = 8192
 
@@ -79,18 +79,18 @@ class Blocklist:
         sums = [sum(map(xxh3_64_intdigest, map(str.encode, texts))) for texts in self.parts]
         return xxh3_64_intdigest(repr(sums).encode())
 
-    @cached_property
-    def openings(self) -> frozenset[str]:
+    @property
+    def openings(self) -> set[str]:
         """The first two words of each term, or its one. A text with none of them holds no term."""
-        return frozenset(self._table.openings)
+        return self._table.openings
 
     @cached_property
-    def spellings(self) -> Spellings:
-        return _spelled(self.words, self.exact)
+    def spellings(self) -> list[Spelling]:
+        return _spelled(self.words, is_exact=False) + _spelled(self.exact, is_exact=True)
 
     @cached_property
-    def allowed_spellings(self) -> list[str]:
-        return _spelled(self.allowed).plain
+    def allowed_spellings(self) -> list[Spelling]:
+        return _spelled(self.allowed, is_exact=False)
 
     def hides_all(self, texts: Sequence[str], *, with_exact: bool = True) -> list[bool]:
         if not self.term_count:
@@ -138,8 +138,7 @@ class Blocklist:
         if "_table" not in vars(self) and "_table" in vars(before):
             added, removed = self.since(before)
             if removed.term_count <= self.term_count:
-                table = _changed(before._table.copy(), removed.spellings, -1)
-                self._table = _changed(table, added.spellings, 1)
+                self._table = _changed(before._table.copy(), added.spellings, removed.spellings)
 
     def _hides_as_written(self, texts: Sequence[str], with_exact: bool) -> list[bool]:
         verdicts = self._hold_terms([*texts], with_exact)
@@ -169,7 +168,7 @@ class Blocklist:
 
     @cached_property
     def _table(self) -> TermTable:
-        return _changed(TermTable(), self.spellings, 1)
+        return _changed(TermTable(), self.spellings)
 
     @cached_property
     def _allowed_text(self) -> re.Pattern[str]:
@@ -185,16 +184,17 @@ class Blocklist:
         return re.compile("|".join(patterns) or "(?!)")
 
 
-def _spelled(words: Iterable[str], exact: Iterable[str] = ()) -> Spellings:
-    spellings = Spellings()
-    for terms, is_exact in (words, False), (exact, True):
-        for batch in batched(terms, BATCH, strict=False):
-            spellings.add([*batch], is_exact)
+def _spelled(terms: Iterable[str], *, is_exact: bool) -> list[Spelling]:
+    spellings = []
+    for batch in batched(terms, BATCH, strict=False):
+        spellings += spell_terms([*batch], is_exact)
     return spellings
 
 
-def _changed(table: TermTable, spellings: Spellings, step: int) -> TermTable:
-    for start in range(0, len(spellings.plain), BATCH):
-        batch = slice(start, start + BATCH)
-        table.change(spellings.plain[batch], spellings.variants[batch], step)
+def _changed(
+    table: TermTable, added: Iterable[Spelling], removed: Iterable[Spelling] = ()
+) -> TermTable:
+    for change, spellings in (table.remove, removed), (table.add, added):
+        for batch in batched(spellings, BATCH, strict=False):
+            change([*batch])
     return table

@@ -15,10 +15,10 @@ from foretype.snapshot import bitmaps
 from foretype.snapshot.bitmaps import Bits
 from foretype.snapshot.layout import Integers
 from foretype.snapshot.shard import Details, Shard
-from foretype.text.disguises import readings
+from foretype.text.disguises import readings, spacings_of
 from foretype.text.folding import ACCENT
 from foretype.text.keys import ways_of, whole_word
-from foretype.text.term_table import BATCH, fold_terms
+from foretype.text.term_table import BATCH, Spelling, fold_terms
 
 _SORTED = 16_384
 _FEW_TERMS = 256
@@ -133,38 +133,41 @@ def blocked_phrases(shard: Shard, blocklist: Blocklist, before: Blocklist, hidde
     if shard.phrases < added.term_count:
         return _hidden_among(shard, np.arange(shard.phrases), blocklist)
     new = added.spellings
-    loose, accented, exact = (_holding(shard, k) for k in (new.loose, new.accented, new.exact))
+    loose = _holding(shard, (each for each in new if not (each.is_exact or each.accented)))
+    accented = _holding(shard, (each for each in new if each.accented and not each.is_exact))
+    exact = _holding(shard, (each for each in new if each.is_exact))
     if shard.is_of_products:  # an entry may be of a category or a code, which hides nothing
         loose, accented, exact = nothing, nothing, loose | accented | exact
     allowed = _holding(shard, blocklist.allowed_spellings)
     unsure = loose & allowed & ~hidden
     if before.term_count:
-        lifted = removed.spellings.plain + added.allowed_spellings
+        lifted = removed.spellings + added.allowed_spellings
         unsure |= hidden & (_holding(shard, lifted) | _disguising(shard, lifted))
         exposed = removed.allowed_spellings
         unsure |= _holding(shard, exposed) | _disguising(shard, exposed)
     settled = (hidden | loose) & ~unsure
-    unsure |= accented | exact | _disguising(shard, new.plain)
+    unsure |= accented | exact | _disguising(shard, new)
     settled |= _plainly_hidden(shard, unsure & ~settled & ~allowed, accented, blocklist)
     return settled | _hidden_among(shard, bitmaps.members(unsure & ~settled), blocklist)
 
 
-def _holding(shard: Shard, spellings: Iterable[str]) -> Bits:
-    """The phrases that have one of these plain spellings as whole words."""
-    found = [shard.entries[:0]]
+def _holding(shard: Shard, spellings: Iterable[Spelling]) -> Bits:
+    """The phrases that have one of these spellings as whole words, whatever their accents."""
+    found, plain = [shard.entries[:0]], (each.plain for each in spellings)
     # Neighbouring keys are found along the same path, which the processor then has in its cache.
-    in_order = chain.from_iterable(map(sorted, batched(spellings, _SORTED, strict=False)))
+    in_order = chain.from_iterable(map(sorted, batched(plain, _SORTED, strict=False)))
     for batch in batched(in_order, BATCH, strict=False):
         keys = map(str.encode, map(whole_word, batch))
         found.append(np.concatenate([*map(shard.starting_with, keys)]))
     return bitmaps.of(shard.phrases_of(np.concatenate(found)), shard.phrases)
 
 
-def _disguising(shard: Shard, spellings: Sequence[str]) -> Bits:
-    """The phrases that may have one of these plain spellings in disguise."""
+def _disguising(shard: Shard, spellings: Sequence[Spelling]) -> Bits:
+    """The phrases that may have one of these spellings in disguise."""
     phrases = shard.disguised if spellings else shard.disguised[:0]
     if len(spellings) <= _FEW_TERMS and len(phrases):
-        wanted, numbers = [_NOT_A_LETTER.sub("", each) for each in spellings], phrases.tolist()
+        wanted = [_NOT_A_LETTER.sub("", each.plain) for each in spellings]
+        numbers = phrases.tolist()
         held = [*map(_letters_in, shard.texts(numbers))]
         if shard.is_of_products:
             brands = (shard.details(product).brand or "" for product in numbers)
@@ -176,7 +179,7 @@ def _disguising(shard: Shard, spellings: Sequence[str]) -> Bits:
 @lru_cache(65_536)
 def _letters_in(text: str) -> str:
     """The bare letters of each of its readings. Where words are parted changes none of them."""
-    ways = chain.from_iterable(map(ways_of, fold_terms([text, *readings(text, {})])))
+    ways = chain.from_iterable(map(ways_of, fold_terms([text, *readings(text, spacings_of([]))])))
     return _NOT_A_LETTER.sub("", ACCENT.sub("", "\n".join(ways)))
 
 

@@ -82,7 +82,7 @@ class Vetting:
         self._offensive: WordList = refusals.offensive
         self._blocklist: Blocklist = blocklist
         self._offensive_openings: frozenset[str] = refusals.offensive.openings
-        self._blocked_openings: frozenset[str] = blocklist.openings
+        self._blocked_openings: set[str] = blocklist.openings
         self._hashes: Numbers = Numbers(np.frombuffer(refusals.hashes, "<u8"))
         self._has_parts: bool = refusals.has_parts
         self._links: set[str] = {*refusals.links}

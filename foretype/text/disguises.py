@@ -5,7 +5,7 @@ readings, which the blocklist and the offensive-word rule match as they match th
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import accumulate, pairwise
 from unicodedata import normalize
@@ -64,8 +64,8 @@ _GREEK = "\u0370-\u03ff\u1f00-\u1fff"
 _has_other_script = re.compile(f"[{_CYRILLIC}{_GREEK}\u0531-\u0587\u2c80-\u2cff]").search
 _is_one_script = re.compile(f"[{_CYRILLIC} -@]*+|[{_GREEK} -@]*+").fullmatch
 
-Spacings = Mapping[str, Sequence[str]]
-"""Terms by their bare letters: `badword` gives `bad word`."""
+Spacings = Callable[[str], Sequence[str] | None]
+"""Finds terms by their bare letters: `badword` gives `bad word`."""
 
 
 def suspects(texts: Sequence[str]) -> list[bool]:
@@ -80,7 +80,7 @@ def spacings_of(terms: Iterable[str]) -> Spacings:
         plain = ACCENT.sub("", term)
         letters = plain.replace(" ", "")
         spacings[letters] = (*spacings.get(letters, ()), plain)
-    return spacings
+    return spacings.get
 
 
 def readings(text: str, spacings: Spacings) -> list[str]:
@@ -216,7 +216,7 @@ def _parted_at_terms(run: str, spacings: Spacings) -> Iterator[str]:
     letters, plain = _WITH_ACCENTS.findall(folded), ACCENT.sub("", folded)
     for start in range(len(plain)):
         for end in range(start + 3, len(plain) + 1):
-            for term in spacings.get(plain[start:end], ()):
+            for term in spacings(plain[start:end]) or ():
                 if all(_may_be_words(rest, term) for rest in (plain[:start], plain[end:])):
                     sizes = [start, *map(len, term.split()), len(plain) - end]
                     ends = [*accumulate(sizes, initial=0)]

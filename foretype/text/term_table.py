@@ -4,7 +4,7 @@ Compiled code never lets go of the GIL, so on a node, call these with BATCH term
 """
 
 import re
-from typing import Any, final
+from typing import final
 
 from foretype.text.characters import IS_ACCENT, IS_UNSPACED, VOWEL_POINTS, has_any
 from foretype.text.folding import fold_each
@@ -12,11 +12,19 @@ from foretype.text.keys import WORD, to_key, ways_of
 
 BATCH = 256
 
-Variant = tuple[str, bool]
-"""A term's accented words, if it has accents, and whether it is exact."""
-
-_LOOSE = "", False
 _VOWEL_POINTS = re.compile(f"[{VOWEL_POINTS}]")
+
+
+@final
+class Spelling:
+    """One folded way to write a term."""
+
+    def __init__(self, plain: str, accented: str, is_exact: bool) -> None:
+        self.plain: str = plain
+        """With its accents taken off."""
+        self.accented: str = accented
+        """Empty if it has no accents."""
+        self.is_exact: bool = is_exact
 
 
 def fold_terms(texts: list[str]) -> list[str]:
@@ -24,135 +32,112 @@ def fold_terms(texts: list[str]) -> list[str]:
     return [_without_vowel_points(folded) for folded in fold_each(texts)]
 
 
-@final
-class Spellings:
-    """Each folded way to write some terms."""
-
-    def __init__(self) -> None:
-        self.plain: list[str] = []
-        """All of them, with their accents taken off. Each is also in one of the next three."""
-        self.loose: list[str] = []
-        """Those that had no accents, of terms that are not exact."""
-        self.accented: list[str] = []
-        """Those that had."""
-        self.exact: list[str] = []
-        self.variants: list[Variant] = []
-        """One for each of `plain`."""
-
-    def add(self, terms: list[str], is_exact: bool) -> None:
-        for folded in fold_each(terms):
-            for way in ways_of(folded):
-                self._add(_without_vowel_points(way), is_exact)
-
-    def _add(self, spelling: str, is_exact: bool) -> None:
-        plain = _without_accents(spelling)
-        if not plain.strip():
-            return
-        self.plain.append(plain)
-        if is_exact or plain != spelling:
-            (self.exact if is_exact else self.accented).append(plain)
-            self.variants.append(
-                ("" if plain == spelling else " ".join(_words(spelling)), is_exact)
-            )
-        else:
-            self.loose.append(plain)
-            self.variants.append(_LOOSE)
+def spell_terms(terms: list[str], is_exact: bool) -> list[Spelling]:
+    """Returns each way to write the terms."""
+    spellings: list[Spelling] = []
+    way: str
+    for folded in fold_each(terms):
+        for way in ways_of(folded):
+            written: str = _without_vowel_points(way)
+            plain: str = _without_accents(written)
+            if plain and not plain.isspace():
+                spellings.append(Spelling(plain, "" if plain == written else written, is_exact))
+    return spellings
 
 
 @final
 class TermTable:
-    """Terms by their plain words. Two may share a spelling, so each has an item, or a count."""
-
     def __init__(self) -> None:
-        self.spacings: dict[str, tuple[str, ...]] = {}
-        """A term's plain words, by their letters without spaces."""
-        self.openings: dict[str, int] = {}
-        """The first two words of each term, or its one."""
-        self._first_words: dict[str, int] = {}
-        self._variants: dict[str, tuple[Variant, ...]] = {}
+        self.openings: set[str] = set()
+        """The first two words of each term, or its one. Those of removed terms stay."""
+        self._by_letters: dict[str, tuple[Spelling, ...]] = {}
+        """With no spaces or accents. Two terms may share a spelling, which is then there twice."""
         self._most_words: int = 0
 
     def copy(self) -> "TermTable":  # noqa: UP037  (Cython needs the quotes)
         """Far quicker than folding the terms again."""
         table: TermTable = TermTable()
-        table.spacings, table.openings = self.spacings.copy(), self.openings.copy()
-        table._first_words, table._variants = self._first_words.copy(), self._variants.copy()
+        table.openings, table._by_letters = self.openings.copy(), self._by_letters.copy()
         table._most_words = self._most_words
         return table
 
-    def change(self, spellings: list[str], variants: list[Variant], step: int) -> None:
-        """Adds these terms if `step` is 1, and takes them out if it is -1."""
-        for number in range(len(spellings)):
-            words = _words(spellings[number])
-            plain = " ".join(words)
-            _change_items(self._variants, plain, variants[number], step)
-            _change_items(self.spacings, "".join(words), plain, step)
-            _change_count(self._first_words, words[0], step)
-            _change_count(self.openings, " ".join(words[:2]) if len(words) > 2 else plain, step)
+    def add(self, spellings: list[Spelling]) -> None:
+        spelling: Spelling
+        for spelling in spellings:
+            words: list[str] = _words(spelling.plain)
+            letters: str = "".join(words)
+            alike: tuple[Spelling, ...] | None = self._by_letters.get(letters)
+            self._by_letters[letters] = (spelling,) if alike is None else (*alike, spelling)
+            self.openings.add(f"{words[0]} {words[1]}" if len(words) > 1 else letters)
             self._most_words = max(self._most_words, len(words))
+
+    def remove(self, spellings: list[Spelling]) -> None:
+        """Each must have been added."""
+        spelling: Spelling
+        for spelling in spellings:
+            letters: str = "".join(_words(spelling.plain))
+            alike: tuple[Spelling, ...] = self._by_letters.pop(letters)
+            place: int = 0
+            while not _are_same(alike[place], spelling):
+                place += 1
+            if len(alike) > 1:
+                self._by_letters[letters] = alike[:place] + alike[place + 1 :]
+
+    def spacings(self, letters: str) -> list[str]:
+        """Returns the plain words of each term that has just these letters."""
+        return [" ".join(_words(each.plain)) for each in self._by_letters.get(letters, ())]
 
     def is_in(self, folded: str, is_plain: bool, with_exact: bool) -> bool:
         """Whether the text holds a term. Any accents of a term match a text that `is_plain`."""
         for way in ways_of(folded):
-            words = _words(way)
-            plain = words if is_plain else _words(_without_accents(way))
+            words: list[str] = _words(way)
+            plain: list[str] = words if is_plain else _words(_without_accents(way))
             for start in range(len(plain)):
-                if plain[start] in self._first_words and self._starts_at(
-                    start, plain, None if is_plain else words, with_exact
-                ):
+                if self._starts_at(start, plain, None if is_plain else words, with_exact):
                     return True
         return False
 
     def _starts_at(
         self, start: int, plain: list[str], accented: list[str] | None, with_exact: bool
     ) -> bool:
-        run: str = plain[start]
+        letters: str = ""
+        spelling: Spelling
         for end in range(start + 1, min(len(plain), start + self._most_words) + 1):
-            if end > start + 1:
-                run += " " + plain[end - 1]
-                if end == start + 2 and run not in self.openings:
-                    break
-            may_be_exact = with_exact and end - start == len(plain)
-            for accents, is_exact in self._variants.get(run, ()):
-                if (may_be_exact or not is_exact) and (
-                    accented is None or accents in ("", " ".join(accented[start:end]))
-                ):
+            if end == start + 2 and f"{plain[start]} {plain[start + 1]}" not in self.openings:
+                break
+            letters += plain[end - 1]
+            may_be_exact: bool = with_exact and end - start == len(plain)
+            for spelling in self._by_letters.get(letters, ()):
+                if spelling.is_exact and not may_be_exact:
+                    continue
+                if _words(spelling.plain) != plain[start:end]:
+                    continue
+                if accented is None or not spelling.accented:
+                    return True
+                if _words(spelling.accented) == accented[start:end]:
                     return True
         return False
 
 
+def _are_same(one: Spelling, other: Spelling) -> bool:
+    is_written_alike = one.plain == other.plain and one.accented == other.accented
+    return is_written_alike and one.is_exact == other.is_exact
+
+
+def _has_accents(folded: str) -> bool:
+    return not folded.isascii() and has_any(folded, IS_ACCENT)
+
+
 def _without_vowel_points(folded: str) -> str:
     """Unlike other accents, they never make a word another."""
-    return _VOWEL_POINTS.sub("", folded) if has_any(folded, IS_ACCENT) else folded
+    return _VOWEL_POINTS.sub("", folded) if _has_accents(folded) else folded
 
 
 def _without_accents(folded: str) -> str:
-    return to_key(folded).text if has_any(folded, IS_ACCENT) else folded
+    return to_key(folded).text if _has_accents(folded) else folded
 
 
 def _words(spelling: str) -> list[str]:
-    words: list[str] = (
-        WORD.findall(spelling) if has_any(spelling, IS_UNSPACED) else spelling.split()
-    )
+    has_unspaced = not spelling.isascii() and has_any(spelling, IS_UNSPACED)
+    words: list[str] = WORD.findall(spelling) if has_unspaced else spelling.split()
     return words
-
-
-def _change_items(table: dict[str, Any], key: str, item: object, step: int) -> None:
-    items: tuple[object, ...] | None = table.get(key)
-    if items is None:
-        table[key] = (item,)
-    elif step > 0:
-        table[key] = (*items, item)
-    elif len(items) == 1:
-        del table[key]
-    else:
-        place: int = items.index(item)
-        table[key] = items[:place] + items[place + 1 :]
-
-
-def _change_count(counts: dict[str, int], key: str, step: int) -> None:
-    count: int = counts.get(key, 0) + step
-    if count:
-        counts[key] = count
-    else:
-        del counts[key]

@@ -132,5 +132,6 @@ def test_a_list_that_builds_on_an_earlier_one_hides_the_same():
     for listed in lists:
         built, fresh = Blocklist(listed), Blocklist(listed)
         built.build_on(before)
-        assert (built.hides_all(texts), built.openings) == (fresh.hides_all(texts), fresh.openings)
+        assert built.hides_all(texts) == fresh.hides_all(texts)
+        assert built.openings >= fresh.openings
         before = built

@@ -69,18 +69,17 @@ def by_identity(lines: Iterable[Line], keys: Keys | None = None) -> dict[tuple[b
 
 def checked(lines: Sequence[Line], where: Callable[[int], str] = lambda _: "") -> list[Line]:
     """Tidies what a person wrote. `where` starts the message about the line at a position."""
-    texts = tidy_all([line.text for line in lines])
-    for position, text in enumerate(texts):
+    tidied = [*lines]
+    for position, text in enumerate(tidy_all([line.text for line in lines])):
         if len(text) > MAX_LENGTH:
             raise ForetypeError(f"{where(position)}a term has at most {MAX_LENGTH} characters")
-        if not any(map(_is_word_character, text)):
+        if not (_is_word_character(text[:1]) or any(map(_is_word_character, text))):
             raise ForetypeError(f"{where(position)}{text!r} holds no word, so it matches nothing")
         if "*" in text and WILDCARD.search(text):
             raise ForetypeError(f"{where(position)}{text!r}: * is no wildcard, so list each word")
-    return [
-        line if text == line.text else Line(text, line.kind)
-        for text, line in zip(texts, lines, strict=True)
-    ]
+        if text != lines[position].text:
+            tidied[position] = Line(text, lines[position].kind)
+    return tidied
 
 
 @lru_cache(16_384)
@@ -112,17 +111,17 @@ class Change:
         remove: Iterable[Line],
         keys: Keys | None = None,
     ) -> Self:
-        before = by_identity(old, keys)
-        after = dict(before)
-        for identity in by_identity(remove, keys):
-            after.pop(identity, None)
-        for identity, line in by_identity(add, keys).items():
-            if identity not in after or after[identity].kind is not line.kind:
-                after[identity] = line
-        return cls(
-            added=[line for key, line in after.items() if before.get(key) != line],
-            removed=[line for key, line in before.items() if after.get(key) != line],
-        )
+        before, new = by_identity(old, keys), by_identity(add, keys)
+        gone = by_identity(remove, keys).keys()
+        removed = []
+        for identity, line in before.items():
+            if identity not in gone and new.get(identity, line).kind is line.kind:
+                new.pop(identity, None)  # the spelling that is on the list stays
+            elif new.get(identity) == line:
+                del new[identity]
+            else:
+                removed.append(line)
+        return cls([*new.values()], removed)
 
 
 class StoredList:

@@ -27,16 +27,21 @@ def parse_lines(name: str, data: bytes, kind: Kind) -> list[Line]:
     lines: list[Line] = []
     numbers = []
     for number, row in _rows(name, text, is_csv):
-        term, *rest = [*filter(None, map(str.strip, row))] or [""]
+        term, rest = _cells(row)
         try:
-            if not (rest and _states_kind(rest)):
-                if not term or COMMENT.match(term) or (not lines and HEADER.fullmatch(term)):
+            stated = _stated_kind(rest) if rest else None
+            if stated is None and (not term or COMMENT.match(term)):
+                continue
+            if stated is None and len(lines) < TITLE_ROWS and HEADER.fullmatch(term):
+                if not lines:
                     continue
-                if is_csv and len(lines) < TITLE_ROWS and HEADER.fullmatch(term):
+                if is_csv:
                     raise ForetypeError("this looks like a header: remove the rows above it")
-            lines.append(_line(unguarded(term) if is_csv else term, rest, kind))
+            if rest or not term.isprintable():
+                _check_is_one_term(term, rest)
         except ForetypeError as error:
             raise ForetypeError(f"{name}, line {number}: {error}") from None
+        lines.append(Line(unguarded(term) if is_csv else term, stated or kind))
         numbers.append(number)
     return checked(lines, lambda position: f"{name}, line {numbers[position]}: ")
 
@@ -51,18 +56,25 @@ def _rows(name: str, text: str, is_csv: bool) -> Iterable[Row]:
     return ((number, [term, kind]) for number, term, kind in cells if term.strip())
 
 
-def _states_kind(cells: list[str]) -> bool:
-    return len(cells) == 1 and cells[0].lower() in KINDS
+def _cells(row: list[str]) -> tuple[str, list[str]]:
+    """Returns the first cell that is not empty, and those after it."""
+    if len(row) == 1:  # the usual case, and several times quicker
+        return row[0].strip(), []
+    term, *rest = [*filter(None, map(str.strip, row))] or [""]
+    return term, rest
 
 
-def _line(term: str, rest: list[str], kind: Kind) -> Line:
+def _stated_kind(cells: list[str]) -> Kind | None:
+    return KINDS.get(cells[0].lower()) if len(cells) == 1 else None
+
+
+def _check_is_one_term(term: str, rest: list[str]) -> None:
     """Whatever else is in a line would become part of the term, which would then block nothing."""
     if "\0" in term:
         raise ForetypeError("this is not UTF-8 text: save it as UTF-8")
     if CONTROL.search(term):
         raise ForetypeError(f"expected one term, found {term[:80]!r}")
-    if rest and not _states_kind(rest):
+    if rest and not _stated_kind(rest):
         raise ForetypeError(
             f"expected only `exact` or `allowed` after the term, found {' '.join(rest)[:80]!r}"
         )
-    return Line(term, KINDS[rest[0].lower()] if rest else kind)
