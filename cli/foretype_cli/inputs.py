@@ -10,9 +10,14 @@ from contextlib import ExitStack
 from typing import Any
 
 import click
+lazy from rich.console import Console
+lazy from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from foretype_builder.settings import OPTIONAL_RULES, SAFEGUARDS, Policy, Settings
 from foretype_cli.options import combined, option
+lazy from foretype_builder.build import build
+lazy from foretype_builder.spark.driver import build_on_spark, open_spark
+lazy from foretype_builder.summary import Summary
 
 give_up_option = click.option(  # no variable: left in an environment, it would end the check
     "--give-up",
@@ -23,7 +28,7 @@ give_up_option = click.option(  # no variable: left in an environment, it would 
 
 
 class OnePerLine(click.types.StringParamType):
-    """Paths, column names and SQL hold spaces, so a variable gives one value a line."""
+    """A repeatable option whose variable has one value a line, as paths and SQL hold spaces."""
 
     envvar_list_splitter = "\n"
 
@@ -177,12 +182,6 @@ def run_build(
     spark_conf: Mapping[str, str] | None = None,
 ) -> None:
     """Builds with progress on a terminal, and prints the summary. With `spark_conf`, on Spark."""
-    from rich.console import Console
-    from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
-
-    from foretype_builder.build import build
-    from foretype_builder.summary import Summary
-
     console = Console(stderr=True)
     columns = SpinnerColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
     bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
@@ -190,8 +189,6 @@ def run_build(
         task = bar.add_task("Opening inputs")
         engine: Callable[..., Summary] = build
         if spark_conf is not None:
-            from foretype_builder.spark.driver import build_on_spark, open_spark
-
             engine = functools.partial(build_on_spark, stack.enter_context(open_spark(spark_conf)))
         summary = engine(
             settings,

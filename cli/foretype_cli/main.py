@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from foretype_cli import commands
+lazy from foretype.errors import ForetypeError
 
 # NumPy would start a spinning thread for each core, and nothing here does linear algebra.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -26,8 +27,6 @@ class Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
-        from foretype.errors import ForetypeError  # loads the library, which --version skips
-
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

@@ -21,7 +21,7 @@ from foretype.store.documents import BLOCKLIST, DECODERS, REQUIRED, RULES, Docum
 from foretype.store.state import Copy, State
 from foretype.text.folding import ACCENT, fold_each
 from foretype_builder.publishing.blocking import Line, lines_of
-from foretype_builder.publishing.publish import require
+from foretype_builder.publishing.publish import require_version
 from foretype_builder.publishing.rule_files import Entry, entries_of
 
 OPEN_VERSIONS = 3
@@ -64,7 +64,7 @@ class StoreView:
         self._version = lru_cache(OPEN_VERSIONS)(lambda name: _Version(store, name))
 
     def contents(self) -> Contents:
-        """Asks the store each time, so that an editor sees a change as soon as it is saved."""
+        """Reads the store's state afresh, so that an editor sees a change once it is saved."""
         with self._lock:
             state, problems = self.store.existing_state(), {}
             for name in DECODERS:
@@ -87,7 +87,7 @@ class StoreView:
     def index(self, contents: Contents, version: str = "") -> Index:
         """The live version or a named one, under the blocklist, the rules and the overlays."""
         version = version or contents.state.live or self.store.live()
-        require(self.store, contents.state, version)
+        require_version(self.store, contents.state, version)
         with self._lock:
             opened = self._version(version)
         return opened.index(contents.documents)
@@ -124,18 +124,25 @@ class Latest[Result]:
         self._result: Result | None = None
 
     def get(self, basis: Any, work: Callable[[], Result]) -> tuple[Result | None, bool]:
-        """Starts `work` if its `basis` has changed. Also returns whether work is under way."""
+        """Returns the last result, and whether a newer one is still to come.
+
+        It starts `work` if the `basis`, on which the result depends, has changed.
+        """
         with self._lock:
             if self._work is None or (self._work.done() and basis != self._basis):
                 if self._work and not self._work.exception():
                     self._result = self._work.result()
                 self._basis, self._work = basis, in_background(work)
-            running = self._work
+            running, is_outdated = self._work, basis != self._basis
         if not wait([running], PATIENCE_SECONDS).done:
             return self._result, True
         if running.exception():
             self._basis = None  # so that the next look tries again
-        return running.result(), False
+        return running.result(), is_outdated
+
+
+def markets_of(index: Index) -> list[str]:
+    return sorted({*index.snapshot.manifest.markets, *index.rules.markets})
 
 
 def plain_key(text: str) -> str:

@@ -139,6 +139,7 @@ class Visit:
         return own_address(self["back"] or otherwise)
 
     def done(self, otherwise: str, *notices: str) -> Response:
+        """Ends a change: goes back to the editor's page, which then shows the notices."""
         self.session.notices += notices
         return RedirectResponse(self.back(otherwise), 303)
 
@@ -165,7 +166,7 @@ async def visit_of(request: Request) -> Visit:
 
 
 def route(method: str, path: str, page: Callable[[Visit], Response]) -> Route:
-    """A page runs on a thread, since it may wait for the store."""
+    """Routes to a page's function, which runs on a thread since it may wait for the store."""
 
     def answer(visit: Visit) -> Response:
         try:

@@ -5,7 +5,7 @@ from collections import Counter
 from urllib.parse import urlencode
 
 from foretype_builder.build import build
-from foretype_builder.live.events import Cleaner, read_all
+from foretype_builder.live.events import SearchReader, read_all
 from foretype_builder.live.history import History
 from foretype_builder.settings import Settings
 from tests.live.site import TOKEN, searches
@@ -43,7 +43,7 @@ def build_shop(folder, phrases=PHRASES, **options):
 def send(history, *batches):
     history = History(history, TOKEN)
     for events in batches:
-        history.receive(read_all(Cleaner(history.key, 30).clean, events, Counter()))
+        history.receive(read_all(SearchReader(history.key, 30).clean, events, Counter()))
     history.commit()
 
 

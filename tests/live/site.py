@@ -10,12 +10,12 @@ import pyarrow.parquet as pq
 from foretype import Index
 from foretype.store import open_store
 from foretype_builder.live.changes import publish_changes
-from foretype_builder.live.events import Cleaner, read_all
+from foretype_builder.live.events import SearchReader, read_all
 from foretype_builder.live.history import History, copy_history
 from foretype_builder.live.options import Options
 from foretype_builder.live.overlays import LiveVersion
 from foretype_builder.live.products import ProductReader
-from foretype_builder.live.tracker import Tracker
+from foretype_builder.live.tracker import TrendTracker
 from foretype_builder.publishing.publish import start_empty
 from foretype_builder.settings import Settings
 from tests.support.processes import FORETYPE, Server, free_port
@@ -60,12 +60,12 @@ class Site:
         self.settings = Settings(**settings)
         self.history = History(self.history_location, TOKEN)
         self.live = LiveVersion(self.store)
-        self.tracker = Tracker(self.store, self.history, self.live, self.settings, Options())
+        self.tracker = TrendTracker(self.store, self.history, self.live, self.settings, Options())
 
     def send(self, *batches):
-        cleaner = Cleaner(self.history.key, 30, self.live.publishes)
+        reader = SearchReader(self.history.key, 30, self.live.publishes)
         for events in batches:
-            self.history.receive(read_all(cleaner.clean, events, Counter()))
+            self.history.receive(read_all(reader.read, events, Counter()))
         self.tick()
 
     def tick(self, later=0):

@@ -2,9 +2,9 @@ import time
 
 import pytest
 
-from foretype_builder.live.events import Cleaner, SkippedError
+from foretype_builder.live.events import SearchReader, SkippedError
 
-CLEANER = Cleaner(b"key", 30)
+READER = SearchReader(b"key", 30)
 NOW = int(time.time())
 
 
@@ -30,32 +30,31 @@ NOW = int(time.time())
 )
 def test_a_skipped_event_names_its_fault(event, reason):
     with pytest.raises(SkippedError, match=reason):
-        CLEANER.clean(event)
+        READER.read(event)
 
 
 def test_every_spelling_of_a_time_is_the_same_time():
     moment = NOW - 1000
     utc, east = (time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(moment + s)) for s in (0, 7200))
     stamps = moment, moment * 1000, str(moment), f"{utc}Z", f"{utc}.250Z", utc, f"{east}+02:00"
-    assert {CLEANER.clean({"user_query": "a", "timestamp": s})[2] for s in stamps} == {moment}
+    assert {READER.read({"user_query": "a", "timestamp": s})[2] for s in stamps} == {moment}
 
 
 def test_a_time_in_the_future_counts_as_now():
-    assert NOW <= CLEANER.clean({"user_query": "a", "timestamp": NOW + 10**6})[2] <= time.time()
+    assert NOW <= READER.read({"user_query": "a", "timestamp": NOW + 10**6})[2] <= time.time()
 
 
 def test_a_client_is_a_hash_that_depends_on_the_key():
-    def client(cleaner, value):
-        return cleaner.clean({"user_query": "a", "client_id": value})[1]
+    def client(reader, value):
+        return reader.read({"user_query": "a", "client_id": value})[1]
 
-    assert client(CLEANER, 42) == client(CLEANER, "42") != client(CLEANER, "43")
-    assert client(CLEANER, "42") != client(Cleaner(b"other", 30), "42")
+    assert client(READER, 42) == client(READER, "42") != client(READER, "43")
+    assert client(READER, "42") != client(SearchReader(b"other", 30), "42")
     placeholders = None, "", "null", "undefined", "-", "N/A", "(not set)"
-    assert {client(CLEANER, value) for value in placeholders} == {None}
+    assert {client(READER, value) for value in placeholders} == {None}
 
 
 def test_half_an_emoji_is_dropped_and_the_rest_counts():
     assert (
-        CLEANER.clean({"user_query": " red\n shoes \ud83d", "client_id": "\ud83d"})[0]
-        == "red shoes"
+        READER.read({"user_query": " red\n shoes \ud83d", "client_id": "\ud83d"})[0] == "red shoes"
     )

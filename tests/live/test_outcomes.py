@@ -10,7 +10,7 @@ from foretype import Index
 from foretype.snapshot.manifest import seal
 from foretype.store.state import new_name
 from foretype_builder.build import build
-from foretype_builder.live.events import Cleaner
+from foretype_builder.live.events import SearchReader
 from foretype_builder.live.upkeep import compact
 from foretype_builder.settings import Settings
 from tests.live.site import Site, counts_of, rows_of, searches
@@ -20,7 +20,7 @@ PICK = {"foretype_typed": "la", "foretype_position": "2", "foretype_match": "any
 
 
 def cleaned(**fields):
-    return Cleaner(b"key", 30).clean({"user_query": "lamp", **fields})
+    return SearchReader(b"key", 30).read({"user_query": "lamp", **fields})
 
 
 def built(site, **settings):

@@ -39,11 +39,11 @@ LISTED_BUT_OVERRULED = cause_code(OVERRULED)
 log = logging.getLogger("foretype.live")
 
 
-class Standing(NamedTuple):
+class ProductState(NamedTuple):
     """A product as one version has it."""
 
     built: float
-    """When the version was."""
+    """When that version was built."""
     status: int
     """ABSENT, LISTED, or the code of the cause for which it is hidden."""
     name: str | None = None
@@ -56,6 +56,8 @@ class Standing(NamedTuple):
 
 @dataclass
 class ChangesDocument:
+    """The worker's own record of the changes, from which the nodes' overlay is compiled."""
+
     on_sale: dict[str, dict[str, Any]] = field(default_factory=dict)
     """By id, oldest change first, as the compiler takes a phrase."""
     former: dict[str, list[str]] = field(default_factory=dict)
@@ -63,7 +65,7 @@ class ChangesDocument:
     sent_under: dict[str, tuple[float, int]] = field(default_factory=dict)
     """For those on sale, `built` and `status` in the version that was live when they were sent."""
     absorbed: dict[str, float] = field(default_factory=dict)
-    """Those on sale that only `earlier_versions` need, each with when its absorber was built."""
+    """Those on sale that a build has taken in, with its time. Only `earlier_versions` need them."""
     earlier_versions: list[str] = field(default_factory=list)
     """A node may still serve one of these, or be rolled back to it."""
     marks: Marks = field(default_factory=dict)
@@ -95,12 +97,12 @@ class ChangesDocument:
         texts = [name for name in names if _ids_named(live, name) <= changed]
         return {"removed_texts": texts, "roots": _roots(texts, live) if texts else {}}
 
-    def apply(self, change: Change, live: Standing, lowest: float) -> bool:
-        """Returns False where this document stays as it is, as it does for a new price or link."""
+    def apply(self, change: Change, live: ProductState, lowest: float) -> bool:
+        """Records one change. Returns False if nothing changes here, as for a new price."""
         before = self._entry(change.id)
         product, old_names = self.on_sale.get(change.id), self.former.get(change.id)
         names = [*(old_names or ()), live.name, product and product["text"], change.name]
-        known = [name for name in names if name]
+        known = [name for name in names if name]  # oldest first, so the last is the current one
         former = _other_than(known[-1:] if change.on_sale else [], known)
         is_published = change.on_sale and live.has_name(known[-1])
         if is_published and change.id in self.absorbed and former == (old_names or []):
@@ -109,7 +111,7 @@ class ChangesDocument:
         if former or not change.on_sale:
             self.former[change.id] = former
         if change.on_sale and (former or not is_published):
-            # A renamed product keeps its standing, and a new one starts below all else.
+            # A renamed product keeps its weight, and a new one starts below all else.
             weight = live.weight if live.name else product["weight"] if product else lowest / 2
             entry = {"id": change.id, "text": change.name, "weight": weight}
             self.on_sale[change.id] = entry | _details(change, product, live.details)
@@ -118,7 +120,7 @@ class ChangesDocument:
                 self.absorbed[change.id] = live.built
         return self._entry(change.id) != before
 
-    def settle(self, id: str, live: Standing, has_catalog: bool) -> bool:
+    def settle(self, id: str, live: ProductState, has_catalog: bool) -> bool:
         """Weighs a launch or rename against a newer version. Returns whether it has changed."""
         before = self._entry(id)
         sent, status_then = self.sent_under.get(id, (0, ABSENT))
@@ -138,6 +140,13 @@ class ChangesDocument:
             terms = {name: getattr(live.details, name) for name in OFFERED if name not in LINKS}
             self.on_sale[id] = self.on_sale[id] | terms
         return self._entry(id) != before
+
+    def catch_up_with(self, marks: Marks) -> None:
+        """Takes each of these marks that is later than its own."""
+        for partition, fields in marks.items():
+            own, other = Mark(*self.marks.get(partition, fields)), Mark(*fields)
+            if (other.latest, other.offset) >= (own.latest, own.offset):
+                self.marks[partition] = fields
 
     def forget_oldest(self) -> None:
         if surplus := [key for key in self.on_sale if key not in self.former][:-MOST_NEW]:
@@ -166,22 +175,19 @@ def publish_changes(
     changes: Sequence[Change] = (),
     messages: Messages[Change] = (),
 ) -> None:
-    """They are durable when this returns. Messages that were applied before are passed over."""
+    """Stores changes durably, for nodes to follow. A replayed message is passed over."""
     sent = [*changes, *(change for _, its_changes in messages for change in its_changes)]
-    standings = _standings(live, {id for change in sent for id in (change.id, change.parent) if id})
+    states = _states_in(live, {id for change in sent for id in (change.id, change.parent) if id})
     indexes = live.snapshot.shards, live.snapshot.products
     shards = [shard for index in indexes for shard in index.values() if shard.phrases]
     lowest = min((shard.weight(shard.phrases - 1) for shard in shards), default=1)
 
     def edit(data: bytes | None) -> bytes | None:
         document, changed = ChangesDocument.from_bytes(data), False
-        for partition, mark in stored_marks(store).items():
-            own, both = Mark(*document.marks.get(partition, mark)), Mark(*mark)
-            if (both.latest, both.offset) >= (own.latest, own.offset):
-                document.marks[partition] = mark
+        document.catch_up_with(stored_marks(store))
         for change in [*changes, *unseen(messages, document.marks)]:
-            if not (change.is_only_an_offer or _is_variation(change, standings)):
-                changed |= document.apply(change, standings[change.id], lowest)
+            if not (change.is_only_an_offer or _is_variation(change, states)):
+                changed |= document.apply(change, states[change.id], lowest)
         if not changed:
             return data
         document.forget_oldest()
@@ -190,7 +196,7 @@ def publish_changes(
     if not all(change.is_only_an_offer for change in sent):
         store.edit(CHANGES, edit)
     # Last, as it stores the offsets for both. In `changes` they would have nodes read it all anew.
-    listed = {id: standing.details for id, standing in standings.items()}
+    listed = {id: standing.details for id, standing in states.items()}
     publish_offers(store, live.snapshot, listed, changes, messages)
 
 
@@ -207,8 +213,8 @@ def retire_changes(store: Store, live: LiveVersion) -> None:
         index = live.index()
         manifest = index.snapshot.manifest
         has_catalog = bool(manifest.notes.get("inputs", {}).get("catalog"))
-        standings = _standings(index, {*document.on_sale})
-        settled = [document.settle(id, each, has_catalog) for id, each in standings.items()]
+        states = _states_in(index, {*document.on_sale})
+        settled = [document.settle(id, each, has_catalog) for id, each in states.items()]
         if not any(settled):
             stored, names = unpack_overlay(CHANGES, data), document.removed_names(index.snapshot)
             is_current = all(stored.get(field) == names[field] for field in names)
@@ -240,10 +246,10 @@ def _details(
     return details | {"keywords": [details["brand"], *details.get("keywords", ())]}
 
 
-def _is_variation(change: Change, standings: dict[str, Standing]) -> bool:
+def _is_variation(change: Change, states: dict[str, ProductState]) -> bool:
     """Whether it would add a size or colour of a listed product, which only a build can fold."""
-    has_parent = change.parent is not None and standings[change.parent].status == LISTED
-    return has_parent and standings[change.id].status != LISTED
+    has_parent = change.parent is not None and states[change.parent].status == LISTED
+    return has_parent and states[change.id].status != LISTED
 
 
 def _ids_named(live: Snapshot, name: str) -> set[str | None]:
@@ -252,7 +258,7 @@ def _ids_named(live: Snapshot, name: str) -> set[str | None]:
 
 
 def _roots(names: list[str], live: Snapshot) -> dict[str, str]:
-    """For `Names`, in the version's languages. A node has no grammar of its own."""
+    """Maps each form of the names' words to one root, as nodes have no grammar of their own."""
     named = live.manifest.notes.get("languages", ())
     shown = Language.of(named, [text for text, _ in live.popular(200)])
     language = Language([*shown.names, *live.manifest.lexicon.get("languages", ())])
@@ -267,7 +273,10 @@ def _roots(names: list[str], live: Snapshot) -> dict[str, str]:
 
 
 def _is_newly_hidden(then: int, now: int) -> bool:
-    """An export that still calls a launched product a draft, or still lacks it, is just behind."""
+    """Whether the export has hidden or dropped the product since the change was sent.
+
+    One that still calls a launched product a draft, or still lacks it, is only behind.
+    """
     if now == ABSENT:
         return then in (LISTED, LISTED_BUT_OVERRULED)
     return now not in (LISTED, then)
@@ -279,14 +288,14 @@ def _other_than(in_use: list[str], names: list[str]) -> list[str]:
     return sorted(spellings[identity] for identity in spellings.keys() - identity_all(in_use))
 
 
-def _standings(live: Index, ids: set[str]) -> dict[str, Standing]:
+def _states_in(live: Index, ids: set[str]) -> dict[str, ProductState]:
     manifest = live.snapshot.manifest
     hidden = HiddenProducts.read(manifest).among([*ids])
-    found = {id: Standing(manifest.created, hidden.get(id, ABSENT)) for id in ids}
+    found = {id: ProductState(manifest.created, hidden.get(id, ABSENT)) for id in ids}
     for shard in live.snapshot.products.values():
         products = shard.products_among(ids)
         for (phrase, id), name in zip(products.items(), shard.texts(products), strict=True):
-            found[str(id)] = Standing(
+            found[str(id)] = ProductState(
                 manifest.created, LISTED, name, shard.weight(phrase), shard.details(phrase)
             )
     return found

@@ -1,4 +1,4 @@
-"""From an event as it was sent to a search that is safe to keep. Both doors come through here."""
+"""From an event as it was sent, over HTTP or Kafka, to a search that is safe to keep."""
 
 import hashlib
 import re
@@ -12,6 +12,7 @@ from foretype_builder.logs.markets import market_name
 from foretype_builder.logs.privacy import is_personal
 from foretype_builder.reading.dates import DAY_SECONDS, read_moment
 from foretype_builder.reading.escapes import decoded
+from foretype_builder.reading.exports import CLICK_ACTIONS, ORDER_ACTION
 from foretype_builder.reading.roles import NO_CLIENT
 
 
@@ -40,8 +41,6 @@ LONGEST_QUERY = 4 * MAX_LENGTH
 """Before tidying. A longer one is refused unread."""
 LONGEST_ID = 256
 LAST_POSITION = 100
-CLICK_ACTIONS = "click", "click_through"
-ORDER_ACTION = "purchase"
 
 _is_match = re.compile(r"[a-z-]{1,20}").fullmatch
 
@@ -53,10 +52,12 @@ WELL_FORMED = frozenset({PERSONAL, EXPIRED, EMPTY})
 
 
 class SkippedError(Exception):
-    """The reason quotes nothing of the event, so that it can be logged and counted."""
+    """An event cannot be taken. The reason quotes none of it, so it can be logged and counted."""
 
 
-class Cleaner:
+class SearchReader:
+    """Checks search events, drops personal data and hashes client ids."""
+
     def __init__(
         self,
         key: bytes,
@@ -69,8 +70,8 @@ class Cleaner:
         self._hash = hashlib.blake2b(key=key, digest_size=8)
         self._retention_days = retention_days
 
-    def clean(self, event: Any, sent: int = 0) -> Search:
-        """`sent` is the time of an event that gives none, if that is not now."""
+    def read(self, event: Any, sent: int = 0) -> Search:
+        """Returns the search, or raises SkippedError. `sent` dates an event with no timestamp."""
         now = int(self._clock())
         if not isinstance(event, dict):
             raise SkippedError("not a JSON object")
@@ -82,7 +83,7 @@ class Cleaner:
         moment = min(_seconds(stamp) if stamp else default, now)
         if moment // DAY_SECONDS < first_kept_day(now, self._retention_days):
             raise SkippedError(EXPIRED)
-        client, found = self._client(event.get("client_id")), _found(event.get("results"))
+        client, found = self._client(event.get("client_id")), _is_positive(event.get("results"))
         market = _market(event.get("market"))
         return Search(query, client, moment, found, market, *_outcome(event), *_pick(event))
 
@@ -97,7 +98,7 @@ class Cleaner:
 def read_all[Item](
     read: Callable[[Any], Item], events: Iterable[Any], skipped: Counter[str]
 ) -> list[Item]:
-    """Those that can be read. The others are counted in `skipped`, by reason."""
+    """Returns the events that can be read, and counts the others in `skipped` by reason."""
     items = []
     for event in events:
         try:
@@ -110,7 +111,7 @@ def read_all[Item](
 
 
 def first_kept_day(now: float, retention_days: int) -> int:
-    """In days since the epoch. A day goes as a whole, when its first search is due."""
+    """The oldest day within the retention, in days since the epoch. A day expires whole."""
     return int(now // DAY_SECONDS) - retention_days + 1
 
 
@@ -137,7 +138,7 @@ def _seconds(stamp: Any) -> int:
         raise SkippedError("timestamp is neither ISO 8601 nor a Unix time") from None
 
 
-def _found(results: Any) -> int | None:
+def _is_positive(results: Any) -> int | None:
     if results is None:
         return None
     try:
@@ -163,12 +164,16 @@ def _outcome(event: dict[str, Any]) -> tuple[int | None, int | None, bool | None
         return 1, None, True
     if action == ORDER_ACTION:
         return None, 1, True
-    return _any(event.get("clicks")), _any(event.get("orders")), None
+    return (
+        _is_positive_if_readable(event.get("clicks")),
+        _is_positive_if_readable(event.get("orders")),
+        None,
+    )
 
 
-def _any(count: Any) -> int | None:
+def _is_positive_if_readable(count: Any) -> int | None:
     try:
-        return _found(count)
+        return _is_positive(count)
     except SkippedError:
         return None
 

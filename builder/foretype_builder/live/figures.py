@@ -6,6 +6,7 @@ Each day is counted once and kept, so a new count reads only the days whose file
 import time
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
@@ -14,9 +15,8 @@ import duckdb
 import pyarrow as pa
 
 from foretype.store import open_store
-from foretype.store.objects import MissingError
 from foretype.store.store import Location
-from foretype_builder.live.history import kept_parts, read_part
+from foretype_builder.live.history import kept_parts, read_part, with_kept_parts
 from foretype_builder.live.ledger import Part
 from foretype_builder.reading.dates import DAY_SECONDS
 
@@ -27,7 +27,6 @@ LISTED = 15
 RECENT_DAYS = 3
 RISE = 2
 
-_SEARCHES = "(FROM rows WHERE follow_up IS NULL)"
 _TOTALS = """
     SELECT sum(count) FILTER (follow_up IS NULL),
            sum(count) FILTER (typed_length IS NOT NULL OR pick_position IS NOT NULL),
@@ -43,7 +42,7 @@ _QUERIES = f"""
            min(client_id, $floor) AS clients
     FROM (SELECT lower(query) AS query, client_id, sum(count) AS searches,
                  coalesce(sum(count) FILTER (results = 0), 0) AS failed
-          FROM {_SEARCHES} GROUP BY ALL)
+          FROM rows WHERE follow_up IS NULL GROUP BY ALL)
     GROUP BY query ORDER BY count(client_id) DESC, searches DESC, query LIMIT {QUERIES_A_DAY}"""
 # As in a build, one person on many days is one, and searches with no client id are nobody.
 _PUBLIC = """
@@ -106,36 +105,32 @@ class _Day(NamedTuple):
 
 
 class FigureCounter:
-    """It only reads, and needs no key: the clients' hashes are enough to count people."""
+    """Counts a history's figures. It needs no key, as hashed ids are enough to count people."""
 
     def __init__(self, history: Location) -> None:
         self._objects = open_store(history).objects
         self._counted: dict[tuple[int, tuple[Part, ...]], _Day] = {}
 
     def parts(self) -> list[Part]:
-        """The figures change only with these, and with the date."""
-        return sorted(kept_parts(self._objects), key=attrgetter("day"))
+        """The history's files. The figures change only with these, and with the date."""
+        return kept_parts(self._objects)
 
     def count(self, floor: int) -> Figures:
         with duckdb.connect(config={"threads": 1, "temp_directory": ""}) as db:
-            return _figures(db, self._days(db, floor), floor)
+            days = with_kept_parts(self._objects, partial(self._days, db, floor))
+            return _figures(db, days, floor)
 
-    def _days(self, db: duckdb.DuckDBPyConnection, floor: int) -> dict[int, _Day]:
-        parts = self.parts()
-        while True:
-            keys = {day: (floor, (*own,)) for day, own in groupby(parts, attrgetter("day"))}
-            try:
-                for day, key in keys.items():
-                    if key not in self._counted:
-                        rows = pa.concat_tables(read_part(self._objects, part) for part in key[1])
-                        self._counted[key] = _count_day(db, rows, day, floor)
-            except MissingError:  # most likely merged a moment ago
-                before, parts = parts, self.parts()
-                if {*before} <= {*parts}:
-                    raise
-            else:
-                self._counted = {key: self._counted[key] for key in keys.values()}
-                return {day: self._counted[key] for day, key in keys.items()}
+    def _days(
+        self, db: duckdb.DuckDBPyConnection, floor: int, parts: list[Part]
+    ) -> dict[int, _Day]:
+        by_day = groupby(sorted(parts, key=attrgetter("day")), attrgetter("day"))
+        keys = {day: (floor, tuple(its_parts)) for day, its_parts in by_day}
+        for day, key in keys.items():
+            if key not in self._counted:
+                rows = pa.concat_tables(read_part(self._objects, part) for part in key[1])
+                self._counted[key] = _count_day(db, rows, day, floor)
+        self._counted = {key: self._counted[key] for key in keys.values()}
+        return {day: self._counted[key] for day, key in keys.items()}
 
 
 def _count_day(db: duckdb.DuckDBPyConnection, rows: pa.Table, day: int, floor: int) -> _Day:

@@ -59,7 +59,7 @@ log = logging.getLogger("foretype.live")
 
 class History:
     def __init__(self, location: Location, secret: str, retention_days: int | None = None) -> None:
-        """Starts one if there is none. The key for client ids is derived, and never stored.
+        """Opens the history, or starts one. The key for client ids is derived, and never stored.
 
         The retention stays as it was unless given, so that a forgotten option deletes nothing.
         """
@@ -90,7 +90,7 @@ class History:
         return self._read_ledger()[0]
 
     def receive(self, searches: Sequence[Search]) -> None:
-        """Makes them durable with one write. The next commit, by any worker, takes them in."""
+        """Writes searches to the inbox. The next commit, by any worker, takes them in."""
         self.objects.write(
             INBOX + new_name(), seal({"format": LEDGER_FORMAT, "searches": searches})
         )
@@ -126,7 +126,10 @@ class History:
         raise StoreError(f"other workers changed {self.objects.location} {ATTEMPTS} times running")
 
     def read_since(self, commit: int, most_rows: int) -> tuple[pa.Table, int]:
-        """What any worker has added after that commit, or the newest of it, and the last commit."""
+        """Returns the searches that came after that commit, and the last commit's number.
+
+        Of more than about `most_rows`, it returns the newest.
+        """
         ledger, tables = self.ledger(), [SEARCHES.empty_table()]
         for part in sorted(ledger.parts, key=lambda part: (-part.commit, -part.day)):
             if part.commit > commit and most_rows > 0:
@@ -145,7 +148,7 @@ class History:
         return any(entry.key == part.key for entry in self.objects.entries(folder))
 
     def write(self, searches: pa.Table, commit: int) -> list[Part]:
-        """One file for each day. They count once they are in the ledger."""
+        """Writes one file for each day. They count only once they are in the ledger."""
         days = pc.divide(searches["timestamp"].cast(pa.int64()), DAY_SECONDS)
         parts = []
         for day in days.unique().to_pylist():
@@ -198,7 +201,7 @@ def table_of(searches: Iterable[Search]) -> pa.Table:
 
 
 def read_part(objects: Objects, part: Part) -> pa.Table:
-    """The columns that an earlier release did not write are null."""
+    """Reads one file. The columns that an earlier release did not write are null."""
     data = pa.BufferReader(objects.read(part.key).data)
     try:
         table = pq.ParquetFile(data).read(use_threads=False)
@@ -210,25 +213,33 @@ def read_part(objects: Objects, part: Part) -> pa.Table:
 
 
 def copy_history(location: Location, scratch: Path) -> Path | None:
-    """For a build: a new folder with the files that count, or None if there are none yet."""
+    """Copies the files that count to a new folder, for a build. None if there are none yet."""
     objects = open_store(location).objects
     folder = Path(mkdtemp(dir=scratch, prefix="history-"))
-    parts = kept_parts(objects)
-    while True:
+
+    def copy(parts: list[Part]) -> Path | None:
         paths = {folder / Path(part.key).name: part.key for part in parts}
         for replaced in {*folder.iterdir()} - paths.keys():
             replaced.unlink()
+        for path, key in paths.items():
+            if not path.exists():
+                objects.download(key, path.with_suffix(".partial"))
+                path.with_suffix(".partial").rename(path)
+        return folder if parts else None
+
+    return with_kept_parts(objects, copy)
+
+
+def with_kept_parts[Result](objects: Objects, read: Callable[[list[Part]], Result]) -> Result:
+    """Calls `read` with the files that count, and again if a worker merges one away meanwhile."""
+    parts = kept_parts(objects)
+    while True:
         try:
-            for path, key in paths.items():
-                if not path.exists():
-                    objects.download(key, path.with_suffix(".partial"))
-                    path.with_suffix(".partial").rename(path)
-        except MissingError:  # most likely merged a moment ago
+            return read(parts)
+        except MissingError:
             before, parts = parts, kept_parts(objects)
             if {*before} <= {*parts}:
                 raise
-        else:
-            return folder if parts else None
 
 
 def kept_parts(objects: Objects) -> list[Part]:

@@ -1,4 +1,4 @@
-"""The HTTP door. It answers 202 only once what it accepted is durable."""
+"""The worker's HTTP API. It answers 202 only once what it accepted is durable."""
 
 import asyncio
 import hmac
@@ -26,7 +26,7 @@ log = logging.getLogger("foretype.live")
 
 
 class GroupWriter[Item]:
-    """All that arrives during one write goes into the next, so a slow disk limits nobody."""
+    """Group commit: all that arrives during one write goes into the next."""
 
     def __init__(self, write: Callable[[list[Item]], None]) -> None:
         self._write = write
@@ -99,7 +99,7 @@ def create_app(worker: Worker, token: str) -> Starlette:
     async def metrics(request: Request) -> Response:
         return Response(generate_latest(worker.metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
-    post_searches = partial(post, "search", worker.cleaner.clean, searches)
+    post_searches = partial(post, "search", worker.searches.read, searches)
     post_products = partial(post, "product", worker.products.read, products)
     routes = [
         Route("/api/v1/events", post_searches, methods=["POST"]),

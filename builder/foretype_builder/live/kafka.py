@@ -7,20 +7,17 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import closing
 from functools import cache, partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from xxhash import xxh32_intdigest
+lazy from confluent_kafka import Consumer, KafkaException, Message, TopicPartition
 
 from foretype.errors import ForetypeError
-from foretype_builder.live.events import Cleaner, Search, SkippedError, read_all
+from foretype_builder.live.events import Search, SearchReader, SkippedError, read_all
 from foretype_builder.live.ledger import Mark, Messages, Position
 from foretype_builder.live.messages import read_product, read_searches
 from foretype_builder.live.metrics import Metrics
 from foretype_builder.live.products import Change, ProductReader
-
-if TYPE_CHECKING:
-    from confluent_kafka import Consumer, Message
-
 
 BATCH_EVENTS = 100_000
 MOST_BYTES = 1 << 20
@@ -68,14 +65,13 @@ class Topic[Item]:
         read: Callable[[Message, Counter[str]], list[Item]],
         metrics: Metrics,
     ) -> None:
+        own: dict[str, Any] = {"enable.auto.commit": False, "logger": log}
         try:
-            from confluent_kafka import Consumer, KafkaException
+            self._connect = partial(Consumer, {**DEFAULTS, **options, **own})
         except ImportError:
             raise ForetypeError(
                 "Kafka is an extra: install it with pip install '.[kafka]'"
             ) from None
-        own: dict[str, Any] = {"enable.auto.commit": False, "logger": log}
-        self._connect = partial(Consumer, {**DEFAULTS, **options, **own})
         try:
             self._consumer = self._connect()
             self._consumer.subscribe([name])
@@ -90,8 +86,6 @@ class Topic[Item]:
 
     def deliver(self, store: Callable[[Messages[Item]], object], seconds: float) -> None:
         """Gives `store` what comes within that time, or again what it failed on last time."""
-        from confluent_kafka import TopicPartition
-
         if not self._next_offsets:
             self._collect(time.monotonic() + seconds)
         store(self._held)
@@ -141,9 +135,7 @@ class Topic[Item]:
             return []
 
     def _still_holds(self, partition: int, mark: Mark) -> bool:
-        """Reads the marked message again. One that Kafka has since removed counts as held."""
-        from confluent_kafka import KafkaException, TopicPartition
-
+        """Whether the topic has the marked message. One that has since expired counts as held."""
         place = TopicPartition(self._name, partition, mark.offset)
         with closing(self._connect()) as reader:
             try:
@@ -159,8 +151,6 @@ class Topic[Item]:
         return message.offset() != mark.offset or mark.checksum in (None, _checksum(message))
 
     def _keep_checking(self) -> None:
-        from confluent_kafka import KafkaException
-
         failing = self._metrics.failing.labels(f"kafka-{self._kind}")
         # A client of its own, whose requests do not queue behind the waiting fetches.
         with closing(self._connect()) as client:
@@ -179,8 +169,6 @@ class Topic[Item]:
 
     def _lag(self, client: Consumer) -> int:
         """Returns how many messages of the whole topic the group has yet to store."""
-        from confluent_kafka import KafkaException, TopicPartition
-
         topic = client.list_topics(self._name, TIMEOUT_SECONDS).topics[self._name]
         if topic.error:
             raise KafkaException(topic.error)
@@ -193,15 +181,15 @@ class Topic[Item]:
 
 
 def search_topic(
-    name: str, options: Mapping[str, str], cleaner: Cleaner, metrics: Metrics
+    name: str, options: Mapping[str, str], reader: SearchReader, metrics: Metrics
 ) -> Topic[Search]:
-    return Topic(name, options, "search", partial(read_searches, cleaner), metrics)
+    return Topic(name, options, "search", partial(read_searches, reader), metrics)
 
 
 def product_topic(
     name: str, options: Mapping[str, str], reader: ProductReader, metrics: Metrics
 ) -> Topic[Change]:
-    """In a group of its own, so that neither topic's rebalance waits for the other."""
+    """Consumes products in a group of its own, so that neither rebalance waits for the other."""
     options = {**options, "group.id": options["group.id"] + "-products"}
     return Topic(name, options, "product", partial(_products, reader), metrics)
 

@@ -19,7 +19,7 @@ LEDGER_FORMAT = 1
 
 
 class Mark(NamedTuple):
-    """The last message that was stored."""
+    """A partition's high-water mark: the last of its messages that was stored."""
 
     offset: int
     latest: int
@@ -32,7 +32,7 @@ class Position(NamedTuple):
     """Where a message came from."""
 
     partition: str
-    """With its topic."""
+    """As `topic/number`."""
     offset: int
     time: int
     checksum: int
@@ -41,7 +41,7 @@ class Position(NamedTuple):
 
 
 type Messages[Item] = Sequence[tuple[Position, Sequence[Item]]]
-"""Each with the events that it held."""
+"""Kafka messages: where each came from, and the events that it held."""
 Marks = dict[str, Sequence[int]]
 """By topic and partition, the fields of a Mark."""
 
@@ -93,7 +93,7 @@ class Ledger:
 
     @classmethod
     def read(cls, objects: Objects) -> tuple[Self, str] | None:
-        """With its tag, for a conditional write."""
+        """Returns the ledger and its ETag, for a conditional write, or None if there is none."""
         name = f"{objects.location}/{LEDGER_KEY}"
         try:
             found = objects.read(LEDGER_KEY)

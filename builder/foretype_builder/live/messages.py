@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import orjson
 
-from foretype_builder.live.events import Cleaner, Search, SkippedError, checked_id, read_all
+from foretype_builder.live.events import Search, SearchReader, SkippedError, checked_id, read_all
 from foretype_builder.live.products import Change, ProductReader
 
 if TYPE_CHECKING:
@@ -25,14 +25,14 @@ BINARY = re.compile(r"[\x00-\x08\x0b-\x1f]")
 UNREADABLE_KEY = "the key is not an id, as text or JSON"
 
 
-def read_searches(cleaner: Cleaner, message: Message, skipped: Counter[str]) -> list[Search]:
+def read_searches(reader: SearchReader, message: Message, skipped: Counter[str]) -> list[Search]:
     text = _decoded(message.value()).strip()
     is_json = JSON_START.match(text) or (text[:1] == text[-1:] == '"' and text.count('"') == 2)
     if not is_json and NO_BARE_QUERY.search(text):
         raise SkippedError("neither JSON nor a bare query")
     parsed = _parsed(text) if is_json else text
     event = {"user_query": parsed} if isinstance(parsed, str) else parsed
-    clean = partial(cleaner.clean, sent=message.timestamp()[1] // 1000)
+    clean = partial(reader.read, sent=message.timestamp()[1] // 1000)
     return read_all(clean, event if isinstance(event, list) else [event], skipped)
 
 

@@ -38,12 +38,13 @@ class Offer:
     former: dict[str, list[Any]] = field(default_factory=dict)
     """For each detail that was sent, its earlier values. It has none once an export agrees."""
     built: float = 0
-    """When the latest version that it has been weighed against was."""
-    is_blind: bool = False
+    """The build time of the latest version that it has been compared with."""
+    predates_prices: bool = False
     """Whether it was sent under a version of 0.2.0 or earlier, which kept no price or stock. The
     first export that gives one may then be as old as that version's."""
 
     def take(self, values: Mapping[str, Any], listed: Details) -> None:
+        """Records values that were sent, and remembers those that they replace."""
         for name, value in values.items():
             exported = getattr(listed, name)
             if value != (before := self.sent.get(name, exported)):
@@ -51,7 +52,10 @@ class Offer:
                 self.sent[name], self.former[name] = value, [*dict.fromkeys([exported, *recent])]
 
     def settle(self, listed: Details, built: float) -> None:
-        """What an export agrees with is kept for one version more, in case of a rollback."""
+        """Drops the values that a newer export overrules.
+
+        One that the export agrees with is kept for one version more, in case of a rollback.
+        """
         if built <= self.built:
             return
         self.built = built
@@ -59,11 +63,11 @@ class Offer:
             exported = getattr(listed, name)
             if former and exported == self.sent[name]:
                 self.former[name] = []
-            elif self.is_blind and former[:1] == [None]:
+            elif self.predates_prices and former[:1] == [None]:
                 former[0] = exported
             elif exported not in former:
                 del self.sent[name], self.former[name]
-        self.is_blind &= listed.price is None and listed.in_stock is None
+        self.predates_prices &= listed.price is None and listed.in_stock is None
 
 
 def stored_marks(store: Store) -> Marks:
@@ -78,8 +82,11 @@ def publish_offers(
     changes: Sequence[Change],
     messages: Messages[Change],
 ) -> None:
-    """`listed` has each of these products as the live version does. It costs the same however
-    many offers there are, except when the updates have to be moved."""
+    """Adds the changes' prices, stock and links to the updates.
+
+    `listed` has each of these products as the live version does. The cost does not grow with the
+    number of offers, except when the updates have to be moved.
+    """
     size = 0
 
     def edit(data: bytes | None) -> bytes | None:
@@ -91,10 +98,10 @@ def publish_offers(
             if change.offer:
                 if change.id not in rows:
                     rows[change.id] = Offer(*known.row_of(change.id) or ())
-                details = listed[change.id] or _NOT_LISTED
-                rows[change.id].settle(details, live.manifest.created)
-                rows[change.id].take(change.offer, details)
-                rows[change.id].is_blind |= live.manifest.format < FORMAT_WITH_PRICES
+                row, details = rows[change.id], listed[change.id] or _NOT_LISTED
+                row.settle(details, live.manifest.created)
+                row.take(change.offer, details)
+                row.predates_prices |= live.manifest.format < FORMAT_WITH_PRICES
         changed = {
             product_hash(id): row
             for id, row in rows.items()
@@ -143,7 +150,10 @@ def retire_offers(store: Store, live: Callable[[], Snapshot], launched: Collecti
 
 
 def _move_updates(store: Store) -> None:
-    """A row is in both tables for a moment, and never in neither. Other workers may write."""
+    """Moves the updates into the offers, while other workers may write.
+
+    A row is in both tables for a moment, and never in neither.
+    """
     moved = _table(store.document(UPDATES))
     if not len(moved.ids):
         return
@@ -197,8 +207,10 @@ def _table_of(rows: Mapping[int, Offer], serial: int) -> OfferTable:
 
 
 def _merged(old: OfferTable, new: OfferTable, serial: int) -> OfferTable:
-    """Of two rows for one product, the later stays. With one serial that is the old, which a
-    version may have settled since."""
+    """Joins two tables. Of two rows for one product, the later stays.
+
+    If their serials are equal the old one stays, as a version may have settled it since.
+    """
     both = OfferTable(
         serial,
         np.concatenate((new.ids, old.ids)),

@@ -26,11 +26,15 @@ class Options:
 
 
 def history_for(store: Store, given: Location | None) -> Location:
-    """By default beside a store in a folder, and in the user's data folder for one on S3."""
+    """Returns where a store's history is, and refuses a place that overlaps the store.
+
+    By default it is beside a store in a folder, and in the user's data folder for one on S3.
+    """
     if given is None:
         if folder := store.objects.folder:
             return f"{folder.resolve()}-history"
-        return platformdirs.user_data_path("foretype") / "history" / store.location[len("s3://") :]
+        bucket_and_prefix = store.location.removeprefix("s3://")
+        return platformdirs.user_data_path("foretype") / "history" / bucket_and_prefix
     inner, outer = sorted(map(_place, (store, open_store(given))), key=lambda p: -len(p.parts))
     if inner.is_relative_to(outer):
         raise ForetypeError(

@@ -30,7 +30,7 @@ class LiveVersion:
         return index
 
     def publishes(self, query: str) -> bool:
-        """Whether the version last seen has this query, or its numbers in products' names."""
+        """Whether the version last seen has this query, or has its numbers in products' names."""
         if (index := self._index) is None:
             return False
         parts = set(personal_parts(query))
@@ -38,7 +38,7 @@ class LiveVersion:
         return parts_held(parts, names) == parts or index.weight_of(query) is not None
 
 
-def distinct(phrases: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
+def heaviest_spellings(phrases: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
     """The heaviest spelling of each, in the compiler's order."""
     ranked = sorted(phrases, key=lambda phrase: (-phrase["weight"], phrase["text"]))
     heaviest: dict[str, dict[str, Any]] = {}
@@ -48,14 +48,14 @@ def distinct(phrases: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
 
 
 def packed(phrases: list[dict[str, Any]], kind: str, source: str, top: int = 10) -> bytes | None:
-    """Takes the columns of `PHRASES`, and of `PRODUCTS` for that kind. It passes over others."""
+    """Compiles an overlay's snapshot from the columns of `PHRASES`, or `PRODUCTS` for products."""
     if not phrases:
         return None
     rows: list[dict[str, Any]] = [phrase | {"kind": kind, "source": source} for phrase in phrases]
     with TemporaryDirectory(prefix="foretype-overlay-") as scratch:
         directory, products = Path(scratch, "snapshot"), None
         directory.mkdir()
-        ranked = _written(Path(scratch, "phrases"), distinct(rows), PHRASES)
+        ranked = _written(Path(scratch, "phrases"), heaviest_spellings(rows), PHRASES)
         if kind == "product":
             rows.sort(key=lambda row: (-row["weight"], row["text"], row["id"]))
             products = _written(Path(scratch, "products"), rows, PRODUCTS)

@@ -30,9 +30,11 @@ type Derive = Callable[[Callable[[str], str]], dict[str, str]]
 
 
 class Change(NamedTuple):
+    """What was sent about one product."""
+
     id: str
     name: str | None = None
-    """One that is gone need not have it, and neither does a mere offer."""
+    """None for a deletion by id, and where only a price, stock or link was sent."""
     on_sale: bool = False
     offer: Mapping[str, Any] = {}
     """Those of its link, image, price, currency and stock that were sent."""
@@ -79,7 +81,10 @@ class ProductReader:
         self._choice = lru_cache(64)(self._choose)
 
     def read(self, product: Any, key: str | None = None, *, is_deleted: bool = False) -> Change:
-        """`key` is the id, if that came apart from the product. With it, None is a deletion."""
+        """Returns the change, or raises SkippedError.
+
+        `key` is the id, if that came apart from the product. With it, None is a deletion.
+        """
         if product is None and key is not None:
             return Change(_id(key))
         if not isinstance(product, dict) or len(product) > MOST_FIELDS:
@@ -104,7 +109,10 @@ class ProductReader:
         return Change(product_id, None, True, offer)
 
     def _offer(self, row: _Row, product_id: str, is_whole: bool) -> dict[str, Any]:
-        """A cell that is empty or cannot be read says nothing, but an empty price takes it away."""
+        """Reads the price, stock and links. An empty price takes the price away.
+
+        Any other cell that is empty or cannot be read changes nothing.
+        """
         link = None
         if is_whole and (template := self._settings.url_template):
             link = link_of(template, {"id": product_id} | row.cells(row.choice.linked))
@@ -150,10 +158,11 @@ class ProductReader:
         for columns in [*fields], [*fields, "name"]:  # a deletion has no name
             with suppress(ForetypeError):
                 table = Table("product", columns, lambda columns, report: iter(()))
-                derive: Derive = lambda cell: {}  # noqa: E731
-                if export := recognise(CATALOG, columns):
-                    table, derive = adapt(table, export), row_adapter(export, columns)
-                return Chooser(self._settings).choose(CATALOG, table), derive
+                export = recognise(CATALOG, columns)
+                choice = Chooser(self._settings).choose(
+                    CATALOG, adapt(table, export) if export else table
+                )
+                return choice, row_adapter(export, columns) if export else lambda cell: {}
         raise SkippedError("several fields could play one role: choose with --column")
 
 

@@ -19,7 +19,10 @@ log = logging.getLogger("foretype.live")
 
 
 def check_sources(store: Store, settings: Settings) -> None:
-    """The gate lets a small version lose a source, and a forgotten option must not do that."""
+    """Raises if a rebuild would lack an input, tag or safeguard of the live version.
+
+    The publish gate is not enough, as it lets a small version lose a source.
+    """
     live = store.live_manifest()
     if not live:
         return
@@ -41,12 +44,12 @@ def check_sources(store: Store, settings: Settings) -> None:
 
 
 def check_policy(live: Manifest | None, settings: Settings) -> None:
-    """Trends inherit the live version's other safeguards, but its policy must be given again."""
+    """Raises without the live version's policy. Trends inherit its other safeguards."""
     check_safeguards(live, settings, give_up=("floor", "language"))
 
 
 def claim_rebuild(history: History, every: float, has_inputs: bool, now: float) -> bool:
-    """True for one worker, once in each period."""
+    """Whether it is this worker's turn to rebuild, as it is for one worker in each period."""
 
     def claim(ledger: Ledger) -> bool:
         if abs(now - ledger.rebuilt) < every or not (ledger.parts or has_inputs):
@@ -58,7 +61,7 @@ def claim_rebuild(history: History, every: float, has_inputs: bool, now: float) 
 
 
 def rebuild(command: Sequence[str], stopping: threading.Event) -> None:
-    """In a process of its own, whose memory is given back and whose failure stops nothing."""
+    """Runs a build in its own process, whose memory is given back and whose crash ends nothing."""
     started = time.monotonic()
     with subprocess.Popen(command, stdin=subprocess.DEVNULL) as process:
         while process.poll() is None:

@@ -4,10 +4,10 @@ from foretype.overlay import CatalogChanges
 from foretype.store import Store
 from foretype.store.documents import BLOCKLIST, CHANGES, DECODERS
 from foretype.store.state import Document
+from foretype_builder.live.detector import TrendDetector
 from foretype_builder.live.history import History
 from foretype_builder.live.options import Options
 from foretype_builder.live.overlays import LiveVersion
-from foretype_builder.live.rising import TrendDetector
 from foretype_builder.live.trends import publish_trends, read_trends
 from foretype_builder.live.window import Window
 from foretype_builder.settings import Settings
@@ -18,7 +18,7 @@ BASELINE_WINDOWS = 6
 """With fewer, the live version's weights stand in for a baseline."""
 
 
-class Tracker:
+class TrendTracker:
     def __init__(
         self,
         store: Store,
@@ -36,7 +36,7 @@ class Tracker:
         self._documents: list[Document | None] = []
 
     def step(self, now: float) -> int:
-        """Returns how many trends there are."""
+        """Reads the new searches and publishes the trends. Returns how many there are."""
         document, window = read_trends(self._store), self._window
         window.since = document.since
         detector = self._current_detector()

@@ -15,7 +15,7 @@ from foretype.store.documents import TRENDS, pack_overlay, unpack_overlay
 from foretype.store.objects import DamagedError, MissingError
 from foretype_builder.live.cleared import Cleared
 from foretype_builder.live.options import Options
-from foretype_builder.live.overlays import distinct, packed
+from foretype_builder.live.overlays import heaviest_spellings, packed
 from foretype_builder.logs.unpublished import name_hashes
 from foretype_builder.reading.dates import DAY_SECONDS
 
@@ -50,11 +50,16 @@ class TrendsDocument:
         return pack_overlay(snapshot=snapshot, expires=expires, worker=worker, cleared=self.cleared)
 
     def trends(self, now: float) -> list[dict[str, Any]]:
-        """Heaviest first, each with `text`, `weight`, `searches` and when its counting `began`."""
-        return distinct(trend for share in self._alive(now).values() for trend in share["trends"])
+        """Returns the current trends, heaviest first.
+
+        Each has `text`, `weight`, `searches`, and the time at which its counting `began`.
+        """
+        return heaviest_spellings(
+            trend for share in self._alive(now).values() for trend in share["trends"]
+        )
 
     def take(self, history: str, commit: int, trends: list[dict[str, Any]], now: float) -> bool:
-        """Returns whether the document is worth writing again."""
+        """Records one history's trends. Returns whether the document needs writing again."""
         before, self.shares = self.shares, self._alive(now)
         old = self.shares.get(history)
         if old is None and not trends:
@@ -89,7 +94,10 @@ def read_trends(store: Store) -> TrendsDocument:
 def publish_trends(
     store: Store, history: str, commit: int, trends: list[dict[str, Any]], since: int, now: float
 ) -> None:
-    """`since` is what the document said when the trends were counted."""
+    """Stores one history's trends, unless trends were cleared or resumed meanwhile.
+
+    `since` is what the document said when they were counted.
+    """
 
     def change(data: bytes | None) -> bytes | None:
         document = TrendsDocument.from_bytes(data)
@@ -101,7 +109,7 @@ def publish_trends(
 
 
 def clear_trends(store: Store) -> None:
-    """Also pauses them. It replaces a damaged document too, and keeps that one's clearings."""
+    """Removes and pauses the trends. It also replaces a damaged document, from its backup."""
 
     def clear(data: bytes | None) -> bytes:
         return TrendsDocument.from_bytes(data).after_clearing(int(time.time())).to_bytes()
@@ -116,7 +124,7 @@ def clear_trends(store: Store) -> None:
 
 
 def resume_trends(store: Store) -> bool:
-    """False if they were not paused."""
+    """Counts searches again, from now. Returns False if trends were not paused."""
 
     def resume(data: bytes | None) -> bytes:
         cleared = TrendsDocument.from_bytes(data).cleared

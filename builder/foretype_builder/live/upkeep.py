@@ -57,10 +57,11 @@ def expire(history: History, now: float) -> None:
 
 
 def _doubts_clock(history: History, now: float) -> bool:
-    """Whether overdue days go only as new days take their place.
+    """Whether days are so long overdue that the clock may be wrong.
 
-    A long stop looks just like a clock that has jumped. Once a worker has run for a whole
-    retention since, they are due either way. That time is stored, so it adds up over restarts.
+    They are then deleted only as new days take their place, since a long stop looks just like a
+    clock that has jumped. Once a worker has run for a whole retention, they are due either way.
+    That time is stored, so it adds up over restarts.
     """
     objects, ledger = history.objects, history.ledger()
     first = first_kept_day(now, ledger.retention_days)
@@ -84,7 +85,9 @@ def _doubts_clock(history: History, now: float) -> bool:
             "The clock says %s, by which the history's oldest searches are %d days past the "
             "retention. No build reads them. If the clock is wrong, set it. If not, they are "
             "deleted within %d days, or at once by a start with a lower --retention-days",
-            *(date_of(int(now // DAY_SECONDS)), overdue, math.ceil(left)),
+            date_of(int(now // DAY_SECONDS)),
+            overdue,
+            math.ceil(left),
         )
     return True
 

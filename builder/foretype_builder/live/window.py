@@ -29,7 +29,9 @@ SCATTER = np.uint64(0x9E3779B97F4A7C15)
 """Spreads a small number over 64 bits, so that it can be mixed into a hash."""
 
 
-class Busy(NamedTuple):
+class QueryCount(NamedTuple):
+    """One query's searches in the window."""
+
     text: str
     """The spelling that most clients used."""
     clients: int
@@ -55,11 +57,11 @@ class Baseline:
 
     @property
     def windows(self) -> float:
-        """How many it has seen searches in, so that time with no worker is not taken as quiet."""
+        """How many windows had searches. Time with no worker is thus not taken as quiet."""
         return sum(decay(self._window - window, self._half_life) for window in self._observed)
 
     def advance(self, window: int) -> None:
-        """Windows are numbered from the epoch."""
+        """Ages the counts up to that window. Windows are numbered from the epoch."""
         if window > self._window:
             self._cells *= decay(window - self._window, self._half_life)
             self._window = window
@@ -76,17 +78,20 @@ class Baseline:
             np.add.at(row, cells, weights)
 
     def usual(self, hashes: NDArray[np.int64]) -> NDArray[np.float64]:
-        """Searches in a window."""
+        """Returns each query's average number of searches in a window."""
         counts = [row[cells] for row, cells in zip(self._cells, _cells_of(hashes), strict=True)]
         return np.asarray(np.min(counts, axis=0) / max(self.windows, 1), np.float64)
 
 
 def _cells_of(hashes: NDArray[np.int64]) -> list[NDArray[np.int64]]:
-    return [(hashes >> row * SKETCH_BITS) % (1 << SKETCH_BITS) for row in range(SKETCH_ROWS)]
+    return [(hashes >> (row * SKETCH_BITS)) % (1 << SKETCH_BITS) for row in range(SKETCH_ROWS)]
 
 
 class Window:
-    """When full it forgets old searches early, so it may count too few clients, never too many."""
+    """The searches of the last `seconds`.
+
+    When full it forgets old ones early, so it may count too few clients, never too many.
+    """
 
     def __init__(self, seconds: int) -> None:
         self._seconds = seconds
@@ -111,7 +116,7 @@ class Window:
         if len(self._rows) > MOST_ROWS:
             self._make_room()
 
-    def busiest(self, at_least: int, now: float) -> list[Busy]:
+    def busiest(self, at_least: int, now: float) -> list[QueryCount]:
         """The queries with that many searches, those with most clients first."""
         self._slide(now)
         rows = self._rows
@@ -125,7 +130,7 @@ class Window:
         usual = share * self.baseline.usual(queries[busy])
         figures = (column.tolist() for column in (queries[busy], clients[busy], searches[busy]))
         return [
-            Busy(texts[query], int(known), int(total - known), latest[query], expected)
+            QueryCount(texts[query], int(known), int(total - known), latest[query], expected)
             for query, known, total, expected in zip(*figures, usual.tolist(), strict=True)
         ]
 
@@ -136,7 +141,11 @@ class Window:
             self._rows = self._rows.filter(self._rows["moment"].to_numpy() >= self.since)
 
     def _make_room(self) -> None:
-        """Each kind has room of its own, so that a flood of either cannot push the other out."""
+        """Forgets the oldest rows past the limit.
+
+        One-off and repeated queries each have a limit of their own, so that a flood of either
+        cannot push the other out.
+        """
         query = self._rows["query"].to_numpy()
         _, query_of, sizes = np.unique(query, return_inverse=True, return_counts=True)
         repeated = sizes[query_of] > 1

@@ -12,7 +12,7 @@ import xxhash
 from foretype.errors import ForetypeError
 from foretype.store import Store
 from foretype_builder.live.changes import publish_changes, retire_changes
-from foretype_builder.live.events import Cleaner, Search
+from foretype_builder.live.events import Search, SearchReader
 from foretype_builder.live.history import COMMIT_ROWS, History
 from foretype_builder.live.kafka import Topic, product_topic, search_topic
 from foretype_builder.live.ledger import Messages
@@ -21,7 +21,7 @@ from foretype_builder.live.options import Options
 from foretype_builder.live.overlays import LiveVersion
 from foretype_builder.live.products import Change, ProductReader
 from foretype_builder.live.rebuilding import claim_rebuild, rebuild
-from foretype_builder.live.tracker import Tracker
+from foretype_builder.live.tracker import TrendTracker
 from foretype_builder.live.upkeep import compact, expire
 from foretype_builder.publishing.publish import start_empty
 from foretype_builder.settings import Settings
@@ -71,10 +71,12 @@ class Worker:
         self.metrics = Metrics()
         self._live = LiveVersion(store)
         self._now = history.clock = StoreClock(store, self.metrics)
-        self.cleaner = Cleaner(history.key, history.retention_days, self._live.publishes, self._now)
+        self.searches = SearchReader(
+            history.key, history.retention_days, self._live.publishes, self._now
+        )
         self.products = ProductReader(settings)
         self._store, self._settings, self._options = store, settings, options
-        self._tracker = Tracker(store, history, self._live, settings, options)
+        self._tracker = TrendTracker(store, history, self._live, settings, options)
         self._retired_for: str | None = None
         self._stopping = threading.Event()
 
@@ -90,15 +92,16 @@ class Worker:
         with ExitStack() as stack:
 
             def repeat(name: str, step: Callable[[], object], seconds: float) -> None:
-                thread = threading.Thread(None, self._repeat, name, (name, step, seconds))
-                thread.daemon = True
+                thread = threading.Thread(
+                    target=self._repeat, args=(name, step, seconds), name=name, daemon=True
+                )
                 thread.start()
                 stack.callback(thread.join, STOP_SECONDS)
                 stack.callback(self._stopping.set)
 
             searches = products = None
             if name := options.search_topic:
-                searches = search_topic(name, kafka, self.cleaner, self.metrics)
+                searches = search_topic(name, kafka, self.searches, self.metrics)
                 stack.callback(searches.close)
             if name := options.product_topic:
                 products = product_topic(name, kafka, self.products, self.metrics)

@@ -42,7 +42,7 @@ class Difference:
     """The most typed first."""
 
     def highlights(self, limit: int) -> list[ChangedList]:
-        """Lists that gain or lose a phrase come first, and no change is shown twice."""
+        """Chooses examples. Those that gain or lose a phrase come first, and none repeats."""
         chosen: list[ChangedList] = []
         shown: set[str] = set()
         for change in sorted(self.changed, key=lambda change: not (change.gone or change.new)):
@@ -56,7 +56,7 @@ class Difference:
 def compare(
     old: Index, new: Index, prefixes: list[str] | None = None, market: str = ""
 ) -> Difference:
-    """By default, types the start of each version's heaviest phrases keystroke by keystroke."""
+    """Finds the prefixes whose lists differ. By default, those of the heaviest phrases."""
     prefixes = prefixes or _most_typed(old, new)
     lists = [
         ChangedList(prefix, old.suggest(prefix, market=market), new.suggest(prefix, market=market))
@@ -78,7 +78,7 @@ def usual_pair(store: Store) -> tuple[str, str]:
 
 
 def _built_at(store: Store, version: str) -> float:
-    """A damaged version counts as the oldest, so that it keeps no others from being compared."""
+    """When a version was built. A damaged one counts as the oldest, and so holds up no others."""
     try:
         return store.manifest(version).created
     except SnapshotError:

@@ -50,7 +50,7 @@ class Editor:
         return change
 
     def replace_blocklist(self, lines: Sequence[Line]) -> int:
-        """Returns the new length."""
+        """Makes these lines the whole list, and returns its length."""
         old = []
         with suppress(ForetypeError, ValueError, KeyError):  # this also restores a damaged list
             old = lines_of(self.store.blocklist())
@@ -60,7 +60,7 @@ class Editor:
         return length
 
     def change_rules(self, *, add: Sequence[Entry] = (), remove: Sequence[Entry] = ()) -> bool:
-        """Keeps what others have changed meanwhile. False if there was nothing to change."""
+        """Adds and removes rules, and keeps all others. Returns whether any changed."""
         tries = []
 
         def edit(data: bytes | None) -> bytes | None:
@@ -72,7 +72,7 @@ class Editor:
         return self._record_rules(*tries[-1])
 
     def replace_rules(self, text: str, basis: str | None = None) -> None:
-        """An empty `text` removes them. With a `basis`, only if the file is still that."""
+        """Makes `text` the rules' file. With a `basis`, it raises if the file is no longer that."""
         Rules.parse(text)
 
         def edit(data: bytes | None) -> bytes | None:
@@ -83,7 +83,7 @@ class Editor:
         if basis is None:
             basis = ""
             with suppress(ForetypeError):  # this also restores a damaged file
-                basis = rules_text(self.store)
+                basis = _text_of(self.store.document(RULES))
             self.store.put(RULES, text.encode() or None)
         else:
             self.store.edit(RULES, edit)
@@ -140,7 +140,9 @@ class Editor:
 
     def _take_back(self, action: str, undo: dict[str, Any]) -> bool:
         if action == "blocklist":
-            added, removed = ([Line(text, Kind(kind)) for text, kind in undo[k]] for k in "+-")
+            added, removed = (
+                [Line(text, Kind(kind)) for text, kind in undo[key]] for key in ("added", "removed")
+            )
             change = self.change_blocklist(add=removed, remove=added)
             return bool(change.added or change.removed)
         if action == "rules":
@@ -163,7 +165,7 @@ class Editor:
 
     def _record_lines(self, added: list[Line], removed: list[Line]) -> None:
         if added or removed:
-            undo = {"+": [*map(tuple, added)], "-": [*map(tuple, removed)]}
+            undo = {"added": [*map(tuple, added)], "removed": [*map(tuple, removed)]}
             self._record("blocklist", _summary("Blocklist", added, removed), undo)
 
     def _record_rules(self, old: str, new: str) -> bool:
@@ -184,10 +186,6 @@ class Editor:
             write_record(self.store, record)
         except (StoreError, OSError) as error:
             log.warning("the change is made, but is not in the journal: %s", error)
-
-
-def rules_text(store: Store) -> str:
-    return _text_of(store.document(RULES))
 
 
 def _text_of(data: bytes | None) -> str:

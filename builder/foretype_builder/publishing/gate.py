@@ -21,7 +21,7 @@ POPULAR_ANSWERS = 100
 
 
 def check_lookups(snapshot: Snapshot) -> None:
-    """Typing one of the heaviest phrases in full must find it, or a full list of rivals."""
+    """Raises unless each of the heaviest phrases, typed in full, finds itself or a full list."""
     index, top = Index(snapshot), snapshot.manifest.top
     for text, _ in snapshot.popular(SAMPLE_LOOKUPS):
         if sum(map(str.isalpha, text)) < SURELY_LONG_ENOUGH:
@@ -34,14 +34,15 @@ def check_lookups(snapshot: Snapshot) -> None:
 
 
 def objections(store: Store, live: str | None, new: Snapshot) -> list[str]:
-    """Each names its figures. What is too damaged to compare with does not hold up its repair."""
+    """Returns what `new` loses of the live version, each with its figures.
+
+    A live version that is too damaged to compare with gives none, so that it can be replaced.
+    """
     found: list[str] = []
-    try:
+    with suppress(SnapshotError):
         if live and (manifest := store.manifest(live)).phrases >= EXEMPT_BELOW_PHRASES:
             found += _lost_sources(manifest, new.manifest)
             found += _lost_answers(store, store.snapshot(live), new)
-    except SnapshotError:
-        pass
     return found
 
 
@@ -75,14 +76,14 @@ def _lost_answers(store: Store, live: Snapshot, new: Snapshot) -> Iterator[str]:
     answers = [
         text
         for text, blocked in zip(popular, hidden, strict=True)
-        if not blocked and _offers(old_index, text)
+        if not blocked and _suggests(old_index, text)
     ]
-    before, after = len(answers), sum(_offers(new_index, text) for text in answers)
+    before, after = len(answers), sum(_suggests(new_index, text) for text in answers)
     if before - after > MOST_LOST * before:
         yield f"the {before} most popular answers: {after} are left, {_loss(before, after)}"
 
 
-def _offers(index: Index, phrase: str) -> bool:
+def _suggests(index: Index, phrase: str) -> bool:
     wanted, *found = identity_all([phrase, *index.suggest(phrase, index.snapshot.manifest.top)])
     return wanted in found
 

@@ -41,7 +41,7 @@ def write_record(store: Store, record: Record) -> None:
 
 
 def record_ids(store: Store) -> list[str]:
-    """Newest first."""
+    """Returns the ids of all records, newest first."""
     names = (entry.key.removeprefix(JOURNAL) for entry in store.objects.entries(JOURNAL))
     return sorted(filter(RECORD_ID.fullmatch, names), reverse=True)
 

@@ -21,6 +21,8 @@ log = logging.getLogger("foretype.store")
 
 
 def update_and_prune[Result](store: Store, change: Callable[[State], Result]) -> Result:
+    """Changes the state, and then deletes the versions and documents that it no longer needs."""
+
     def change_and_forget(state: State) -> tuple[Result, list[str]]:
         result = change(state)
         surplus = state.served[:-KEEP_SERVED]

@@ -42,9 +42,9 @@ class Draft:
 def new_version(
     store: Store, *, force: bool = False, publish: bool = True, give_up: Collection[str] = ()
 ) -> Iterator[Draft]:
-    """Leaving the block verifies the draft, stores it and, if the gate agrees, makes it live.
+    """Gives a build its draft. Leaving the block verifies it, stores it and publishes it.
 
-    Until the one write that ends this, readers of the store see no change.
+    It goes live only if the gate agrees. Until that one write, readers of the store see no change.
     """
     blocklist = store.blocklist()
     with TemporaryDirectory(prefix="foretype-draft-") as directory:
@@ -79,9 +79,9 @@ def publish(
     give_up: Collection[str] = (),
 ) -> None:
     """Puts a version of this store, or of `source`, through the same checks as a build."""
-    store.blocklist()
+    store.blocklist()  # raises if it is lost or damaged
     if source is None or version in store.state().versions:
-        require(store, store.existing_state(), version)
+        require_version(store, store.existing_state(), version)
         verify(store.objects, version)
         snapshot = store.snapshot(version)
         check_lookups(snapshot)
@@ -95,7 +95,7 @@ def publish(
 
 @contextmanager
 def removed_on_failure(store: Store, version: str) -> Iterator[None]:
-    """A full disk gets its room back, so that blocking and rolling back still work."""
+    """Deletes a half-stored version, so that blocking and rolling back work on a full disk."""
     try:
         yield
     except BaseException:
@@ -165,7 +165,7 @@ class HeldError(NotServedError):
         )
 
 
-def require(store: Store, state: State, version: str) -> None:
+def require_version(store: Store, state: State, version: str) -> None:
     if version not in state.versions:
         raise StoreError(f"{store.location} has no version {version}: see `foretype versions`")
 
@@ -173,13 +173,16 @@ def require(store: Store, state: State, version: str) -> None:
 def announce(
     store: Store, snapshot: Snapshot, *, force: bool, new: bool, give_up: Collection[str]
 ) -> None:
-    """Gates against whichever version is live at the moment of the write."""
+    """Makes a stored version live, if the gate agrees and no rollback holds the store.
+
+    The gate compares with whichever version is live at the moment of the write.
+    """
     version = snapshot.manifest.version
     gate = cache(lambda live: [] if force else objections(store, live, snapshot))
 
     def decide(state: State) -> NotServedError | None:
         if not new:
-            require(store, state, version)  # it may have been pruned meanwhile
+            require_version(store, state, version)  # it may have been pruned meanwhile
         if version == state.live:
             return None
         losses = gate(state.live)
@@ -205,7 +208,7 @@ def announce(
 
 
 def _put_aside(state: State, version: str, status: Status) -> None:
-    """A version that has been live keeps its standing, so that `resume` never picks it."""
+    """Marks a version as not served. One that was live is left, so `resume` never picks it."""
     if version not in state.served and state.shelved.get(version) is not Status.WITHDRAWN:
         state.set_aside(version, status)
 

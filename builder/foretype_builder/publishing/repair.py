@@ -95,7 +95,7 @@ class Repair:
         state.documents.setdefault(BLOCKLIST, Document(new_key(BLOCKLIST), ""))
 
     def _take_stored_versions(self, state: State) -> None:
-        """A version that the state does not know may have been refused, so it is not served."""
+        """Lists the versions that the state lacks. None is served, as it may have been refused."""
         matches = (VERSION_KEY.fullmatch(e.key) for e in self.store.objects.entries(VERSIONS))
         stored = {match[1] for match in matches if match}
         for version in {*state.versions} - stored:
@@ -163,7 +163,7 @@ def _identity(source: Document) -> bytes | None:
 
 
 def _is_usable(name: str, data: bytes | None) -> bool:
-    """A format that needs a later release is no damage, so that error is raised."""
+    """Whether a document can be read. It raises for a later format, which is no damage."""
     try:
         decode(name, data)
     except ForetypeError as error:

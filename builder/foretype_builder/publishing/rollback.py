@@ -10,7 +10,7 @@ from foretype.store.state import State, Status
 from foretype.store.versions import verify
 from foretype_builder.logs.safeguards import as_give_up
 from foretype_builder.publishing.gate import lost_safeguards
-from foretype_builder.publishing.publish import publish, require
+from foretype_builder.publishing.publish import publish, require_version
 
 log = logging.getLogger("foretype.store")
 
@@ -18,7 +18,10 @@ log = logging.getLogger("foretype.store")
 def roll_back(
     store: Store, version: str | None = None, give_up: Collection[str] = ()
 ) -> tuple[str, str]:
-    """Returns the version that was live, and the one that is now. Documents are left alone."""
+    """Serves an earlier version, and holds the store there. Documents are left alone.
+
+    Returns the version that was live, and the one that is now.
+    """
 
     def go_back(state: State) -> tuple[str, str]:
         target = _named(store, state, version) if version else _previous(store, state)
@@ -41,7 +44,7 @@ def roll_back(
 
 
 def _named(store: Store, state: State, version: str) -> str:
-    require(store, state, version)
+    require_version(store, state, version)
     if version not in state.served and state.shelved[version] is not Status.WITHDRAWN:
         raise StoreError(f"version {version} has never been live: use `foretype publish`")
     verify(store.objects, version)

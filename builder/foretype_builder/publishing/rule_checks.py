@@ -9,9 +9,12 @@ from foretype.search.filters import KIND
 from foretype.snapshot.reader import Snapshot
 from foretype.text.keys import query_keys
 
+CORRECTIONS = "typo", "layout", "partial"
+"""The ways of matching that mean that the text as typed found nothing."""
 
-def doubts(rules: Rules, snapshot: Snapshot, blocklist: Blocklist) -> Iterator[str]:
-    """None is a reason to refuse the rules: tomorrow's build may have the phrase."""
+
+def rule_warnings(rules: Rules, snapshot: Snapshot, blocklist: Blocklist) -> Iterator[str]:
+    """Yields each warning. None refuses the rules, as tomorrow's build may have the phrase."""
     index, parts = Index(snapshot), [*rules.parts()]
     shown = [
         text for part in parts for texts in (part.empty, *part.pins.values()) for text in texts
@@ -35,5 +38,5 @@ def doubts(rules: Rules, snapshot: Snapshot, blocklist: Blocklist) -> Iterator[s
     synonyms = (text for part in parts for texts in part.synonyms.values() for text in texts)
     for text in dict.fromkeys(synonyms):
         found = index.explain(text, 1)
-        if not found or found[0].match in ("typo", "layout", "partial"):
+        if not found or found[0].match in CORRECTIONS:
             yield f'the synonym "{text}" finds nothing in the live version'

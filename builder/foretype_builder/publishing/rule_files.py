@@ -23,6 +23,8 @@ type Scope = dict[str, Any]
 
 
 class Entry(NamedTuple):
+    """One rule."""
+
     section: str
     text: str
     """A phrase, a tag, or synonyms with commas between them."""
@@ -38,7 +40,7 @@ class Entry(NamedTuple):
 
     @property
     def subject(self) -> tuple[str, ...]:
-        """A new entry replaces an old one in its scope that has the same subject."""
+        """What it is about. A new entry replaces an old one of the same scope and subject."""
         if self.section == "typos_below":
             return (self.section,)
         section = "boost" if self.section == "bury" else self.section
@@ -71,8 +73,9 @@ def entry_of(cells: Sequence[str]) -> Entry:
 
 
 def entries_of(text: str) -> list[Entry]:
-    """Those of a valid file, in its order."""
-    return [e for scope, *at in _scopes(data_of(compose(text))) for e in _entries_in(scope, *at)]
+    """Returns the rules of a valid file, in its order."""
+    scopes = _scopes(data_of(compose(text)))
+    return [entry for scope, *at in scopes for entry in _entries_in(scope, *at)]
 
 
 def parse_entries(name: str, data: bytes) -> list[Entry]:
@@ -130,7 +133,7 @@ def _as_iso(cell: str) -> str:
 
 
 def _scopes(data: Scope) -> Iterator[tuple[Scope, str, str, str]]:
-    """Each with its market and its dates."""
+    """Yields each scope with its market, start and end."""
     for period in data, *_listed(data.get("scheduled")):
         dates = period.get("from", ""), period.get("until", "")
         yield period, "", *dates
@@ -140,7 +143,7 @@ def _scopes(data: Scope) -> Iterator[tuple[Scope, str, str, str]]:
 
 
 def _scope_at(data: Scope, market: str, start: str, until: str) -> Scope:
-    """Makes it if need be."""
+    """Returns the scope for that market and those dates, and adds it if it is missing."""
     scope = data
     if dates := {name: date for name, date in (("from", start), ("until", until)) if date}:
         periods = data["scheduled"] = _listed(data.get("scheduled"))
@@ -213,10 +216,11 @@ def _listed(data: Any) -> list[Any]:
 
 
 def _joined(words: list[str]) -> str:
-    quoted = ('"' + word.replace('"', '""') + '"' for word in words)
-    return ", ".join(
-        q if {*word} & {*',"'} else word for word, q in zip(words, quoted, strict=True)
-    )
+    return ", ".join(map(_quoted, words))
+
+
+def _quoted(word: str) -> str:
+    return '"' + word.replace('"', '""') + '"' if "," in word or '"' in word else word
 
 
 def _split(words: str) -> list[str]:

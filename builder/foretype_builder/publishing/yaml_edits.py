@@ -74,7 +74,7 @@ def with_data(text: str, data: dict[str, Any]) -> str:
         if _plain(data_of(compose(result))) == _plain(data):
             return result
     except ForetypeError:
-        if len(result) > len(text):
+        if len(result) > len(text):  # most likely past the limit, which that error names
             raise
     raise ForetypeError("the rules use YAML that only a person can edit, such as an anchor")
 
@@ -84,7 +84,7 @@ class _Editor:
         self.text = text
 
     def changes(self, node: yaml.Node, new: Any) -> list[_Splice] | None:
-        """None if the node cannot be changed line by line, and must be written anew."""
+        """Returns the splices that make the node hold `new`, or None if it must be written anew."""
         if _plain(data_of(node)) == _plain(new):
             return []
         if not isinstance(node, yaml.CollectionNode) or node.flow_style or not new:
@@ -94,7 +94,7 @@ class _Editor:
         return self._in_sequence(node, new if isinstance(new, list) else [new])
 
     def replaced(self, member: _Member, new: str) -> _Splice:
-        """Comments within the member move above it. A line that is left empty goes."""
+        """Puts `new` in a member's place. Comments in it move above, and an emptied line goes."""
         text, start = self.text, member.start
         end = max(leaf.end_mark.index for leaf in _leaves(member.value))
         lines = [*self._comments(member, end), *new.splitlines()]
@@ -151,7 +151,7 @@ class _Editor:
         return "".join(f"{indent}{line}\n" for line in _dumped(data).splitlines())
 
     def _comments(self, member: _Member, end: int) -> list[str]:
-        """What is between the texts, since a `#` in quotes starts no comment."""
+        """Finds a member's comments between its texts, as a `#` in quotes starts none."""
         nodes = [*_leaves(member.value), *filter(None, [member.key])]
         texts = sorted(
             (node.start_mark.index, node.end_mark.index)

@@ -38,7 +38,10 @@ _is_robot = re.compile(
 
 
 def open_access_log(file: File, named: Sequence[str]) -> Table:
-    """`named` has the search page's parameter, if the user gave it. It then counts on any page."""
+    """Opens a log as a table of searches.
+
+    `named` has the search page's parameter, if the user gave it. It then counts on any page.
+    """
     column = named[0] if named else "search parameter"
 
     def read(columns: Sequence[str], report: Report) -> Iterator[pa.RecordBatch]:
@@ -91,7 +94,10 @@ def _query(request: str, named: Sequence[str]) -> str | None:
 
 
 def _client(hit: dict[str, str]) -> str:
-    """Behind the site's own proxy, the address that the proxy added. A visitor can forge others."""
+    """Returns the visitor's address.
+
+    Behind the site's own proxy that is the one that the proxy added, as a visitor can forge others.
+    """
     forwarded = hit["forwarded"].rpartition(",")[2].strip()
     try:
         return str(ip_address(forwarded)) if ip_address(hit["ip"]).is_private else hit["ip"]

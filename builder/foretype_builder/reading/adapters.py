@@ -16,13 +16,15 @@ from foretype_builder.reading.table import Report, Table
 
 @dataclass(frozen=True)
 class Export:
+    """One tool's export format."""
+
     name: str
     kind: Kind
-    signs: tuple[str, ...]
-    """The keys of `columns` that a header must have, all of them."""
+    signature: tuple[str, ...]
+    """The keys of `columns` that a header must have, all of them, to be this export's."""
     columns: Mapping[str, str]
-    """Names, best first, in which `*` is any text. A key is a role, a sign, or a name for
-    columns that must not be taken for a role."""
+    """Names, best first, in which `*` is any text. A key is a role, a part of the signature,
+    or a name for columns that must not be taken for a role."""
     derived: Mapping[str, Callable[..., str]] = field(default_factory=dict)
     """Rewrites the key's column, or adds it. Parameters are keys of `columns`, and get one row's
     cells. It applies if the first one's column is there; another that is missing is empty, or
@@ -49,8 +51,8 @@ def adapt(table: Table, export: Export) -> Table:
     derived = {name: export.derived[key] for key, name in names.items()}
     columns = list(dict.fromkeys([*table.columns, *derived]))
     known = {key: [name] for key, name in names.items()} | export.find(columns)
-    for sign in {*export.signs} - {role.name for role in export.kind.roles}:
-        known.pop(sign, None)
+    for key in {*export.signature} - {role.name for role in export.kind.roles}:
+        known.pop(key, None)
     read = partial(_read, table, derived, inputs)
     return replace(table, columns=columns, read=read, format=export.name, known=known)
 

@@ -48,7 +48,7 @@ def with_truths_as_numbers(cells: pa.Array) -> pa.Array:
 
 
 def may_hold(cells: pa.Array, character: str) -> bool:
-    """A search of a text column's bytes as a whole, far quicker than one of each cell."""
+    """Whether any cell may have the character, by one quick search of the column's bytes."""
     data = cells.buffers()[2]
     return data is not None and character.encode() in data.to_pybytes()
 
@@ -89,7 +89,7 @@ def is_list(cell: str) -> bool:
 
 
 def as_list(items: list[str]) -> str:
-    """A cell whose items are sure, so that no comma or slash in them is taken to part them."""
+    """Writes items as a JSON list, so that no comma or slash in one is taken for a separator."""
     return orjson.dumps([*filter(None, items)]).decode()
 
 

@@ -41,6 +41,8 @@ class NoTextError(ForetypeError):
 
 @dataclass(frozen=True)
 class Choice:
+    """The columns of one table that a build reads."""
+
     roles: dict[str, list[str]]
     """The columns of each role that has any."""
     tags: dict[str, str]
@@ -64,7 +66,7 @@ class Choice:
 
 @dataclass(frozen=True)
 class Matches:
-    """An option may be meant for any of a build's inputs, so only all of them can fault it."""
+    """The options that found their column. One is wrong only if no input of the build has it."""
 
     options: set[str] = field(default_factory=set)
     columns: dict[str, None] = field(default_factory=dict)
@@ -72,6 +74,8 @@ class Matches:
 
 
 class Chooser:
+    """Chooses each table's columns: by the options, then by its export, then by usual names."""
+
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.named: dict[str, list[str]] = {}
@@ -177,13 +181,13 @@ class Chooser:
             if column := self._match(f"--tag {option}", by_role, table):
                 if column in roles.get("client_id", []) or is_client_id(kind, column):
                     raise ForetypeError(f"--tag {option}: client ids are never published")
-                tags["_".join(name.lower().replace(":", " ").split())] = column
+                tags[tag_name(option)] = column
         return tags
 
     def _by_name(
         self, options: dict[str, tuple[str, str]], table: Table, roles: dict[str, list[str]]
     ) -> dict[str, str]:
-        """Each option gives a name, and the role or column that it stands for."""
+        """Finds the options' columns. Each gives a name, and the role or column behind it."""
         found = {
             name: self._match(option, roles.get(wanted, [wanted])[0], table)
             for option, (name, wanted) in options.items()
@@ -204,7 +208,7 @@ def describe(kind: Kind, table: Table, choice: Choice) -> list[str]:
     used += [f"tag {name} = {column}" for name, column in choice.tags.items()]
     used += [f"suggested: {column}" for column in choice.suggested]
     used += [f"field {name} = {column}" for name, column in choice.fields.items()]
-    lines = [f"format: {table.format}"] * bool(table.format)
+    lines = [f"format: {table.format}"] if table.format else []
     lines.append(f"columns{'' if table.headed else ' (no header)'}: {', '.join(used)}")
     read = {*choice.columns, *(column for columns in table.known.values() for column in columns)}
     if unused := [column for column in table.columns if column not in read]:
@@ -214,6 +218,11 @@ def describe(kind: Kind, table: Table, choice: Choice) -> list[str]:
             if role.name != "market" and _may_play(role, column, role.name in choice.roles):
                 lines.append(hint(role.name, column))
     return lines
+
+
+def tag_name(option: str) -> str:
+    """The name that filters know a `--tag` by."""
+    return "_".join(option.partition("=")[0].lower().replace(":", " ").split())
 
 
 def hint(role: str, column: str) -> str:
@@ -277,7 +286,7 @@ def _usual(role: Role, table: Table, taken: set[str]) -> list[str]:
 
 
 def _must_be_sure(role: Role) -> bool:
-    """Two dates or two ids say much the same, but two texts or two counts do not."""
+    """Whether two candidates are an error. Two dates say much the same, and two counts do not."""
     is_figure = role.cells in ("number", "count") and role.name not in ("clicks", "orders")
     return is_figure or any(role == kind.roles[0] for kind in KINDS)
 

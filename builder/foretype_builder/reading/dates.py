@@ -104,7 +104,7 @@ def _parse(text: str, *patterns: str) -> int | None:
 
 
 def _day_of_number(number: float) -> int | None:
-    """The forms cannot be confused, as each has a range of its own for any likely date."""
+    """Reads a spreadsheet's serial day, YYYYMM, YYYYMMDD or a Unix time. Their ranges differ."""
     if 20_000 <= number < 100_000:
         return int(number) + day_of(SPREADSHEET_EPOCH)
     if 100_000 <= number < UNIX_SECONDS.start:

@@ -120,7 +120,7 @@ def _wrong_width(row: int, text: str, found: int, layout: Layout) -> Broken:
 def _read_cells(
     file: File, layout: Layout, columns: Sequence[str], report: Report
 ) -> Iterator[pa.RecordBatch]:
-    """Arrow needs a row to fit a block. Large blocks cost memory, so they are a second attempt."""
+    """Reads with Arrow, which needs a row to fit a block. Large blocks are a second attempt."""
     given = last_broken = 0
 
     def skip(row: pyarrow.csv.InvalidRow) -> str:
@@ -186,7 +186,7 @@ def _parse(
 def _read_padded(
     file: File, layout: Layout, columns: Sequence[str], report: Report
 ) -> Iterator[pa.RecordBatch]:
-    """For `a, "b, c"`, which Arrow's faster parser would split inside the quotes."""
+    """Reads rows such as `a, "b, c"`, which Arrow's faster parser would split inside the quotes."""
     places = [layout.header.columns.index(column) for column in columns]
 
     def rows(text: io.TextIOBase) -> Iterator[list[str]]:

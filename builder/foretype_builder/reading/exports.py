@@ -22,7 +22,7 @@ def _shopify_stock(price: str, quantity: str, policy: str, tracker: str = "shopi
 SHOPIFY = Export(
     "Shopify products",
     CATALOG,
-    signs=("handle", "name", "shopify"),
+    signature=("handle", "name", "shopify"),
     columns={
         "shopify": "URL handle, Body (HTML), Option1 value, Image Src, Variant *, Published",
         "name": "Title",
@@ -63,7 +63,7 @@ def _woo_parent(parent: str, type: str) -> str:
 WOOCOMMERCE = Export(
     "WooCommerce products",
     CATALOG,
-    signs=("name", "woocommerce"),
+    signature=("name", "woocommerce"),
     columns={
         "woocommerce": "Visibility in catalog*, Is featured?, Sichtbarkeit im Katalog, "
         "Katalogsichtbarkeit, Visibilité dans le catalogue, Visibilidad en el catálogo, "
@@ -130,7 +130,7 @@ def _magento_image(image: str) -> str:
 MAGENTO = Export(
     "Magento products",
     CATALOG,
-    signs=("sku", "name", "magento"),
+    signature=("sku", "name", "magento"),
     columns={
         "magento": "store_view_code, attribute_set_code, product_online",
         "type": "product_type",
@@ -176,7 +176,7 @@ def _merchant_category(category: str, taxonomy: str) -> str:
 MERCHANT = Export(
     "Google Merchant feed",
     CATALOG,
-    signs=("sku", "name", "merchant"),
+    signature=("sku", "name", "merchant"),
     columns={
         "merchant": "image_link, item_group_id, google_product_category",
         "name": "title",
@@ -196,7 +196,7 @@ MERCHANT = Export(
 SEARCH_CONSOLE = Export(
     "Search Console queries",
     QUERIES,
-    signs=("query", "count", "clicks"),
+    signature=("query", "count", "clicks"),
     columns={
         "query": "Top queries, Häufigste Suchanfragen, Requêtes*, Consultas*, "
         "Principais consultas, Query principali, Query più*, *zoekopdrachten, *zapytania, "
@@ -215,7 +215,7 @@ SEARCH_CONSOLE = Export(
 GA4 = Export(
     "Google Analytics 4",
     QUERIES,
-    signs=("query", "analytics"),
+    signature=("query", "analytics"),
     columns={
         "analytics": "Event count, Total users, Active users, Ereignisanzahl, Número de eventos, "
         "Nombre d'événements, Conteggio eventi, Contagem de eventos, イベント数",
@@ -230,7 +230,7 @@ GA4 = Export(
 MATOMO = Export(
     "Matomo site search",
     QUERIES,
-    signs=("query", "count"),
+    signature=("query", "count"),
     columns={
         "query": "Label",
         "count": "Searches, nb_visits, Visits",
@@ -248,7 +248,7 @@ MATOMO = Export(
 MAGENTO_SEARCHES = Export(
     "Magento search terms",
     QUERIES,
-    signs=("query", "count", "store"),
+    signature=("query", "count", "store"),
     columns={
         "query": "Search Query, query_text",
         "count": "Hits, Uses, popularity",
@@ -262,6 +262,10 @@ MAGENTO_SEARCHES = Export(
 # A dump of an index puts the fields under `_source`.
 
 
+CLICK_ACTIONS = "click", "click_through"
+ORDER_ACTION = "purchase"
+
+
 def _ubi_count(action: str, client_id: str) -> str:
     """An event shows that its client searched. With no client, many may be one search."""
     return "1" if client_id or action in ("", "search", "on_search") else "0"
@@ -270,7 +274,7 @@ def _ubi_count(action: str, client_id: str) -> str:
 UBI = Export(
     "User Behavior Insights",
     QUERIES,
-    signs=("query", "ubi"),
+    signature=("query", "ubi"),
     columns={
         "ubi": "query, *query_id, query_response*, *action_name, _source.*",
         "query": "user_query, _source.user_query",
@@ -280,8 +284,8 @@ UBI = Export(
     },
     derived={
         "count": _ubi_count,
-        "clicks": lambda action: str(int(action in ("click", "click_through"))),
-        "orders": lambda action: str(int(action == "purchase")),
+        "clicks": lambda action: str(int(action in CLICK_ACTIONS)),
+        "orders": lambda action: str(int(action == ORDER_ACTION)),
     },
 )
 
@@ -293,6 +297,6 @@ EXPORTS = (
 
 def recognise(kind: Kind, header: Sequence[str]) -> Export | None:
     for export in EXPORTS:
-        if export.kind == kind and export.find(header).keys() >= {*export.signs}:
+        if export.kind == kind and export.find(header).keys() >= {*export.signature}:
             return export
     return None

@@ -16,7 +16,7 @@ SAMPLE_LINES = 10_000
 
 
 def open_json(file: File, *, every_field: bool) -> Table:
-    """Without `every_field`, the columns of JSON Lines are those of its first lines."""
+    """Opens either. Without `every_field`, the columns of JSON Lines are its first lines'."""
     if file.extension not in (".jsonl", ".ndjson"):
         with file.text() as text:
             is_lines = _record(text.readline()) is not None and bool(text.read(1000).strip())
@@ -84,7 +84,7 @@ def _batches(records: Iterable[dict[str, Any]], columns: Sequence[str]) -> Itera
 
 
 def _read_lines(file: File, columns: Sequence[str], report: Report) -> Iterator[pa.RecordBatch]:
-    """Arrow parses a block ten times faster, given the types, but only if it is flawless."""
+    """Reads JSON Lines. Arrow is ten times faster, but needs the types and a flawless block."""
     schema, row = None, 1
     for block in file.blocks():
         lines = block.count("\n", 0, -1) + 1

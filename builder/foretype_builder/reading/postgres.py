@@ -32,7 +32,7 @@ def open_postgres(location: str) -> Table:
 
 @contextmanager
 def _cursor(address: str, query: str) -> Iterator[Any]:
-    """Named, so the rows stay on the server until they are fetched, and read-only."""
+    """Runs the query read-only, with a cursor that keeps rows on the server until fetched."""
     try:
         import psycopg
     except ImportError:

@@ -13,6 +13,8 @@ from pathlib import Path, PurePath
 from tempfile import mkdtemp
 from typing import TYPE_CHECKING
 
+lazy from botocore.exceptions import ClientError
+
 from foretype.errors import ForetypeError
 from foretype.store import Store
 from foretype.wording import counted
@@ -20,11 +22,13 @@ from foretype_builder.reading import postgres
 from foretype_builder.reading.roles import KINDS, QUERIES, Kind
 from foretype_builder.settings import Settings
 from foretype_builder.summary import Tally
+lazy from foretype.store.s3 import TRANSFER_ERRORS, describe, s3_client
+lazy from foretype_builder.live.cleared import Cleared, leave_out
+lazy from foretype_builder.live.history import copy_history
+lazy from foretype_builder.live.trends import read_trends
 
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
-
-    from foretype_builder.live.cleared import Cleared
 
 WILDCARDS = "*?["
 S3 = "s3://"
@@ -45,12 +49,9 @@ class Source:
     """For the summary."""
 
     def files_here(self, scratch: Path, tally: Tally) -> list[str]:
-        """The live worker changes a history's files at any moment, so they are copied first."""
+        """Returns the files to read. A history's are copied first, as its worker changes them."""
         if not self.is_history:
             return self.files
-        from foretype_builder.live.cleared import leave_out
-        from foretype_builder.live.history import copy_history
-
         if not (folder := copy_history(self.files[0], scratch)):
             return []
         if removed := leave_out(self.cleared, find_files(str(folder))):
@@ -69,8 +70,6 @@ def find_sources(settings: Settings, store: Store | None = None) -> list[Source]
     ]
     sources = _each_log_once(sources)
     if settings.history:
-        from foretype_builder.live.trends import read_trends
-
         location = os.fspath(settings.history)
         cleared = read_trends(store).cleared if store else []
         sources.append(Source(QUERIES, QUERIES.name, location, [location], True, cleared))
@@ -106,17 +105,19 @@ def _each_log_once(sources: list[Source]) -> list[Source]:
         repeats += len(source.files) - len(files)
         if files:
             kept.append(replace(source, files=files))
-    notes = (f"read once: {counted(repeats, 'file')} given twice, or copied",) * bool(repeats)
+    if not repeats:
+        return kept
+    notes = (f"read once: {counted(repeats, 'file')} given twice, or copied",)
     return [replace(each, notes=notes) if each.kind == QUERIES else each for each in kept]
 
 
 def find_files(location: str) -> list[str]:
-    """Paths and s3:// addresses, in order."""
+    """Returns the paths or s3:// addresses that a location names, sorted."""
     return sorted(_objects(location) if location.startswith(S3) else _local(location))
 
 
 def local_path(name: str, scratch: Path) -> Path:
-    """Copies objects, and pipes such as /dev/stdin: the reader looks at a file's head first."""
+    """Returns a file that can be read twice. An S3 object or a pipe is copied for that."""
     if not name.startswith(S3) and Path(name).is_file():
         return Path(name)
     copy = new_path(scratch)
@@ -146,7 +147,7 @@ def _local(location: str) -> set[str]:
 
 
 def is_data(path: PurePath) -> bool:
-    """Not .DS_Store, Spark's _SUCCESS, Excel's lock file or a read-me."""
+    """Whether a file in a folder is an input, unlike .DS_Store, _SUCCESS or a read-me."""
     return not any(part.lower().startswith((".", "_", "~$", "readme")) for part in path.parts)
 
 
@@ -160,10 +161,6 @@ def _objects(location: str) -> set[str]:
 
 @contextmanager
 def _bucket(location: str) -> Iterator[tuple[S3Client, str, str]]:
-    from botocore.exceptions import ClientError
-
-    from foretype.store.s3 import TRANSFER_ERRORS, describe, s3_client
-
     bucket, _, key = location.removeprefix(S3).partition("/")
     try:
         yield s3_client(), bucket, key

@@ -5,7 +5,7 @@ import io
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import batched
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -69,7 +69,7 @@ class File:
         return pa.input_stream(self.path, compression=compression)
 
     def text(self) -> io.TextIOWrapper:
-        """Bad bytes become UNDECODABLE, so that they cost their row and not the file."""
+        """Opens it as text. Bad bytes become UNDECODABLE, and cost their row and not the file."""
         return io.TextIOWrapper(self.raw(), self._codec, errors="undecodable")
 
     def blocks(self, skip_lines: int = 0) -> Iterator[str]:
@@ -93,7 +93,7 @@ class File:
 
     @property
     def _codec(self) -> str:
-        """A byte-order mark goes before `encoding`."""
+        """The encoding that its byte-order mark names, or else the given one."""
         with self.raw() as raw:
             _, marked = webencodings.decode(raw.read(3), "ascii")
         skipping_it = {"utf-8": "utf-8-sig", "utf-16le": "utf-16", "utf-16be": "utf-16"}
@@ -138,7 +138,7 @@ def _width(row: Sequence[str]) -> int:
 
 
 def _names(row: Sequence[str]) -> list[str]:
-    """Made distinct: an empty name is its position, and a repeated one gets it."""
+    """Returns distinct column names: an empty one is its position, and a repeated one gets it."""
     names: list[str] = []
     for position, cell in enumerate(row[: _width(row)], 1):
         name = " ".join(cell.split()) or f"({position})"
@@ -147,14 +147,13 @@ def _names(row: Sequence[str]) -> list[str]:
 
 
 def batches_of(rows: Iterable[Sequence[Any]], names: Sequence[str]) -> Iterator[pa.RecordBatch]:
-    """For formats that give Python values, one row at a time."""
-    rows = iter(rows)
-    while chunk := list(islice(rows, BATCH_ROWS)):
+    """Makes batches of rows that a format gives as Python values."""
+    for chunk in batched(rows, BATCH_ROWS, strict=False):
         yield pa.record_batch([_array(cells) for cells in zip(*chunk, strict=True)], list(names))
 
 
 def _array(cells: Sequence[Any]) -> pa.Array:
-    """Numbers and dates keep their type where a column has one, and so have only one reading."""
+    """Makes a column. Numbers or dates keep their type if all share it, and so have one reading."""
     values = [None if cell == "" else cell for cell in cells]
     types = set(map(type, values)) - {type(None)}
     if (len(types) == 1 and not types & {list, dict}) or types == {int, float}:

@@ -33,7 +33,7 @@ class NodeStatus:
 
     @property
     def versions(self) -> list[str]:
-        """Two while its workers are in the middle of a swap."""
+        """The versions that it serves: two, while its workers are in the middle of a swap."""
         return [sample.labels["version"] for sample in self._samples("version_info")]
 
     @property
@@ -45,7 +45,7 @@ class NodeStatus:
 
     @property
     def shard(self) -> int | None:
-        """None if it serves every shard, or does not answer."""
+        """The shard that it serves. None if it serves all of them, or does not answer."""
         return next((int(sample.labels["shard"]) for sample in self._samples("shard")), None)
 
     def serves(self, shard: int) -> bool:
@@ -76,7 +76,7 @@ class NodeStatus:
         ]
 
     def _latency(self, quantile: float) -> str:
-        """A histogram gives only the bound of a bucket."""
+        """The bound of the histogram's bucket in which that quantile lies."""
         count = self._total("request_duration_seconds_count")
         buckets = self._samples("request_duration_seconds_bucket")
         bounds = [float(s.labels["le"]) for s in buckets if count and s.value >= quantile * count]

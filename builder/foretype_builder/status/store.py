@@ -12,10 +12,18 @@ from foretype.offers import OfferTable
 from foretype.overlay import CatalogChanges, Trends
 from foretype.snapshot.manifest import Manifest
 from foretype.store import Store
-from foretype.store.documents import DECODERS, decode
+from foretype.store.documents import BLOCKLIST, CHANGES, OFFERS, RULES, TRENDS, UPDATES, decode
 from foretype.store.state import Status
 from foretype.store.versions import verify
 from foretype.wording import counted, duration, moment
+
+DOCUMENT_ROWS = {
+    "Blocklist": [BLOCKLIST],
+    "Rules": [RULES],
+    "Trends": [TRENDS],
+    "Live products": [CHANGES],
+    "Live prices and stock": [UPDATES, OFFERS],
+}
 
 
 @dataclass
@@ -27,7 +35,7 @@ class StoreStatus:
 
 
 def read_store(store: Store) -> StoreStatus:
-    """One part that cannot be read hides no other."""
+    """Describes a store. A part that cannot be read is a fault, and hides no other."""
     try:
         state = store.existing_state()
     except ForetypeError as error:
@@ -47,13 +55,13 @@ def read_store(store: Store) -> StoreStatus:
     for status in Status:
         if versions := state.with_status(status):
             found.rows.append([f"{status.capitalize()} versions", ", ".join(versions)])
-    for name in DECODERS:
+    for title, names in DOCUMENT_ROWS.items():
         try:
-            about = _about_document(decode(name, store.document(name)))
+            about = _about_documents([decode(name, store.document(name)) for name in names])
         except ForetypeError as error:
             about = "unreadable"
             found.faults.append(str(error))
-        found.rows.append([name.capitalize(), about])
+        found.rows.append([title, about])
     return found
 
 
@@ -66,17 +74,18 @@ def _about_version(manifest: Manifest) -> list[list[str]]:
     ]
 
 
-def _about_document(document: Any) -> str:
-    match document:
-        case Blocklist(terms=terms, allowed=allowed):
+def _about_documents(documents: list[Any]) -> str:
+    match [document for document in documents if document is not None]:
+        case []:
+            return "none"
+        case [Blocklist(terms=terms, allowed=allowed)]:
             return f"{counted(len(terms), 'term')}, {len(allowed):,} allowed"
-        case Trends(snapshot=snapshot, expires=expires):
+        case [Trends(snapshot=snapshot, expires=expires)]:
             left = expires - time.time()
             phrases = counted(snapshot.manifest.phrases, "phrase")
             return f"{phrases}, good for {duration(left)}" if left > 0 else "expired"
-        case CatalogChanges(removed_ids=ids):
-            products = counted(document.products.phrases if document.products else 0, "product")
-            return f"{products} added, {counted(len(ids), 'id')} changed or removed"
-        case OfferTable(ids=offered):
-            return f"price, stock or link of {counted(len(offered), 'product')}"
-    return "yes" if document else "none"
+        case [CatalogChanges(names=added, removed_ids=ids)]:
+            return f"{len(added):,} new or renamed, {len(ids - added.keys()):,} removed"
+        case [OfferTable(), *_] as tables:
+            return counted(len({id for table in tables for id in table.ids.tolist()}), "product")
+    return "yes"

@@ -7,6 +7,7 @@ import click
 from foretype.cluster import Address, Cluster
 from foretype_cli.options import option, shards_option
 from foretype_node.settings import Settings
+lazy from foretype_node.cluster.haproxy import configuration
 
 
 @click.command("balancer", short_help="Print an HAProxy configuration for a cluster.")
@@ -25,8 +26,6 @@ from foretype_node.settings import Settings
 )
 def command(shards: Path, bind: str, shard_timeout: float, follow_dns: bool) -> None:
     """Print an HAProxy configuration that routes each call to its shard."""
-    from foretype_node.cluster.haproxy import configuration
-
     text = configuration(
         Cluster.read(shards), Address.parse(bind), shard_timeout, follow_dns=follow_dns
     )

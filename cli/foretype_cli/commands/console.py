@@ -4,11 +4,14 @@ import os
 from pathlib import Path
 
 import click
+lazy import uvicorn
 
 from foretype.cluster import Address, Cluster
 from foretype.errors import ForetypeError
 from foretype_cli.options import option, shards_option, store_option
 from foretype_console.settings import PASSWORD_VARIABLE, Settings
+lazy from foretype_console.app import create_app
+lazy from foretype_node.supervisor import listen
 
 OTHER_SECRETS = "FORETYPE_TOKEN", "FORETYPE_HISTORY_KEY"
 
@@ -42,11 +45,6 @@ def command(
 
     Its password is in FORETYPE_CONSOLE_PASSWORD.
     """
-    import uvicorn
-
-    from foretype_console.app import create_app
-    from foretype_node.supervisor import listen
-
     password = os.environ.get(PASSWORD_VARIABLE, "")
     listed = [str(node) for each in Cluster.read(shards).shards for node in each] if shards else []
     addresses = [*dict.fromkeys([*nodes, *listed])]

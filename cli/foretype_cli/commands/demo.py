@@ -28,6 +28,7 @@ from foretype_console.settings import PASSWORD_VARIABLE
 from foretype_node.demo.examples import SAMPLES, examples_from, sample_examples
 from foretype_node.query import PATH
 from foretype_node.settings import Demo, Settings
+lazy from foretype_node.supervisor import Supervisor, listen
 
 FORETYPE = sys.executable, "-c", "from foretype_cli.main import main; main()"
 LOW_THRESHOLDS = "--trend-clients", "3", "--min-searches", "3"
@@ -43,8 +44,6 @@ LOW_THRESHOLDS = "--trend-clients", "3", "--min-searches", "3"
 )
 def command(settings: BuildSettings, port: int | None) -> None:
     """Build, serve, and print a page to try. With no inputs, it serves a small made-up shop."""
-    from foretype_node.supervisor import Supervisor
-
     exit_on(signal.SIGTERM, signal.SIGHUP)  # ends the live worker and removes the folder
     with _listen(port) as listener, TemporaryDirectory(prefix="foretype-demo-") as folder:
         store = Path(folder, "store")
@@ -145,8 +144,6 @@ def _free_ports(count: int) -> list[int]:
 
 
 def _listen(port: int | None) -> socket.socket:
-    from foretype_node.supervisor import listen
-
     if port is not None:
         return listen(Settings.host, port)
     try:

@@ -8,7 +8,7 @@ from foretype.snapshot.manifest import Manifest
 from foretype.store import Store, open_store
 from foretype.store.documents import TRENDS
 from foretype_builder.publishing.diff import ChangedList, compare, usual_pair
-from foretype_builder.publishing.publish import require
+from foretype_builder.publishing.publish import require_version
 from foretype_cli.options import option, store_option
 from foretype_cli.terminal import echo_table
 
@@ -48,7 +48,7 @@ def _pair(store: Store, named: tuple[str, ...]) -> tuple[str, ...]:
         raise click.UsageError("name at most two versions")
     state = store.existing_state()
     for version in named:
-        require(store, state, version)
+        require_version(store, state, version)
     if named:
         return named if len(named) == 2 else (store.live(), *named)
     return usual_pair(store)

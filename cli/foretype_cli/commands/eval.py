@@ -15,11 +15,12 @@ from foretype_builder.evaluation import HOLDOUT, SAMPLE
 from foretype_builder.evaluation.page import render
 from foretype_builder.evaluation.report import Report
 from foretype_builder.evaluation.scores import Engine
-from foretype_builder.publishing.publish import require
+from foretype_builder.publishing.publish import require_version
 from foretype_builder.settings import Settings
 from foretype_cli.inputs import OnePerLine, input_options
 from foretype_cli.options import Command, combined, option
 from foretype_cli.terminal import echo_table, exit_on
+lazy from foretype_builder.evaluation.trial import prepare
 
 SEEN_BEFORE = "A version that was built on the replayed searches has an unfair lead."
 
@@ -74,15 +75,13 @@ def command(
 
     Takes the inputs and options of `foretype build`, and changes no store that exists.
     """
-    from foretype_builder.evaluation.trial import prepare  # too slow to import for --help
-
     if against_version and not against:
         raise click.UsageError("--against-version needs --against")
     if html and not html.parent.is_dir():
         raise click.UsageError(f"--html: there is no folder {html.parent}")
     if keep and open_store(keep).state().documents:
         raise ForetypeError(f"--keep: {keep} is a store already, and this build must not go live")
-    rivals = _stored(against, against_version) if against else None
+    stored = _stored(against, against_version) if against else None
     exit_on(signal.SIGTERM)  # removes the scratch folder, which holds raw queries
     with Console(stderr=True).status("Opening inputs") as status:
         trial = prepare(
@@ -94,8 +93,8 @@ def command(
             progress=lambda step: status.update(Text(step)),
         )
         status.update("Replaying")
-        report = trial.compare(rivals or {"baseline": trial.baseline.suggest})
-    if rivals:
+        report = trial.compare(stored or {"baseline": trial.baseline.suggest})
+    if stored:
         report.facts.append(SEEN_BEFORE)
     echo_report(report, html)
 
@@ -114,6 +113,6 @@ def _stored(location: str, version: str | None) -> dict[str, Engine]:
     """A stored version as an engine, without today's trends, which the replayed days lacked."""
     store = open_store(location)
     version = version or store.live()
-    require(store, store.existing_state(), version)
+    require_version(store, store.existing_state(), version)
     index = Index(store.snapshot(version), **store.documents(without=[TRENDS]))
     return {version: lambda text, market: index.suggest(text, market=market)}

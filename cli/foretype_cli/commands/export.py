@@ -5,7 +5,7 @@ import click
 from foretype.index import Index
 from foretype.store import open_store
 from foretype_builder.publishing.export import export
-from foretype_builder.publishing.publish import require
+from foretype_builder.publishing.publish import require_version
 from foretype_cli.options import store_option
 
 
@@ -20,7 +20,7 @@ def command(version: str | None, store: str) -> None:
     """
     opened = open_store(store)
     if version:
-        require(opened, opened.existing_state(), version)
+        require_version(opened, opened.existing_state(), version)
     snapshot = opened.snapshot(version) if version else opened.served_snapshot()
     for piece in export(Index(snapshot, **opened.documents())):
         click.echo(piece, nl=False)

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import click
+lazy import uvicorn
 
 from foretype.cluster import Address, Cluster
 from foretype.errors import ForetypeError
@@ -18,6 +19,11 @@ from foretype_builder.settings import Settings
 from foretype_cli.inputs import OnePerLine, input_options, run_build
 from foretype_cli.options import option, shards_option, store_option
 from foretype_cli.terminal import exit_on
+lazy from foretype_builder.live.history import History
+lazy from foretype_builder.live.http import create_app
+lazy from foretype_builder.live.rebuilding import check_policy, check_sources
+lazy from foretype_builder.live.worker import Worker
+lazy from foretype_node.supervisor import listen
 
 UNITS = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 IDLE_SECONDS = 75
@@ -101,8 +107,6 @@ def command(
     Senders need the token in FORETYPE_TOKEN. Searches are kept in --history, by default a folder
     beside the store. It also takes the inputs and options of `build`, for --rebuild-every.
     """
-    from foretype_builder.live.rebuilding import check_policy, check_sources
-
     # This leaves the consumer group, or removes the scratch folder of a rebuild, which has failed.
     exit_on(signal.SIGTERM, code=1 if rebuild_now else 0)
     token = _token()
@@ -115,16 +119,17 @@ def command(
     if rebuild_now:
         run_build(settings, store, shards=shard_count)
         return
+    has_topic = bool(search_topic or product_topic)
     options = Options(
-        trend_clients,
-        trend_window,
-        shard_count,
-        retention_days,
-        _kafka_settings(kafka, kafka_config, kafka_option, bool(search_topic or product_topic)),
-        search_topic,
-        product_topic,
-        rebuild_every,
-        [sys.executable, *sys.orig_argv[1:], "--rebuild-now"],
+        trend_clients=trend_clients,
+        trend_seconds=trend_window,
+        shards=shard_count,
+        retention_days=retention_days,
+        kafka=_kafka_settings(kafka, kafka_config, kafka_option, has_topic),
+        search_topic=search_topic,
+        product_topic=product_topic,
+        rebuild_every=rebuild_every,
+        rebuild_command=[sys.executable, *sys.orig_argv[1:], "--rebuild-now"],
     )
     _serve(store, settings, options, token, Address(host, port))
 
@@ -156,13 +161,6 @@ def _kafka_settings(
 
 
 def _serve(store: str, settings: Settings, options: Options, token: str, address: Address) -> None:
-    import uvicorn
-
-    from foretype_builder.live.history import History
-    from foretype_builder.live.http import create_app
-    from foretype_builder.live.worker import Worker
-    from foretype_node.supervisor import listen
-
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     log = logging.getLogger("foretype")
     log.setLevel(logging.INFO)

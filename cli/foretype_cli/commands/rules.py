@@ -11,7 +11,7 @@ from foretype.store import Store, open_existing_store
 from foretype.store.documents import RULES
 from foretype.wording import counted
 from foretype_builder.publishing.editing import Editor
-from foretype_builder.publishing.rule_checks import doubts
+from foretype_builder.publishing.rule_checks import rule_warnings
 from foretype_cli.options import option, store_option
 
 SHOWN = 20
@@ -42,7 +42,7 @@ def check(file: BinaryIO, store: str | None) -> None:
     _, rules = _read(file)
     click.echo(f"The rules are valid: {_summary(rules)}.")
     if store:
-        _echo_doubts(open_existing_store(store), rules)
+        _echo_warnings(open_existing_store(store), rules)
 
 
 @command.command("set")
@@ -56,7 +56,7 @@ def set_rules(file: BinaryIO, store: str) -> None:
     opened = open_existing_store(store)
     Editor(opened).replace_rules(text)
     click.echo(f"The rules are live: {_summary(rules)}.")
-    _echo_doubts(opened, rules)
+    _echo_warnings(opened, rules)
 
 
 @command.command()
@@ -97,13 +97,13 @@ def _summary(rules: Rules) -> str:
     return ", ".join(parts) or "they change nothing"
 
 
-def _echo_doubts(store: Store, rules: Rules) -> None:
+def _echo_warnings(store: Store, rules: Rules) -> None:
     try:
-        found = [*doubts(rules, store.snapshot(store.live()), store.blocklist())]
+        found = [*rule_warnings(rules, store.snapshot(store.live()), store.blocklist())]
     except ForetypeError as error:
         click.echo(f"Cannot compare them with the live version: {error}", err=True)
         return
-    for doubt in found[:SHOWN]:
-        click.echo(f"Note: {doubt}.")
+    for warning in found[:SHOWN]:
+        click.echo(f"Note: {warning}.")
     if len(found) > SHOWN:
         click.echo(f"And {counted(len(found) - SHOWN, 'more note')}.")

@@ -9,6 +9,7 @@ from foretype.cluster import Cluster
 from foretype_cli.options import option, shards_option, store_option
 from foretype_node.compat import PROTOCOLS
 from foretype_node.settings import Settings
+lazy from foretype_node.supervisor import Supervisor, listen
 
 SECONDS = click.FloatRange(0, min_open=True)
 
@@ -93,7 +94,5 @@ SECONDS = click.FloatRange(0, min_open=True)
 @option("--log-requests", is_flag=True, help="Log every call, with what was typed. Much slower.")
 def command(shards: Path | None, **chosen: Any) -> None:
     """Answer suggest calls over HTTP, following the store's live version."""
-    from foretype_node.supervisor import Supervisor, listen
-
     settings = Settings(cluster=Cluster.read(shards) if shards else None, **chosen)
     Supervisor(settings, listen(settings.host, settings.port)).run()

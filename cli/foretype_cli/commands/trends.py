@@ -8,6 +8,8 @@ from foretype.store import open_existing_store
 from foretype.wording import moment
 from foretype_cli.options import store_option
 from foretype_cli.terminal import echo_table
+lazy from foretype_builder.live.trends import read_trends
+lazy from foretype_builder.publishing.editing import Editor
 
 
 @click.command("trends")
@@ -19,9 +21,6 @@ def command(action: str, store: str) -> None:
     Clearing needs no worker, and leaves catalogue changes alone. Later builds leave out the
     history's searches that made the cleared trends.
     """
-    from foretype_builder.live.trends import read_trends
-    from foretype_builder.publishing.editing import Editor
-
     target = open_existing_store(store)
     if action == "clear":
         Editor(target).clear_trends()

@@ -2,19 +2,18 @@
 
 import time
 from collections import Counter
-from itertools import compress
 
 from starlette.responses import Response
 
 from foretype.index import Index
 from foretype_builder.live.figures import LISTED, RECENT_DAYS, Figures, Query
 from foretype_builder.logs.safeguards import Safeguards
+from foretype_builder.publishing.rule_checks import CORRECTIONS
 from foretype_builder.reading.dates import DAY_SECONDS, date_of
 from foretype_console.pages.search import WAYS
 from foretype_console.visit import Console, Visit, route
 
 POSITIONS = 10
-CORRECTIONS = "typo", "layout", "partial"
 
 
 def figures_page(visit: Visit) -> Response:
@@ -48,14 +47,12 @@ def latest_figures(console: Console) -> tuple[Figures | None, bool]:
 
 
 def _unanswered(queries: list[Query], index: Index) -> list[Query]:
-    """Those for which the box now shows nothing, or only corrections. Blocked ones are meant to."""
-    is_allowed = (
-        not is_hidden for is_hidden in index.blocklist.hides_all([q.text for q in queries])
-    )
+    """The queries, unless blocked, for which the box shows nothing or only corrections."""
+    hidden = index.blocklist.hides_all([query.text for query in queries])
     return [
         query
-        for query in compress(queries, is_allowed)
-        if all(row.match in CORRECTIONS for row in index.explain(query.text, 1))
+        for query, is_blocked in zip(queries, hidden, strict=True)
+        if not is_blocked and all(row.match in CORRECTIONS for row in index.explain(query.text, 1))
     ][:LISTED]
 
 

@@ -16,7 +16,7 @@ from foretype.wording import counted
 from foretype_builder.live.trends import read_trends
 from foretype_builder.publishing.diff import Difference, compare
 from foretype_builder.publishing.editing import ChangedMeanwhileError
-from foretype_builder.publishing.rule_checks import doubts
+from foretype_builder.publishing.rule_checks import rule_warnings
 from foretype_builder.publishing.rule_files import (
     COLUMNS,
     Entry,
@@ -26,7 +26,7 @@ from foretype_builder.publishing.rule_files import (
     parse_entries,
 )
 from foretype_builder.spreadsheets import as_csv
-from foretype_console.store_view import plain_key
+from foretype_console.store_view import markets_of, plain_key
 from foretype_console.visit import Visit, download, link, route
 
 TYPED_LENGTH = 12
@@ -93,7 +93,7 @@ def listing(visit: Visit) -> Response:
     name = visit["list"] or "pins"
     forms = {section: form for section, form in FORMS.items() if form.list == name}
     return visit.render(
-        "rules", name=name, forms=forms, entries=visit.paged(entries), standing=_standing
+        "rules", name=name, forms=forms, entries=visit.paged(entries), timing=_timing
     )
 
 
@@ -107,10 +107,14 @@ def preview(visit: Visit, error: ForetypeError | None = None) -> Response:
         if visit["text"] and not error:
             entry = _entry(visit)
             effect = _effect(visit, entry)
-            notes = [*doubts(Rules.parse(edited("", add=[entry])), index.snapshot, index.blocklist)]
+            notes = [
+                *rule_warnings(
+                    Rules.parse(edited("", add=[entry])), index.snapshot, index.blocklist
+                )
+            ]
     except ForetypeError as reason:
         error = reason
-    markets = sorted({*index.snapshot.manifest.markets, *index.rules.markets})
+    markets = markets_of(index)
     values = {"form": form, "markets": markets, "effect": effect, "notes": notes, "error": error}
     status = 400 if error and visit.request.method == "POST" else 200
     return visit.render("rule", status, tags=index.tags, **values)
@@ -154,7 +158,8 @@ def save_file(visit: Visit) -> Response:
     except ChangedMeanwhileError:
         current = visit.console.view.contents().rules_text
         with suppress(ForetypeError):  # their file is shown in any case
-            Rules.parse(basis), Rules.parse(current)
+            Rules.parse(basis)
+            Rules.parse(current)
             added, removed = difference(basis, current)
             text = edited(text, add=added, remove=removed)
         return visit.render("file", 409, text=text, basis=current, error=None, theirs=current)
@@ -193,7 +198,7 @@ def _entry(visit: Visit) -> Entry:
 
 
 def _tag_named(value: str, index: Index) -> str:
-    """An editor writes `Acme`, and means `brand:Acme`."""
+    """Finds the tag with that value: an editor who writes `Acme` means `brand:Acme`."""
     shards, wanted = [each.shard for each in index.searchers()], identity_of(tidy_all([value])[0])
     names = [name for name in index.tags if any(s.tagged(f"{name}:{wanted}").any() for s in shards)]
     if not names:
@@ -213,7 +218,7 @@ def _listed(visit: Visit) -> list[Entry]:
     return [entry for entry in visit.contents.entries if entry.section in sections]
 
 
-def _standing(entry: Entry) -> str:
+def _timing(entry: Entry) -> str:
     if entry.start and time.time() < moment_of(entry.start, is_end=False):
         return "not yet"
     return "over" if entry.until and time.time() >= moment_of(entry.until, is_end=True) else ""
@@ -239,7 +244,7 @@ def _keystrokes(entry: Entry) -> list[str]:
     texts = entry.text.split(",") if entry.section == "synonyms" else [entry.text]
     tails = [text[word.start() :].lower() for text in texts for word in WORD.finditer(text)]
     typed = [tail[:length].strip() for tail in tails for length in range(1, TYPED_LENGTH + 1)]
-    return [*dict.fromkeys([entry.value] * (entry.section == "pin") + typed)]
+    return [*dict.fromkeys([entry.value, *typed] if entry.section == "pin" else typed)]
 
 
 ROUTES = [

@@ -13,13 +13,13 @@ from foretype.snapshot import bitmaps
 from foretype.snapshot.shard import Shard
 from foretype.suggestion import Suggestion
 from foretype.text.spelling import MAX_LENGTH, identity_of, tidy_all
-from foretype_builder.live.rising import screen_of
+from foretype_builder.live.detector import screen_of
 from foretype_builder.logs.safeguards import Safeguards
 from foretype_builder.logs.screening import PERSONAL
 from foretype_builder.publishing.blocking import Kind, Line, blocklist_of
 from foretype_builder.publishing.export import export
 from foretype_builder.settings import Settings
-from foretype_console.store_view import Contents, plain_key
+from foretype_console.store_view import Contents, markets_of, plain_key
 from foretype_console.visit import Visit, download, route
 
 PRODUCTS = 4
@@ -74,7 +74,7 @@ def try_page(visit: Visit) -> Response:
     return visit.render(
         "search",
         index=index,
-        markets=sorted({*index.snapshot.manifest.markets, *index.rules.markets}),
+        markets=markets_of(index),
         rows=[_row(each, index, market) for each in found],
         products=[_row(each, index, market) for each in products],
         examples=[text for text in examples if index.suggest(text, 1)][:EXAMPLES],
@@ -90,7 +90,7 @@ def verdict_on(text: str, index: Index, contents: Contents, market: str) -> Verd
     """Why the text is or is not suggested. It reads no log, so it reveals nobody's search."""
     if index.blocklist.hides_all([text])[0]:
         return Verdict("It is blocked.", _terms_that_hide(text, contents))
-    if start := _first_sight(text, index, market):
+    if start := _shortest_prefix(text, index, market):
         return Verdict(f"It is suggested, from the moment that a visitor has typed “{start}”.")
     if index.changes.removed_names.hold_all([text])[0]:
         return Verdict("It is the name of a product that was deleted or renamed.")
@@ -141,7 +141,7 @@ def _has_tag(shard: Shard, text: str, tag: str) -> bool:
     return phrase is not None and bool(bitmaps.have(shard.tagged(tag), np.array([phrase]))[0])
 
 
-def _first_sight(text: str, index: Index, market: str) -> str | None:
+def _shortest_prefix(text: str, index: Index, market: str) -> str | None:
     """The shortest start of the text for which it is suggested."""
     wanted, top = identity_of(text), index.snapshot.manifest.top
     for start in (text[: end + 1] for end in range(len(text))):

@@ -14,7 +14,7 @@ from foretype.snapshot.manifest import Manifest
 from foretype.store.documents import BLOCKLIST, RULES, TRENDS
 from foretype_builder.publishing.diff import Difference, compare
 from foretype_builder.publishing.gate import EXEMPT_BELOW_PHRASES, lost_safeguards, objections
-from foretype_builder.publishing.publish import require
+from foretype_builder.publishing.publish import require_version
 from foretype_builder.status.nodes import COLUMNS, NodeStatus, read_status
 from foretype_console.pages.search import SOURCES
 from foretype_console.store_view import Contents
@@ -54,7 +54,7 @@ def listing(visit: Visit) -> Response:
 def review(visit: Visit) -> Response:
     console, contents, version = visit.console, visit.contents, visit["version"]
     store, state = console.store, contents.state
-    require(store, state, version)
+    require_version(store, state, version)
     live = store.live()
     old = state.previous if version == live and state.previous else live
     basis = live, *map(state.documents.get, (BLOCKLIST, RULES))

@@ -20,11 +20,11 @@ from foretype.search.filters import checked
 from foretype.search.request import Hit, Request, Result, ShardQuery
 from foretype.search.searcher import ShardSearcher
 from foretype.snapshot.shard import Details
-from foretype_node.cluster.messages import Behind, ShardReply, ShardRequest
+from foretype_node.cluster.messages import ProductsByTitle, ShardReply, ShardRequest
 from foretype_node.cluster.peers import Peers
 
 PREVIOUS_VERSION_SECONDS = 120
-MOST_BEHIND = 50
+MOST_PRODUCTS = 50
 """A title is taken to be hidden if so many of its products are."""
 
 
@@ -48,20 +48,20 @@ class Edition:
     def reply(self, shard: int, query: ShardQuery, hiding: int) -> ShardReply:
         """A shard's answer to a node that goes by `hiding`."""
         index = self.index
-        hits, behind = index.ask(shard, query), {}
-        if hiding != self.hiding:
-            [searcher, *_] = (each for each in index.searchers() if each.shard.number == shard)
-            behind = {} if query.of_products else _behind(searcher, hits)
-        return ShardReply(index.version, self.hash, hits, behind)
+        hits, by_title = index.ask(shard, query), {}
+        if hiding != self.hiding and not query.of_products:
+            searcher = next(each for each in index.searchers() if each.shard.number == shard)
+            by_title = _products_by_title(searcher, hits)
+        return ShardReply(index.version, self.hash, hits, by_title)
 
-    def without_hidden(self, hits: list[Hit], behind: Behind) -> list[Hit]:
+    def without_hidden(self, hits: list[Hit], by_title: ProductsByTitle) -> list[Hit]:
         """Screens hits that were found under another edition, which may hide less."""
         self.index.layers.censor(hits)
         return [
             hit
             for hit in hits
             if self._shows(hit.text, hit.details)
-            and (not behind.get(hit.text) or any(starmap(self._shows, behind[hit.text])))
+            and (not by_title.get(hit.text) or any(starmap(self._shows, by_title[hit.text])))
         ]
 
     def _shows(self, text: str, details: Details | None) -> bool:
@@ -70,15 +70,15 @@ class Edition:
         return not is_blocked and not self.index.changes.removes(text, details)
 
 
-def _behind(searcher: ShardSearcher | None, hits: list[Hit]) -> Behind:
+def _products_by_title(searcher: ShardSearcher | None, hits: list[Hit]) -> ProductsByTitle:
     if searcher is None or searcher.products is None:
         return {}
     find = searcher.products.hiding.products_behind
-    return {hit.text: find(searcher.shard, hit.text, MOST_BEHIND) for hit in hits if hit.is_title}
+    return {hit.text: find(searcher.shard, hit.text, MOST_PRODUCTS) for hit in hits if hit.is_title}
 
 
 def _hash_of(parts: Iterable[object]) -> int:
-    """A sum, because sets come in another order in each process."""
+    """Hashes parts in any order, since sets come in another order in each process."""
     return sum(xxh3_64_intdigest(repr(part).encode()) for part in parts) % 2**64
 
 
@@ -93,7 +93,7 @@ class Found:
     in_step: bool = True
     """Every hit came from the edition that this node serves."""
     asked_others: bool = False
-    behind: Behind = field(default_factory=dict)
+    by_title: ProductsByTitle = field(default_factory=dict)
 
 
 class Forwarder:
@@ -121,8 +121,10 @@ class Forwarder:
                 again = await self._search_on(previous, request)
                 if len(again.missing) < len(found.missing):
                     found = again
-                    added = _behind(previous.index.layers.added, found.result.suggestions)
-                    found.behind = added | found.behind
+                    added = _products_by_title(
+                        previous.index.layers.added, found.result.suggestions
+                    )
+                    found.by_title = added | found.by_title
         result, removes = found.result, self._current.index.changes.removes
         if not request.detail and any(removes(hit.text, None) for hit in result.suggestions):
             # Only its details tell a removed product from a brand or another product of its name.
@@ -130,11 +132,11 @@ class Forwarder:
                 request.text, request.limit, request.filters, True, request.products, request.market
             )
             return await self.search(detailed)
-        result.suggestions = self._current.without_hidden(result.suggestions, found.behind)
+        result.suggestions = self._current.without_hidden(result.suggestions, found.by_title)
         result.products = self._current.without_hidden(result.products, {})
         return found
 
-    def tell(self, data: bytes) -> bytes | None:
+    def answer_peer(self, data: bytes) -> bytes | None:
         """Answers another node, from this node's own shard alone."""
         asked, edition = ShardRequest.from_bytes(data), self._current
         if self._previous and self._previous.index.version == asked.version:
@@ -186,12 +188,12 @@ class Forwarder:
         return [self._accept(shard, replies.get(n), found) for n, (shard, _) in enumerate(queries)]
 
     def _accept(self, shard: int, reply: ShardReply | None, found: Found) -> list[Hit]:
-        """The first shard to be heard sets the answer's version."""
+        """Returns a shard's hits, if they are of the answer's version: that of the first reply."""
         if reply:
             found.version = found.version or reply.version
             found.in_step &= reply.edition == self._current.hash
         if not reply or reply.version != found.version:
             found.missing.add(shard)
             return []
-        found.behind |= reply.behind
+        found.by_title |= reply.products
         return reply.hits

@@ -9,8 +9,8 @@ from foretype.search.request import Hit, Lookup, ShardQuery, hit_from_wire
 from foretype.snapshot.shard import Details
 from foretype.text.keys import query_keys
 
-type Behind = dict[str, list[tuple[str, Details]]]
-"""By title, the products that it stands for. It shows neither their brands nor their colours."""
+type ProductsByTitle = dict[str, list[tuple[str, Details]]]
+"""The products that each suggested title stands for, by which a node can tell if it is hidden."""
 
 
 class ShardRequest(NamedTuple):
@@ -46,16 +46,16 @@ class ShardReply(NamedTuple):
     edition: int
     """A hash of the version, blocklist, rules, removed products and offers that gave these hits."""
     hits: list[Hit]
-    behind: Behind
+    products: ProductsByTitle
     """For the titles among them, if the asker may hide what this node does not."""
 
     def to_bytes(self) -> bytes:
         hits = [hit.to_wire() for hit in self.hits]
-        return msgpack.packb((self.version, self.edition, hits, self.behind))
+        return msgpack.packb((self.version, self.edition, hits, self.products))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
-        version, edition, hits, behind = msgpack.unpackb(data)
-        for title, products in behind.items():
-            behind[title] = [(text, Details(*details)) for text, details in products]
-        return cls(version, edition, [*map(hit_from_wire, hits)], behind)
+        version, edition, hits, by_title = msgpack.unpackb(data)
+        for title, products in by_title.items():
+            by_title[title] = [(text, Details(*details)) for text, details in products]
+        return cls(version, edition, [*map(hit_from_wire, hits)], by_title)

@@ -91,7 +91,7 @@ class ShardService(asyncio.Protocol):
         if request is None or answers is None or answers.forwarder is None:
             return None
         try:
-            return answers.forwarder.tell(request)
+            return answers.forwarder.answer_peer(request)
         except Exception:  # the link's other requests must not fail with it
             logger.exception("Answering another node failed")
             return None

@@ -36,7 +36,7 @@ ROUTES: dict[str, tuple[str, Callable[[int, str], Response]]] = {
 async def reply_to(protocol: str, request: Request, answers: Answers) -> bytes | Later:
     query_string: bytes = request.scope["query_string"]
     path = quote(ROUTES[protocol][0].replace(":path", "").format(**request.path_params), "/*")
-    start = key_start(path.encode() + b"?" * bool(query_string) + query_string, [protocol])
+    start = key_start(path.encode() + (query_string and b"?" + query_string), [protocol])
     if start is None or (protocol == ALGOLIA and request.method != "POST"):
         calls = "POST /1/indexes/*/queries" if protocol == ALGOLIA else "/suggestions/_search"
         raise CompatError(f"Foretype does not answer this call, only those such as {calls}", 404)

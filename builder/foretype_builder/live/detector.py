@@ -16,7 +16,7 @@ from foretype.text.folding import fold
 from foretype_builder.catalog.scale import UNANCHORED_TOP, at_ranks
 from foretype_builder.live.options import Options
 from foretype_builder.live.rebuilding import check_policy
-from foretype_builder.live.window import MOST_BUSY, Busy
+from foretype_builder.live.window import MOST_BUSY, QueryCount
 from foretype_builder.logs.misspellings import RARITY, is_fragment, is_typo
 from foretype_builder.logs.recency import DAILY, decay
 from foretype_builder.logs.safeguards import Safeguards
@@ -40,6 +40,8 @@ STEADY_WEIGHT = DAY_SECONDS * sum(decay(age, DAILY[0]) for age in range(DAILY[1]
 
 
 class Meaning(NamedTuple):
+    """A searched text, as the live version knows it."""
+
     text: str
     key: str
     published: float | None
@@ -48,10 +50,13 @@ class Meaning(NamedTuple):
     """A published phrase that it may be a typo for, or the half-typed start of."""
 
 
-class Counted(NamedTuple):
+class Candidate(NamedTuple):
+    """A query with enough searches to be a trend."""
+
+    searches: int
     people: int
     """Its clients, and what searches with no id may add to them."""
-    query: Busy
+    query: QueryCount
     meaning: Meaning
 
 
@@ -105,45 +110,50 @@ class TrendDetector:
         self._from_logs = QUERIES.name in index.snapshot.manifest.sources
         self._meaning = lru_cache(4 * MOST_BUSY)(self._look_up)
 
-    def trends(self, busy: list[Busy], now: float, *, knows_baseline: bool) -> list[dict[str, Any]]:
-        """The nth busiest query weighs just over the nth heaviest phrase, whatever the unit."""
-        counted = self._counted(busy)
-        passed = self._screened(counted)  # first, so that what is refused takes no rank
+    def trends(
+        self, busy: list[QueryCount], now: float, *, knows_baseline: bool
+    ) -> list[dict[str, Any]]:
+        """Returns the trends among the busy queries.
+
+        The nth busiest weighs just over the nth heaviest phrase, so the unit of weights does not
+        matter.
+        """
+        candidates = self._candidates(busy)
+        passed = self._screened(candidates)  # first, so that what is refused takes no rank
         ranks = np.array([_coarse(rank) for rank in range(1, len(passed) + 1)], np.float64)
         weights = (LIFT * at_ranks(self._reference, ranks)).tolist()
         found: list[dict[str, Any]] = []
-        for weight, (count, query, meaning) in zip(weights, passed, strict=True):
+        for weight, (searches, count, query, meaning) in zip(weights, passed, strict=True):
             published, usual = meaning.published or 0, query.usual
             if self._from_logs and not knows_baseline:
                 usual = max(usual, published / STEADY_WEIGHT * self._seconds)
-            searches = query.clients + (0 if meaning.published is None else query.anonymous)
             weight = min(weight, self._ceiling(count, query, meaning))
             weight *= decay(max(now - query.latest, 0) * FADE_STEPS // self._seconds, 1)
             is_rising = searches >= RISE * usual and weight > published
-            if is_rising and not self._is_rare_variant(count, meaning, counted):
+            if is_rising and not self._is_rare_variant(count, meaning, candidates):
                 trend = {"text": meaning.text, "weight": weight, "searches": searches}
                 found.append(trend | {"began": int(now) - self._seconds})
         return found[:MOST_TRENDS]
 
-    def _screened(self, counted: list[Counted]) -> list[Counted]:
-        meanings = [each.meaning for each in counted]
+    def _screened(self, candidates: list[Candidate]) -> list[Candidate]:
+        meanings = [each.meaning for each in candidates]
         known = {meaning.text for meaning in meanings if meaning.published is not None}
         refused = self._screen.verdicts([meaning.text for meaning in meanings], published=known)
-        return [each for each in counted if each.meaning.text not in refused]
+        return [each for each in candidates if each.meaning.text not in refused]
 
-    def _counted(self, busy: list[Busy]) -> list[Counted]:
+    def _candidates(self, busy: list[QueryCount]) -> list[Candidate]:
         """Returns those with enough searches, the busiest first."""
-        counted = []
+        candidates = []
         for query in busy:
             meaning = self._meaning(query.text)
             # Searches with no id add no phrase.
             searches = query.clients + (0 if meaning.published is None else query.anonymous)
             if meaning.key and searches >= self.min_clients:
                 count = min(searches, ANONYMOUS_FACTOR * query.clients)
-                counted.append(Counted(count, query, meaning))
-        return sorted(counted, key=lambda each: -each.people)
+                candidates.append(Candidate(searches, count, query, meaning))
+        return sorted(candidates, key=lambda each: -each.people)
 
-    def _ceiling(self, count: int, query: Busy, meaning: Meaning) -> float:
+    def _ceiling(self, count: int, query: QueryCount, meaning: Meaning) -> float:
         """Returns the most that the query may weigh, whatever its rank."""
         if query.clients < self.min_clients:
             return ANONYMOUS_FACTOR * (meaning.published or 0)
@@ -152,17 +162,20 @@ class TrendDetector:
             return meant.score / LIFT
         return np.inf
 
-    def _is_rare_variant(self, count: int, meaning: Meaning, counted: list[Counted]) -> bool:
+    def _is_rare_variant(self, count: int, meaning: Meaning, candidates: list[Candidate]) -> bool:
         """Whether a build would merge it into a published phrase, or into a busier query."""
         if meaning.published is not None:
             return False
         if (meant := meaning.meant) and meant.score >= RARITY * count:
             return True
-        busier = takewhile(lambda other: other.people >= RARITY * count, counted)
+        busier = takewhile(lambda other: other.people >= RARITY * count, candidates)
         return any(self._may_mean(meaning.key, other.meaning.key) for other in busier)
 
     def _look_up(self, text: str) -> Meaning:
-        """As in a build, `ao thun` counts for `áo thun`, and `iphnoe` and `iphon` mean `iphone`."""
+        """Finds the published phrase that a text is, or may be meant for.
+
+        As in a build, `ao thun` counts for `áo thun`, and `iphnoe` and `iphon` mean `iphone`.
+        """
         if not (key := fold(text)):
             return Meaning(text, key, None)
         if (published := self.index.weight_of(text)) is not None:
@@ -197,6 +210,6 @@ class TrendDetector:
 
 
 def _coarse(rank: int) -> int:
-    """Far down, ranks change all the time, and each change would cost the nodes cached answers."""
+    """Rounds a low rank, since each change of weight would cost the nodes cached answers."""
     spare = max(rank.bit_length() - 4, 0)
     return rank >> spare << spare
