@@ -40,7 +40,8 @@ def _checked(filters: tuple[str, ...], known: tuple[str, ...]) -> tuple[str, ...
         if not value:
             raise FilterError(f"a filter is tag:value or -tag:value, not {condition!r}")
         if name not in known and name != KIND:
-            raise FilterError(f"unknown tag {name!r}; known tags: {', '.join(known) or 'none'}")
+            tags = ", ".join(dict.fromkeys([*known, KIND]))
+            raise FilterError(f"unknown tag {name!r}; known tags: {tags}")
     return tuple(sorted({*normal}))
 
 

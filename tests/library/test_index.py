@@ -44,7 +44,11 @@ def test_a_filter_finds_one_phrase_in_a_hundred_thousand():
 
 @pytest.mark.parametrize(
     ("filters", "message"),
-    [(["color:red"], "known tags: size"), (["size"], "tag:value"), (["size:s"] * 33, "most is 32")],
+    [
+        (["color:red"], "known tags: size, kind"),
+        (["size"], "tag:value"),
+        (["size:s"] * 33, "most is 32"),
+    ],
 )
 def test_bad_filters(filters, message):
     with pytest.raises(FilterError, match=message):
