@@ -136,6 +136,15 @@ def test_a_safeguard_holds_until_it_is_given_up(site, tmp_path, name, strict, op
     assert site.suggest("riv") == ["rival"]
 
 
+def test_a_rebuild_needs_the_same_tags_and_the_markets(site, tmp_path):
+    log = written(tmp_path / "log.csv", "query,count,Shop Area,size,country\nlamp,9,home,s,de\n")
+    settings = Settings(queries=log, tags=["Shop Area"], market="country")
+    build(settings, site.location)
+    check_sources(site.store, settings)
+    with pytest.raises(ForetypeError, match="built with: --tag for shop_area, --market"):
+        check_sources(site.store, replace(settings, tags=["size"], market=None))
+
+
 @each_safeguard
 @pytest.mark.parametrize("way", ["rollback", "publish", "promote"])
 def test_no_stored_version_drops_a_safeguard_unasked(site, tmp_path, way, name, strict, option):

@@ -10,16 +10,18 @@ from contextlib import suppress
 from foretype.errors import ForetypeError
 from foretype.snapshot.manifest import Manifest
 from foretype.store import Store
+from foretype.text.spelling import identity_all
 from foretype_builder.live.history import History
 from foretype_builder.live.ledger import Ledger
 from foretype_builder.logs.safeguards import Safeguards, check_safeguards
+from foretype_builder.reading.columns import tag_name
 from foretype_builder.settings import Settings
 
 log = logging.getLogger("foretype.live")
 
 
 def check_sources(store: Store, settings: Settings) -> None:
-    """Raises if a rebuild would lack an input, tag or safeguard of the live version.
+    """Raises if a rebuild would lack the live version's inputs, tags, markets or safeguards.
 
     The publish gate is not enough, as it lets a small version lose a source.
     """
@@ -32,8 +34,10 @@ def check_sources(store: Store, settings: Settings) -> None:
         for kind, count in live.notes.get("inputs", {}).items()
         if given.get(kind, 0) < count
     ]
-    if len(settings.tags) < len(live.tags):
-        lacking.append(f"--tag for {', '.join(live.tags)}")
+    if tags := sorted({*live.tags} - {*identity_all([*map(tag_name, settings.tags)])}):
+        lacking.append(f"--tag for {', '.join(tags)}")
+    if live.markets and not settings.market:
+        lacking.append("--market")
     lacking += Safeguards.read(live).missing_from(Safeguards.of(settings)).values()
     if lacking:
         raise ForetypeError(
