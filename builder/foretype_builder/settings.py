@@ -1,5 +1,6 @@
 """What to build from, and how. Every default is meant to be left alone."""
 
+import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from os import PathLike
@@ -45,6 +46,8 @@ class Settings:
     fields: Sequence[str] = ()
     """Each `COLUMN` or `NAME=COLUMN`, to publish with a product."""
     url_template: str | None = None
+    currency: str | None = None
+    """The ISO 4217 code for products that name none."""
     live_statuses: Sequence[str] = ()
     encoding: str = "utf-8"
     decimal: str | None = None
@@ -70,6 +73,8 @@ class Settings:
     def __post_init__(self) -> None:
         if self.half_life is not None and not self.half_life > 0:
             raise ForetypeError(f"the half-life is a number of days above 0, not {self.half_life}")
+        if self.currency and not re.fullmatch("[A-Z]{3}", self.currency):
+            raise ForetypeError(f"the currency is a code such as USD or EUR, not {self.currency}")
 
     @property
     def has_inputs(self) -> bool:

@@ -88,6 +88,12 @@ OPTIONS = [
         metavar="TEMPLATE",
         help="Makes products' links from columns, as in https://shop.example/products/{id}.",
     ),
+    option(
+        "--currency",
+        type=str.upper,
+        metavar="CODE",
+        help="The currency of prices that name none, such as USD.",
+    ),
     _repeatable(
         "--live-status", "live_statuses", "VALUE", "Another product status that means on sale."
     ),

@@ -43,7 +43,7 @@ def build_shop(folder, phrases=PHRASES, **options):
 def send(history, *batches):
     history = History(history, TOKEN)
     for events in batches:
-        history.receive(read_all(SearchReader(history.key, 30).clean, events, Counter()))
+        history.receive(read_all(SearchReader(history.key, 30).read, events, Counter()))
     history.commit()
 
 

@@ -5,10 +5,9 @@ import time
 import pytest
 
 from foretype_builder.live.trends import publish_trends, read_trends
-from foretype_builder.publishing.editing import rules_text
 from tests.console.shop import MARKUP, PHRASES, RULES_TEXT, Editor, build_shop
 from tests.support.processes import wait_until
-from tests.support.stores import block
+from tests.support.stores import block, rules_text
 from tests.widget.browsing import Visitor
 from tests.widget.conftest import browser, packages  # noqa: F401
 

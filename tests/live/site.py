@@ -1,6 +1,8 @@
 """A site with a live worker: in this process and step by step, or as real processes."""
 
 import json
+import os
+import subprocess
 import time
 from collections import Counter
 from tempfile import TemporaryDirectory
@@ -21,6 +23,16 @@ from foretype_builder.settings import Settings
 from tests.support.processes import FORETYPE, Server, free_port
 
 TOKEN = "a-token-for-tests"
+
+
+def run(*arguments, token=TOKEN):
+    return subprocess.run(
+        [FORETYPE, *map(str, arguments)],
+        env=os.environ | {"FORETYPE_TOKEN": token},
+        capture_output=True,
+        text=True,
+        timeout=60,
+    )
 
 
 def searches(query, clients=12, **fields):

@@ -1,8 +1,6 @@
 """`foretype live` and `foretype trends` as real processes, over HTTP."""
 
-import os
 import signal
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPException
 
@@ -14,20 +12,10 @@ from foretype.store.state import Status
 from foretype_builder.build import build
 from foretype_builder.publishing.rollback import roll_back
 from foretype_builder.settings import Settings
-from tests.live.site import TOKEN, Live, counts_of, searches
+from tests.live.site import TOKEN, Live, counts_of, run, searches
 from tests.support.clients import Nginx, curl_http2, java
-from tests.support.processes import FORETYPE, Node, wait_until
+from tests.support.processes import Node, wait_until
 from tests.support.s3 import Minio
-
-
-def run(*arguments, token=TOKEN):
-    return subprocess.run(
-        [FORETYPE, *map(str, arguments)],
-        env=os.environ | {"FORETYPE_TOKEN": token},
-        capture_output=True,
-        text=True,
-        timeout=60,
-    )
 
 
 @pytest.fixture(scope="module")

@@ -37,16 +37,18 @@ def test_every_spelling_of_a_time_is_the_same_time():
     moment = NOW - 1000
     utc, east = (time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(moment + s)) for s in (0, 7200))
     stamps = moment, moment * 1000, str(moment), f"{utc}Z", f"{utc}.250Z", utc, f"{east}+02:00"
-    assert {READER.read({"user_query": "a", "timestamp": s})[2] for s in stamps} == {moment}
+    assert {READER.read({"user_query": "a", "timestamp": s}).timestamp for s in stamps} == {moment}
 
 
 def test_a_time_in_the_future_counts_as_now():
-    assert NOW <= READER.read({"user_query": "a", "timestamp": NOW + 10**6})[2] <= time.time()
+    assert (
+        NOW <= READER.read({"user_query": "a", "timestamp": NOW + 10**6}).timestamp <= time.time()
+    )
 
 
 def test_a_client_is_a_hash_that_depends_on_the_key():
     def client(reader, value):
-        return reader.read({"user_query": "a", "client_id": value})[1]
+        return reader.read({"user_query": "a", "client_id": value}).client_id
 
     assert client(READER, 42) == client(READER, "42") != client(READER, "43")
     assert client(READER, "42") != client(SearchReader(b"other", 30), "42")
@@ -55,6 +57,5 @@ def test_a_client_is_a_hash_that_depends_on_the_key():
 
 
 def test_half_an_emoji_is_dropped_and_the_rest_counts():
-    assert (
-        READER.read({"user_query": " red\n shoes \ud83d", "client_id": "\ud83d"})[0] == "red shoes"
-    )
+    search = READER.read({"user_query": " red\n shoes \ud83d", "client_id": "\ud83d"})
+    assert search.query == "red shoes"

@@ -14,6 +14,7 @@ from foretype_builder.live.ledger import Position
 from foretype_builder.live.products import ProductReader
 from foretype_builder.publishing.rollback import resume, roll_back
 from foretype_builder.settings import Settings
+from foretype_builder.status.store import read_store
 from tests.live.site import Live, Site
 from tests.support.processes import Node, wait_until
 from tests.support.stores import publish
@@ -106,6 +107,29 @@ def test_a_new_or_renamed_product_has_its_details(tmp_path):
     assert (lantern.brand, lantern.price, lantern.in_stock) == ("Acme", 10, True)
     export(site, 11)
     assert [each.price for each in products(site, "acme lantern")] == [11]
+
+
+def test_the_shops_currency_is_for_prices_that_name_none(tmp_path):
+    catalog = tmp_path / "products.csv"
+    catalog.write_text("id,name,price\n0,Lamp 0,10\n1,Lamp 1,20 €\n2,Lamp 2,\n")
+    site = Site(tmp_path, catalog=[catalog], currency="USD")
+    assert "no currency: 1 price." in str(build(Settings(catalog=[catalog]), site.location))
+    assert "no currency" not in str(build(site.settings, site.location))
+    site.change(
+        {"id": 1, "price": 21}, {"id": 2, "price": 3}, {"id": 3, "name": "Lamp 3", "price": 4}
+    )
+    found = {p.id: (p.price, p.currency) for p in products(site)}
+    assert found == {"0": (10, "USD"), "1": (21, "EUR"), "2": (3, "USD"), "3": (4, "USD")}
+
+
+def test_status_counts_what_was_sent(site):
+    export(site, 10, 20, 30)
+    site.change({"id": 0, "price": 1}, {"id": 1, "deleted": True}, {"id": 9, "name": "Torch"})
+    export(site, 10, 20, 30)
+    site.change({"id": 0, "price": 2}, {"id": 2, "stock": 0})
+    rows = dict(read_store(site.store).rows)
+    assert rows["Live products"] == "1 new or renamed, 1 removed"
+    assert rows["Live prices and stock"] == "2 products"
 
 
 def test_a_row_of_shopify_has_its_link_and_stock(site):

@@ -19,7 +19,7 @@ RELEASED = Path(__file__).parents[1] / "released/0.2.0/history"
 PICK = {"foretype_typed": "la", "foretype_position": "2", "foretype_match": "any-order"}
 
 
-def cleaned(**fields):
+def search_with(**fields):
     return SearchReader(b"key", 30).read({"user_query": "lamp", **fields})
 
 
@@ -29,8 +29,8 @@ def built(site, **settings):
 
 
 def test_a_pick_keeps_how_much_was_typed_and_not_what():
-    assert cleaned(**PICK)[-3:] == (2, 2, "any-order")
-    assert cleaned(foretype_typed="lamp", foretype_position="")[-3:] == (4, None, None)
+    assert search_with(**PICK)[-3:] == (2, 2, "any-order")
+    assert search_with(foretype_typed="lamp", foretype_position="")[-3:] == (4, None, None)
 
 
 @pytest.mark.parametrize("odd", [-1, 10**30, "9" * 9999, "ann@example.org", [1], {"a": 1}, None])

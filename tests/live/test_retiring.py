@@ -1,7 +1,5 @@
 """What builds make of the products that were sent live."""
 
-import subprocess
-
 import pytest
 
 from foretype import Index
@@ -9,8 +7,8 @@ from foretype.store.documents import CHANGES, decode
 from foretype_builder.build import build
 from foretype_builder.publishing.rollback import resume, roll_back
 from foretype_builder.settings import Settings
-from tests.live.site import Live, Site
-from tests.support.processes import FORETYPE, Node, Visitors, wait_until
+from tests.live.site import Live, Site, run
+from tests.support.processes import Node, Visitors, wait_until
 
 LAMP = {"id": "1", "name": "Lamp", "color": "red"}
 RENAMED = LAMP | {"name": "Lampion"}
@@ -139,8 +137,8 @@ def test_a_node_shows_a_launch_without_a_gap_until_an_export_archives_it(tmp_pat
 
     def build_from(row):
         export = write_export(tmp_path, row)
-        command = FORETYPE, "build", "--store", store, "--catalog", export, "--tag=color", "--force"
-        subprocess.run(command, check=True, capture_output=True)
+        built = run("build", "--store", store, "--catalog", export, "--tag=color", "--force")
+        built.check_returncode()
 
     build_from("Lamp,draft,red")
     with Live(store, "--tag=color") as live, Node(store) as node:

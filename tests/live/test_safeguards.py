@@ -1,8 +1,7 @@
 """A policy, a draft and a planted phrase, through the commands as an operator runs them."""
 
 from foretype import Index
-from tests.live.site import Live, searches
-from tests.live.test_command import run
+from tests.live.site import Live, run, searches
 from tests.support.processes import wait_until
 
 

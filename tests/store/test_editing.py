@@ -11,7 +11,7 @@ from foretype import ForetypeError, Index
 from foretype.rules import Rules
 from foretype.store import open_store
 from foretype_builder.publishing.blocking import Kind, Line, lines_of
-from foretype_builder.publishing.editing import Editor, rules_text
+from foretype_builder.publishing.editing import Editor
 from foretype_builder.publishing.journal import read_record, record_ids
 from foretype_builder.publishing.rule_files import (
     Entry,
@@ -20,7 +20,7 @@ from foretype_builder.publishing.rule_files import (
     entry_of,
     parse_entries,
 )
-from tests.support.stores import publish
+from tests.support.stores import publish, rules_text
 
 FILE = """\
 # one

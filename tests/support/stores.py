@@ -3,7 +3,7 @@
 import msgpack
 
 from foretype.store import open_store
-from foretype.store.documents import pack_overlay
+from foretype.store.documents import RULES, pack_overlay
 from foretype_builder.publishing import new_version
 from foretype_builder.publishing.blocking import Line, change_blocklist
 from tests.support.snapshots import write_snapshot
@@ -18,6 +18,10 @@ def publish(location, phrases, shards=1, **settings):
 
 def block(location, *terms):
     change_blocklist(open_store(location), add=map(Line, terms))
+
+
+def rules_text(store):
+    return (store.document(RULES) or b"").decode()
 
 
 def changes_document(added=None, removed_ids=(), removed_texts=()):

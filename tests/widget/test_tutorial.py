@@ -53,6 +53,6 @@ def test_the_tutorial(visit, site, tmp_path, monkeypatch):
         run(correct)
         wait_until(lambda: node.suggest("seat") and not node.suggest("fizik"))
         visitor.type("seat")
-        assert visitor.rows[-1] == "Brooks B17 Saddle 120 Brooks"
+        assert visitor.rows[-1] == "Brooks B17 Saddle $120.00 Brooks"
         visitor.options.last.click()
         visitor.page.wait_for_url(f"{site.url}/products/brooks-b17")

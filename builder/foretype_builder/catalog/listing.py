@@ -25,17 +25,22 @@ def write_products(work: Workspace, account: Account) -> Path:
                    list_concat([brand], categories, codes[:{MOST_CODES}]) AS keywords
             FROM products ORDER BY weight DESC, text, coalesce(id, url, brand, '')"""
     )
-    path, unlinked = work.scratch / "products.arrow", 0
+    path, unlinked, bare_prices = work.scratch / "products.arrow", 0, 0
     with pa.ipc.new_file(path, PRODUCTS) as file:
         for batch in work.map(_published, batches):
             if len(batch):
                 file.write_batch(batch)
             account.products += len(batch)
             unlinked += batch["url"].null_count
+            bare_prices += batch["currency"].filter(batch["price"].is_valid()).null_count
     if unlinked:
         account.tally(CATALOG.name).note(
             f"no link: {unlinked:,} of {counted(account.products, 'product')}. "
             "Add --column url=COLUMN, or make links with --url-template '/products/{id}'"
+        )
+    if bare_prices:
+        account.tally(CATALOG.name).note(
+            f"no currency: {counted(bare_prices, 'price')}. Add yours, as in --currency USD"
         )
     return path
 

@@ -127,6 +127,7 @@ def _interpret(work: Workspace, rows: pa.RecordBatch) -> pa.RecordBatch:
             "currency": pc.coalesce(
                 each_distinct(rows["price_text"], currency_of, pa.string()),
                 each_distinct(rows["currency"], read_currency, pa.string()),
+                pa.scalar(work.settings.currency, pa.string()),
             ),
             "in_stock": each_distinct(rows["in_stock"], cells.is_in_stock, pa.bool_()),
             "hidden": pc.coalesce(

@@ -113,7 +113,7 @@ class ProductReader:
 
         Any other cell that is empty or cannot be read changes nothing.
         """
-        link = None
+        link, usual_currency = None, self._settings.currency if is_whole else None
         if is_whole and (template := self._settings.url_template):
             link = link_of(template, {"id": product_id} | row.cells(row.choice.linked))
         price_text = row["price"] or row["sale_price"]
@@ -121,7 +121,7 @@ class ProductReader:
             "url": link or row["url"] or None,
             "image": cells.image_of(row["image"]) or None,
             "price": self._price_today(row),
-            "currency": currency_of(price_text) or read_currency(row["currency"]),
+            "currency": currency_of(price_text) or read_currency(row["currency"]) or usual_currency,
             "in_stock": cells.is_in_stock(row["in_stock"]),
         }
         offer = {name: value for name, value in offer.items() if value is not None}
