@@ -1,8 +1,12 @@
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
+from foretype.store import open_store
+from foretype_builder.publishing.journal import record_ids
 from tests.store.shop import answer, publish_editions, served
 from tests.support.processes import Node, wait_until
 from tests.support.stores import block, publish
@@ -82,6 +86,16 @@ def test_check_notes_what_will_not_work_and_changes_nothing(shop, run):
     notes = run("rules", "check", "-", store=shop, stdin=rules).splitlines()[1:]
     assert [note.split('"')[1] for note in notes] == ["red scarf", "red sock", "r", "ruby"]
     assert served(shop) == answer(1)[:2]
+
+
+def test_without_the_builders_libraries_a_change_that_is_made_is_no_error(shop):
+    (stored,) = publish_editions(shop, 2, publish=False)
+    code = "import sys; sys.modules['pyarrow'] = None; from foretype_cli.main import main; main()"
+    for words in ("rules", "set", "-"), ("publish", stored):
+        command = sys.executable, "-c", code, *words, "--store", shop
+        subprocess.run(command, input=b"bury: red socks", check=True)
+    assert served(shop) == ["red shoes 2", "red scarf", "red socks"]
+    assert len(record_ids(open_store(shop))) == 2
 
 
 def test_a_mistyped_store_is_not_started(folder, run):

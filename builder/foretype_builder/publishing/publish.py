@@ -203,7 +203,7 @@ def announce(
         raise error
     try:
         retire_changes(store, LiveVersion(store, snapshot))
-    except (ForetypeError, OSError) as failure:
+    except (ForetypeError, OSError, ImportError) as failure:  # the last, in a node's image
         log.warning("%s is live, but catalogue changes were not retired: %s", version, failure)
 
 

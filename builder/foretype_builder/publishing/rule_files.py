@@ -9,8 +9,8 @@ from foretype.errors import ForetypeError
 from foretype.rules import MARKET_SECTIONS, Rules, compose
 from foretype.text.spelling import MAX_LENGTH, identity_of, tidy_all
 from foretype_builder.publishing.yaml_edits import data_of, with_data
-from foretype_builder.reading.dates import date_of, read_date
 from foretype_builder.spreadsheets import read_csv
+lazy from foretype_builder.reading.dates import date_of, read_date
 
 SECTIONS = *MARKET_SECTIONS, "typos_below"
 COLUMNS = "rule", "text", "value", "market", "from", "until"
