@@ -18,7 +18,7 @@ SLOW_MODULES = {
     "node": """balancer connection demo forwarding handshake other_uvicorns overlays running
         scheduled swaps""",
     "store": "follower identity index_follow machines s3_servers under_load",
-    "widget": "firefox react shopify",
+    "widget": "firefox react",
 }
 """By folder, those whose tests take a second or more each: faults, clusters and whole builds."""
 

@@ -130,20 +130,17 @@ def test_tags_are_the_union_of_what_merged(built, write):
     assert result.suggest("cr", filters=["category:locks"]) == []
 
 
-def test_a_hidden_product_s_name_is_dropped_in_the_plural_too(built, write, log):
-    rows = "name,status\nZephyr Drone,draft\nLeather Sofa,draft\nOslo Leather Sofa,active\n"
-    queries = log({"zephyr drone": 30, "zephyr drones": 9, "leather sofas": 9})
-    result = built(catalog=write(rows), queries=queries)
-    assert result.suggest("zephyr") == []
-    assert "leather sofas" in result.texts
-
-
-def test_a_hidden_product_s_name_is_dropped_in_any_order(built, write, log):
+def test_a_hidden_product_s_name_is_dropped_in_any_order_and_in_the_plural(built, write, log):
     rows = "name,status\nZephyr Phone Case,draft\nLeather Sofa,draft\nOslo Leather Sofa,active\n"
-    hidden = "phone case zephyr", "case for zephyr phones", "zephyr-case phone"
-    queries = log(dict.fromkeys([*hidden, "sofa leather", "phone case"], 9))
+    hidden = (
+        "phone case zephyr",
+        "case for zephyr phones",
+        "zephyr-case phone",
+        "zephyr phone cases",
+    )
+    queries = log(dict.fromkeys([*hidden, "sofas leather", "phone case"], 9))
     result = built(catalog=write(rows), queries=queries)
     assert not [text for text in result.texts if "zephyr" in text]
-    assert {"sofa leather", "phone case"} <= {*result.texts}
+    assert {"sofas leather", "phone case"} <= {*result.texts}
     for typed in "phone case ze", "phone cases ze", "zephyr case ph", "case for zephyr ph":
         assert not [text for text in result.suggest(typed) if len(text.split()) > 2]

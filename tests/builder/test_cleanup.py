@@ -46,18 +46,18 @@ def test_different_queries_stay_apart(built, log, counts):
     assert built(queries=log(counts), without=["duplicates"]).weights == counts
 
 
-def test_a_far_rarer_word_that_no_dictionary_has_is_a_slip_of_any_kind(built, log):
-    slips = dict.fromkeys(["ishwasher", "dishwaxher", "dshwasjer"], 5)
+def test_a_far_rarer_word_that_no_dictionary_has_is_a_typo_of_any_kind(built, log):
+    typos = dict.fromkeys(["ishwasher", "dishwaxher", "dshwasjer"], 5)
     others = {"phone case": 5, "dishwashers": 5, "iphone case": 9000}
-    result = built(queries=log({"dishwasher": 9000} | slips | others), without=["duplicates"])
+    result = built(queries=log({"dishwasher": 9000} | typos | others), without=["duplicates"])
     assert result.weights == {"dishwasher": 9015} | others
-    assert "ishwasher" in built(queries=log({"dishwasher": 900} | slips)).texts
+    assert "ishwasher" in built(queries=log({"dishwasher": 900} | typos)).texts
 
 
-def test_a_word_that_is_often_a_slip_is_always_one(built, log):
+def test_a_word_that_is_often_a_typo_is_always_one(built, log):
     good = {"samsung tv": 900, "samsung s24": 900, "samsung fold": 900, "samsung fan": 9}
-    slips = {query.replace("samsung", "samsumg"): 5 for query in good}
-    assert built(queries=log(good | slips)).weights == {query: n + 5 for query, n in good.items()}
+    typos = {query.replace("samsung", "samsumg"): 5 for query in good}
+    assert built(queries=log(good | typos)).weights == {query: n + 5 for query, n in good.items()}
 
 
 def test_the_catalogue_gives_the_accents(built, write, log):
@@ -66,7 +66,7 @@ def test_the_catalogue_gives_the_accents(built, write, log):
     assert texts == ["Áo Thun", "quần jean", "Quần Jean Nam Ống Rộng"]
 
 
-def test_the_shop_s_own_words_are_no_slips(built, write, log):
+def test_the_shop_s_own_words_are_no_typos(built, write, log):
     queries = log({"canyon": 5000, "canon": 9, "cano": 9, "pate": 9, "pâté": 9})
     result = built(queries=queries, phrases=write("Canon EOS\nCano\npate\n", "a.txt"))
     assert {"canon", "Cano", "pate", "pâté"} <= set(result.texts)

@@ -15,7 +15,7 @@ from foretype.store import open_store
 from foretype.text.folding import fold_all
 from foretype.text.spelling import identity_all, tidy_all
 from foretype_builder.spelling import LATE_TONE, LETTERS, PLAIN
-from tests.support.processes import FORETYPE, wait_until
+from tests.support.processes import FORETYPE, is_alive, wait_until
 from tests.support.stores import block
 
 SHARDS = "shards:\n" + "".join(f'  - nodes: ["127.0.0.1:810{n}"]\n' for n in range(3))
@@ -130,13 +130,7 @@ def test_a_killed_build_leaves_the_store_and_no_worker(built, write, big, store,
         workers = children()
         build.send_signal(stop)
 
-    def is_gone(worker):
-        try:
-            return worker.status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return True
-
-    wait_until(lambda: all(map(is_gone, workers)))
+    wait_until(lambda: not any(map(is_alive, workers)))
     assert open_store(store).state().live == live
     assert stop == signal.SIGKILL or not list(scratch.iterdir())
 

@@ -281,7 +281,7 @@ def test_an_order_below_the_floor_is_not_stored_and_a_category_keeps_its_own(bui
     assert index.suggest("lamp d")[0] == "Desk Lamp"
 
 
-def test_a_real_word_or_a_name_is_not_taken_for_a_slip(built):
+def test_a_real_word_or_a_name_is_not_taken_for_a_typo(built):
     index = built(queries="query,count\ncoach bag,9\ntennis bag,9\nred cover,9\nblack tea,9\n")
     assert completions(index, "couch cov") == ["couch cover"]
     assert completions(index, "dennis cov") == ["dennis cover"]

@@ -228,11 +228,6 @@ def test_a_column_named_like_its_role_wins_and_its_rival_is_named(built, write):
     assert "--column count=searches" in str(result.summary)
 
 
-def test_search_console_counts_impressions(built, write):
-    export = write("Top queries,Clicks,Impressions,CTR,Position\nlamp,0,70,0%,1.061\n")
-    assert built(queries=export).weights == {"lamp": 70}
-
-
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -38,10 +38,10 @@ def test_which_suggestion_counts_as_the_query(query, answer, success):
 
 
 @given(st.text("abя1 ", min_size=2, max_size=12), st.integers(0, 99))
-def test_a_slip_is_one_edit_that_spares_digits_and_stays_in_the_alphabet(text, seed):
+def test_a_typo_is_one_edit_that_spares_digits_and_stays_in_the_alphabet(text, seed):
     typed = with_typo(text, Random(seed))
-    can_typo = len(text) >= 4 and len({*text} - {*"1 "}) > 1
-    assert OSA.distance(text, typed) == can_typo
+    can_mistype = len(text) >= 4 and len({*text} - {*"1 "}) > 1
+    assert OSA.distance(text, typed) == can_mistype
     assert {*typed} <= {*text}
     assert typed.count("1") == text.count("1")
 

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.node.clusters import SHOP, Nodes
 from tests.support.processes import Node
 from tests.support.stores import publish
 
@@ -26,3 +27,11 @@ def shop(tmp_path_factory):
 def node(shop):
     with Node(shop, "--allow-origin", "https://Shop.example:443/") as node:
         yield node
+
+
+@pytest.fixture
+def nodes(tmp_path):
+    """Two shards of two replicas, not started yet."""
+    publish(tmp_path / "store", SHOP, shards=2)
+    with Nodes(tmp_path / "store", tmp_path / "shards.yaml") as nodes:
+        yield nodes

@@ -4,8 +4,6 @@ import signal
 from contextlib import contextmanager
 from unicodedata import normalize
 
-import pytest
-
 from foretype.store import open_store
 from foretype_builder.publishing.rollback import roll_back
 from tests.node.clusters import SHOP, TEXTS, Balancer, Nodes, text_of
@@ -20,13 +18,6 @@ WORDS = {
     "Thai": "รองเท้า, กระเป๋า, เสื้อ, บ้าน",
     "Others": "Обувь, ёлка, Ώρα, أحذية, किताब, Straße, Æble, Łódź, İstanbul",
 }
-
-
-@pytest.fixture
-def nodes(tmp_path):
-    publish(tmp_path / "store", SHOP, shards=2)
-    with Nodes(tmp_path / "store", tmp_path / "shards.yaml") as nodes:
-        yield nodes
 
 
 @contextmanager

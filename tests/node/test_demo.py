@@ -4,7 +4,7 @@ import re
 import psutil
 import pytest
 
-from tests.support.processes import FORETYPE, Server, free_port, wait_until
+from tests.support.processes import FORETYPE, Server, free_port, is_alive, wait_until
 
 MATCHES = {
     "Later word": "word",
@@ -78,12 +78,5 @@ def test_the_users_own_file_and_a_tidy_ending(tmp_path):
         assert ways == ["Start", "Later word", "Any order", "No accents", "Typo"]
         children = psutil.Process(server.popen.pid).children(recursive=True)
         assert server.stop() == 0
-        wait_until(lambda: not any(map(is_working, children)))
+        wait_until(lambda: not any(map(is_alive, children)))
     assert list(tmp_path.iterdir()) == [mine]
-
-
-def is_working(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False

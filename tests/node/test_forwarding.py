@@ -59,13 +59,6 @@ def stocked(store, shards):
     return store
 
 
-@pytest.fixture
-def nodes(tmp_path):
-    publish(tmp_path / "store", SHOP, shards=2)
-    with Nodes(tmp_path / "store", tmp_path / "shards.yaml") as nodes:
-        yield nodes
-
-
 def test_every_node_answers_as_one_with_no_shards(tmp_path):
     calls = [suggest_path(text, **options) for text in TYPED for options in OPTIONS]
     with Node(stocked(tmp_path / "whole", 1)) as whole:

@@ -9,7 +9,7 @@ import pytest
 from foretype.store import open_store
 from foretype_builder.publishing.publish import start_empty
 from foretype_node.cluster.handshake import PROTOCOL
-from tests.node.clusters import SHOP, Nodes, text_of
+from tests.node.clusters import SHOP, text_of
 from tests.support.processes import Node, suggest_path, wait_until
 from tests.support.stores import publish
 from tests.support.wire import Wire
@@ -19,13 +19,6 @@ PING = msgpack.packb(None)
 
 def greeting(protocol, *tokens):
     return b"\0" + msgpack.packb([protocol, tokens])
-
-
-@pytest.fixture
-def nodes(tmp_path):
-    publish(tmp_path / "store", SHOP, shards=2)
-    with Nodes(tmp_path / "store", tmp_path / "shards.yaml") as nodes:
-        yield nodes
 
 
 def missing_shards(node):

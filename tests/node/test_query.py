@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from foretype_node.query import QueryError, parse
 
 
-@settings(derandomize=True)
 @given(st.text(), st.sampled_from([quote, quote_plus]))
 def test_any_text_arrives_as_it_was_typed(text, encode):
     assert parse(f"q={encode(text)}".encode()).text == text
@@ -26,7 +25,7 @@ PIECES = [
 ]
 
 
-@settings(derandomize=True, max_examples=500)
+@settings(max_examples=500)
 @given(st.lists(st.sampled_from(PIECES)).map(b"".join), st.sampled_from([b"", b"&limit=007"]))
 def test_text_is_decoded_as_the_standard_library_does(text, limit):
     try:

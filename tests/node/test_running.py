@@ -7,7 +7,7 @@ import subprocess
 import psutil
 import pytest
 
-from tests.support.processes import FORETYPE, Node, Visitors, suggest_path, wait_until
+from tests.support.processes import FORETYPE, Node, Visitors, is_alive, suggest_path, wait_until
 
 
 def workers_of(node):
@@ -75,13 +75,6 @@ def test_workers_do_not_outlive_the_node(shop):
         workers = workers_of(node)
         node.popen.kill()
         assert wait_until(lambda: not any(map(is_alive, workers)))
-
-
-def is_alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 def test_a_worker_loads_no_dataframe_library(node):

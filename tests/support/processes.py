@@ -16,6 +16,8 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlencode
 
+import psutil
+
 FORETYPE = str(Path(sys.executable).with_name("foretype"))
 
 
@@ -28,6 +30,14 @@ def wait_until(condition, timeout=20):
                 return value
         time.sleep(0.01)
     raise AssertionError(f"still not true after {timeout} s")
+
+
+def is_alive(process):
+    """Takes a psutil process. One that has ended and awaits its parent is not."""
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 _given_ports = set()
