@@ -48,14 +48,17 @@ class Workspace:
         with self.db.cursor() as cursor:
             yield from cursor.sql(query).to_arrow_reader(BATCH_ROWS)
 
-    def load(self, table: str, batches: Iterable[pa.RecordBatch], columns: str = "*") -> None:
-        """Stores each batch, through a SQL select list, while the next is being read."""
+    def load(self, table: str, batches: Iterable[pa.RecordBatch], *selects: str) -> None:
+        """Stores each batch, through these SQL select lists in turn, while the next is read."""
         with self.db.cursor() as cursor, ThreadPoolExecutor(1) as writer:
             storing: Future[None] | None = None
             for batch in batches:
                 if storing:
                     storing.result()
-                storing = writer.submit(cursor.from_arrow(batch).select(columns).insert_into, table)
+                rows = cursor.from_arrow(batch)
+                for columns in selects:
+                    rows = rows.select(columns)
+                storing = writer.submit(rows.insert_into, table)
             if storing:
                 storing.result()
 

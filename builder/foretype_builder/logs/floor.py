@@ -14,15 +14,17 @@ build: only a run of words that enough people share is stored.
 from foretype_builder.reading.roles import NO_CLIENT
 from foretype_builder.workspace import Workspace
 
-_ID = """lower(if(strlen(client_id) > length(client_id) OR contains(client_id, ' '),
-                  trim(client_id), client_id))"""  # `trim` is slow, and few ids need it
-CLIENT = f"if({_ID} NOT IN {NO_CLIENT}, (id_space::UBIGINT << 48) | (hash({_ID}) >> 16), NULL)"
+TIDY_ID = """lower(if(strlen(client_id) > length(client_id) OR contains(client_id, ' '),
+                      trim(client_id), client_id)) AS id"""  # `trim` is slow, and few ids need it
+CLIENT = f"if(id NOT IN {NO_CLIENT}, (id_space::UBIGINT << 48) | (hash(id) >> 16), NULL)"
 """A client as one number: 15 bits for its id space, and 48 for its id."""
 CLIENTS_AT_LEAST = "coalesce(bit_count(bit_or(1::UBIGINT << (client & 63))), 0)"
 """Each client sets one of 64 bits: a lower bound that costs far less than counting them."""
 PEOPLE_AT_LEAST = f"""greatest(
     {CLIENTS_AT_LEAST}, max(users), sum(if(has_ids OR users IS NOT NULL, 0, count))
 )"""
+"""A lower bound for a group of searches, if its clients are IN_ONE_ID_SPACE."""
+IN_ONE_ID_SPACE = "((min(client) >> 48) IS NOT DISTINCT FROM (max(client) >> 48))"
 
 RARE_TABLE = """CREATE TABLE rare (shown VARCHAR, identity VARCHAR, searches DOUBLE, weight DOUBLE,
                               client UBIGINT, has_ids BOOLEAN, users DOUBLE, count DOUBLE)"""
@@ -52,31 +54,43 @@ def find_above_floor(work: Workspace, table: str, searches: str, keys: str) -> N
     )
 
 
+def searches_for(queries: str) -> str:
+    """Returns SQL for the `recent` searches for these queries, each with its `query`."""
+    return f"""(
+        SELECT query, recent.* FROM recent
+        JOIN (FROM spellings SEMI JOIN {queries} USING (query)) USING (spelling) WHERE count > 0
+    )"""
+
+
 def keep_rare(work: Workspace, parts: int) -> None:
-    """Fills `rare` with the most searched queries that are not in `popular`.
+    """Fills `rare` with the most searched `queries` that are not `popular`.
 
     One of several parts keeps twice its share, as queries fall among them by chance.
     """
     most = min(2 * MOST_QUERIES // parts + 1000, MOST_QUERIES)
-    unfound = "" if "no-results" in work.settings.without else "WHERE found IS NOT false"
+    finds = "true" if "no-results" in work.settings.without else "found IS NOT false"
     work.db.execute(
-        f"""INSERT INTO rare
-            WITH queries AS (
-                SELECT identity, min(shown) AS shown, sum(searches) AS searches FROM typed_spelled
-                WHERE hash(identity) NOT IN (FROM popular)
-                GROUP BY identity ORDER BY searches DESC, hash(identity) LIMIT {most}
-            ), texts AS (
-                SELECT hash(text) AS spelling, queries.*
-                FROM typed_spelled JOIN queries USING (identity)
+        f"""CREATE TABLE kept AS
+            SELECT query FROM queries ANTI JOIN popular USING (query)
+            ORDER BY searches DESC, query LIMIT {most};
+
+            INSERT INTO rare BY NAME
+            WITH texts AS (
+                SELECT query, min(shown) AS shown, any_value(identity) AS identity,
+                       sum(searches) AS searches
+                FROM spellings SEMI JOIN kept USING (query) GROUP BY query
+            ), by_client AS (
+                SELECT query, client, has_ids, max(users) AS users, sum(count) AS count,
+                       CASE WHEN client IS NOT NULL THEN max(factor)
+                            WHEN has_ids AND max(users) IS NULL THEN 0
+                            ELSE least(sum(factor * count), {work.settings.min_searches})
+                       END AS weight
+                FROM {searches_for("kept")} WHERE is_recent AND {finds}
+                GROUP BY query, client, has_ids, users IS NULL
             )
-            SELECT shown, identity, searches,
-                   CASE WHEN client IS NOT NULL THEN max(factor)
-                        WHEN has_ids AND max(users) IS NULL THEN 0
-                        ELSE least(sum(factor * count), {work.settings.min_searches}) END,
-                   client, has_ids, max(users), sum(count)
-            FROM (FROM recent {unfound}) JOIN texts USING (spelling) JOIN slots USING (slot)
-            WHERE count > 0 AND is_recent
-            GROUP BY shown, identity, searches, client, has_ids, users IS NULL"""
+            SELECT * EXCLUDE (query) FROM by_client JOIN texts USING (query);
+
+            DROP TABLE kept"""
     )
 
 

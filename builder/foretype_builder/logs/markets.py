@@ -41,15 +41,13 @@ def market_name(cell: str) -> str | None:
 
 def weigh_markets(work: Workspace) -> None:
     """Fills `market_weights`, by sharing out the weight of each query in `public`."""
-    searches = "(FROM counted SEMI JOIN popular USING (query) WHERE market IS NOT NULL)"
+    searches = "(FROM counted WHERE market IS NOT NULL)"
     find_above_floor(work, "popular_markets", searches, "query, market")
     work.db.execute(
         """INSERT INTO market_weights
            WITH visits AS (
                SELECT query, market, if(client IS NULL, sum(count), 1) * any_value(factor) AS visits
-               FROM (FROM counted SEMI JOIN popular USING (query))
-               JOIN (SELECT slot, factor FROM slots) USING (slot)
-               WHERE client IS NOT NULL OR users IS NOT NULL OR NOT has_ids
+               FROM counted WHERE client IS NOT NULL OR users IS NOT NULL OR NOT has_ids
                GROUP BY query, market, slot, client
            ), shares AS (
                SELECT query, market,

@@ -14,10 +14,13 @@ from foretype.errors import ForetypeError
 from foretype_builder.logs import markets
 from foretype_builder.logs.floor import (
     CLIENT,
+    IN_ONE_ID_SPACE,
     PEOPLE_AT_LEAST,
     RARE_TABLE,
+    TIDY_ID,
     find_above_floor,
     keep_rare,
+    searches_for,
 )
 from foretype_builder.logs.recency import UNDATED, Log, day_factors
 from foretype_builder.reading.loader import Input
@@ -92,6 +95,7 @@ def load_searches(work: Workspace, number: int, log: Input) -> None:
     work.load(
         "searches",
         map(markets.with_market_names, rows) if work.settings.market else rows,
+        f"*, {TIDY_ID}",
         f"""{number}, query, hash(query), coalesce(timestamp, {UNDATED}), coalesce(count, 1),
             {CLIENT}, id_space IS NOT NULL, users,
             results > 0, {LIFT} {", tags" * bool(work.settings.tags)}
@@ -137,6 +141,7 @@ def weigh_days(
 def score_searches(work: Workspace, days: pa.Table, tally: Tally, parts: int = 1) -> int:
     """Turns `searches`, one of so many `parts` of a log, into the tables of SCORED.
 
+    A pass over the searches is what costs, so each step works on their sums where it can.
     Returns how many queries passed the privacy floor.
     """
     work.create("days", days)
@@ -146,11 +151,11 @@ def score_searches(work: Workspace, days: pa.Table, tally: Tally, parts: int = 1
            SELECT *, (row_number() OVER ())::INT AS slot
            FROM (SELECT DISTINCT day, factor, is_recent, has_ids FROM days);
 
-           CREATE VIEW recent AS FROM searches JOIN (
-               SELECT log, day, slot FROM days JOIN slots USING (day, factor, is_recent, has_ids)
-           ) USING (log, day)"""
+           CREATE TABLE log_days AS FROM days JOIN slots USING (day, factor, is_recent, has_ids);
+           CREATE VIEW recent AS FROM searches JOIN log_days USING (log, day)"""
     )
-    _find_common(work, tally)
+    _sum_by_spelling(work, tally)
+    _find_popular(work)
     _weigh(work)
     _find_public(work)
     if work.settings.market:
@@ -158,12 +163,13 @@ def score_searches(work: Workspace, days: pa.Table, tally: Tally, parts: int = 1
     if "completions" not in work.settings.without:
         keep_rare(work, parts)
     queries, rows = work.db.execute("SELECT count(*), sum(rows) FROM public").fetchall()[0]
-    spelled = work.value("SELECT coalesce(sum(rows), 0) FROM typed_spelled")
+    spelled = work.value("SELECT coalesce(sum(rows), 0) FROM spellings")
     tally.removed[BELOW_FLOOR] += spelled - (rows or 0)
     work.db.execute(
         "INSERT INTO logged SELECT shown, identity, weight, rows, tags, found FROM public"
     )
-    for table in ("searches", "typed", "typed_spellings", "common", "scores", "public"):
+    work.db.execute("DROP VIEW counted; DROP VIEW recent")
+    for table in "searches", "spellings", "queries", "popular", "scores", "public":
         work.db.execute(f"DROP TABLE {table}")
     return int(queries)
 
@@ -186,20 +192,49 @@ def check_floor(public: int, calendar: Calendar, settings: Settings, tally: Tall
         )
 
 
-def _find_common(work: Workspace, tally: Tally) -> None:
-    """Makes `common`: the spellings of queries with enough searches. Most queries end here."""
+def _sum_by_spelling(work: Workspace, tally: Tally) -> None:
+    """Makes `spellings`: a row for each text that was typed, with the `query` that it spells.
+
+    Its `votes` are the people who are sure to have typed it. A row that counts no search has none.
+    """
     work.db.execute(
-        """CREATE TABLE typed AS
-           SELECT text, sum(count) AS searches, count(*) AS rows FROM recent GROUP BY text"""
+        f"""CREATE TABLE typed AS
+            SELECT spelling, any_value(text) AS text, sum(count) AS searches, count(*) AS rows,
+                   {PEOPLE_AT_LEAST} AS votes,
+                   {IN_ONE_ID_SPACE} AND votes >= {work.settings.min_searches} AS passes_floor,
+                   -- The last day that says, and in the lowest bit whether anything was found.
+                   max(2::BIGINT * day + found::INT) AS last_found
+            FROM (
+                SELECT * REPLACE (if(count > 0, client, NULL) AS client,
+                                  if(count > 0, users, NULL) AS users,
+                                  if(count > 0, found, NULL) AS found)
+                FROM recent
+            ) GROUP BY spelling"""
     )
     spell(work, "typed", tally, "rows")
     work.db.execute(
-        """CREATE TABLE common AS
-           SELECT hash(identity) AS query, hash(text) AS spelling, * FROM typed_spelled
-           WHERE hash(identity) IN (
-               SELECT hash(identity) FROM typed_spelled GROUP BY ALL HAVING sum(searches) >= ?
-           )""",
-        [work.settings.min_searches],
+        """CREATE TABLE spellings AS
+           SELECT hash(identity) AS query, * EXCLUDE (text) FROM typed_spelled;
+           DROP VIEW typed_spelled; DROP TABLE typed; DROP TABLE typed_spellings"""
+    )
+
+
+def _find_popular(work: Workspace) -> None:
+    """Makes `popular`, of the `queries` above the floor, and `counted`, of their searches.
+
+    Most have too few searches, or a spelling that passes alone. Only the rest are counted again.
+    """
+    work.progress("Scoring queries")
+    work.db.execute(
+        """CREATE TABLE queries AS
+           SELECT query, sum(searches) AS searches, bool_or(passes_floor) AS passes_floor
+           FROM spellings GROUP BY query"""
+    )
+    common = f"FROM queries WHERE searches >= {work.settings.min_searches}"
+    find_above_floor(work, "popular", searches_for(f"({common} AND NOT passes_floor)"), "query")
+    work.db.execute(
+        f"""INSERT INTO popular SELECT query {common} AND passes_floor;
+            CREATE VIEW counted AS FROM {searches_for("popular")}"""
     )
 
 
@@ -208,31 +243,21 @@ def _weigh(work: Workspace) -> None:
 
     In a log with ids, anyone can repeat a search that has none, so those at most double a weight.
     """
-    work.progress("Scoring queries")
-    work.db.execute(
-        """CREATE VIEW counted AS
-           SELECT query, recent.*, has_ids FROM recent JOIN common USING (spelling)
-           JOIN slots USING (slot) WHERE count > 0"""
-    )
-    find_above_floor(work, "popular", "counted", "query")
     # Rounding makes a weight the same in whichever order the threads add it up.
     work.db.execute(
         """CREATE TABLE scores AS
-           WITH kept AS NOT MATERIALIZED (FROM counted SEMI JOIN popular USING (query)), visits AS (
-               SELECT query, slot, 1::DOUBLE + max(lift) AS count, bool_or(found) AS found,
-                      false AS anonymous
-               FROM kept WHERE client IS NOT NULL GROUP BY query, slot, client
+           WITH visits AS (
+               SELECT query, slot, 1::DOUBLE + max(lift) AS count, false AS anonymous
+               FROM counted WHERE client IS NOT NULL GROUP BY query, slot, client
                UNION ALL
-               SELECT query, slot, count * (1::DOUBLE + lift), found, has_ids AND users IS NULL
-               FROM kept WHERE client IS NULL
+               SELECT query, slot, count * (1::DOUBLE + lift), has_ids AND users IS NULL
+               FROM counted WHERE client IS NULL
            ), sums AS (
                SELECT query, sum(factor * count) AS total,
-                      sum(if(anonymous, 0, factor * count)) AS accounted,
-                      -- Whether any search found something, on the last day that says.
-                      max(2::BIGINT * day + found::INT) & 1 = 1 AS found
+                      sum(if(anonymous, 0, factor * count)) AS accounted
                FROM visits JOIN slots USING (slot) GROUP BY query HAVING bool_or(is_recent)
            )
-           SELECT query, printf('%.10g', least(total, 2 * accounted))::DOUBLE AS weight, found
+           SELECT query, printf('%.10g', least(total, 2 * accounted))::DOUBLE AS weight
            FROM sums"""
     )
 
@@ -242,20 +267,15 @@ def _find_public(work: Workspace) -> None:
     tags = "SELECT NULL::UBIGINT AS query, NULL::VARCHAR[] AS tags"
     if work.settings.tags:
         # A tag says that people there searched for the query, so the floor holds within it.
-        tagged = "(SELECT *, unnest(tags) AS tag FROM counted SEMI JOIN popular USING (query))"
+        tagged = "(SELECT *, unnest(tags) AS tag FROM counted)"
         find_above_floor(work, "popular_tags", tagged, "query, tag")
         tags = "SELECT query, list_sort(list(tag)) AS tags FROM popular_tags GROUP BY query"
     # Each client has one vote on the spelling, so none can choose it by repeating a search.
     work.db.execute(
         f"""CREATE TABLE public AS
-            WITH votes AS (
-                SELECT spelling, {PEOPLE_AT_LEAST} AS votes FROM counted
-                WHERE query IN (SELECT query FROM common GROUP BY query HAVING count(*) > 1)
-                GROUP BY spelling
-            )
             SELECT * FROM (
-                SELECT query, identity, sum(rows) AS rows,
-                       arg_min(shown, (-coalesce(votes, 0), -searches, shown)) AS shown
-                FROM common LEFT JOIN votes USING (spelling) GROUP BY query, identity
+                SELECT query, identity, sum(rows) AS rows, max(last_found) & 1 = 1 AS found,
+                       arg_min(shown, (-votes, -searches, shown)) AS shown
+                FROM spellings SEMI JOIN scores USING (query) GROUP BY query, identity
             ) JOIN scores USING (query) LEFT JOIN ({tags}) USING (query)"""
     )
