@@ -33,7 +33,7 @@ work_option = click.option(
 class Benchmarks(click.Group):
     """Some commands have a module of their own, imported only when it is asked for."""
 
-    apart = "quality", "live", "balancer", "widget", "offensive"
+    apart = "quality", "logs", "blocks", "live", "balancer", "widget", "offensive"
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [*self.commands, *self.apart]

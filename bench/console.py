@@ -8,19 +8,18 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 from statistics import median
-from urllib.parse import quote
 
 import httpx
 import numpy as np
-import orjson
 import pyarrow as pa
 
 from bench import programs
+from bench.blocks import as_terms, block_at_once, many_of, suggests, wait_until_hidden
 from bench.corpus import Shop
-from bench.programs import FORETYPE, Server, output_of, wait_until
+from bench.programs import FORETYPE, Server, wait_until
 from bench.results import Figures
 from bench.serving import Measures
-from bench.stores import MANY_BLOCKED, Documents, scratch_copy
+from bench.stores import Documents, scratch_copy
 from foretype.store import open_store
 from foretype_builder.live.history import SEARCHES, History
 from foretype_builder.live.upkeep import FULL_ROWS
@@ -58,14 +57,15 @@ def pages(shop: Shop, seconds: float) -> Measures:
             text for text, _ in snapshot.popular(min(shop.corpus.size // 2, MOST_SEARCHES_A_DAY))
         ]
         _add_history(store.path, texts)
-        # None is so short that it is a common word.
-        terms = [text for text in texts if len(text) > 5 and "*" not in text]
+        terms = as_terms(texts)
         address, password = programs.free_address(), secrets.token_hex()
         console = [FORETYPE, "console", f"--store={store.path}", f"--port={address.port}"]
         env = os.environ | {"FORETYPE_CONSOLE_PASSWORD": password}
         with programs.node(store.path) as node:
-            many = terms[-min(MANY_BLOCKED, len(terms) // 10) :]
-            yield from _blocks_at_once(store.path, node, many)
+            yield (
+                "From `block add` of a large list until a node hides it",
+                lambda: _summed_up([block_at_once(store.path, node, many_of(terms))]),
+            )
             with (
                 programs.running(console, address, lambda s: s.answers("/login"), env=env),
                 httpx.Client(base_url=f"http://{address}", timeout=180, trust_env=False) as client,
@@ -73,7 +73,7 @@ def pages(shop: Shop, seconds: float) -> Measures:
                 client.headers["origin"] = f"http://{address}"
                 client.post("/login", data={"password": password})
                 yield from _visits(client, previous)
-                shown = islice(filter(partial(_suggests, node), terms), TRIALS)
+                shown = islice(filter(partial(suggests, node), terms), TRIALS)
                 block = partial(_block, client, node)
                 yield "From saving a block until a node hides it", partial(_timed, block, shown)
 
@@ -84,31 +84,16 @@ def _timed[Case](trial: Callable[[Case], object], cases: Iterable[Case]) -> Figu
         started = time.perf_counter()
         trial(case)
         taken.append(time.perf_counter() - started)
+    return _summed_up(taken)
+
+
+def _summed_up(taken: list[float]) -> Figures:
     return {"median": median(taken), "slowest": max(taken)}
-
-
-def _suggests(node: Server, text: str) -> bool:
-    reply = node.get(f"/api/v1/autocomplete?q={quote(text)}")[1]
-    return text in orjson.loads(reply)["suggestions"]
-
-
-def _wait_until_hidden(node: Server, text: str) -> None:
-    wait_until(lambda: not _suggests(node, text), f"a block of {text}")
 
 
 def _block(client: httpx.Client, node: Server, text: str) -> None:
     client.post("/blocklist/new", data={"text": text})
-    _wait_until_hidden(node, text)
-
-
-def _blocks_at_once(store: Path, node: Server, terms: list[str]) -> Measures:
-    file = store.with_name("terms.txt")
-    file.write_text("\n".join(terms))
-    shown = next(text for text in terms if _suggests(node, text))
-    command = [FORETYPE, "block", "add", f"--store={store}", f"--file={file}"]
-    yield "`block add` of a large blocklist", partial(_timed, output_of, [command])
-    hidden = partial(_wait_until_hidden, node)
-    yield "From then until a node hides it", partial(_timed, hidden, [shown])
+    wait_until_hidden(node, text)
 
 
 def _visits(client: httpx.Client, previous: str) -> Measures:

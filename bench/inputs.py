@@ -5,6 +5,7 @@ import random
 from collections.abc import Callable, Iterable, Iterator
 from importlib.resources import files
 from itertools import accumulate
+from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -112,6 +113,26 @@ def searches(phrases: pa.Table) -> pa.Table:
                    {[*MARKETS]}[1 + (lot % {len(MARKETS)})::INT] AS country
             FROM (SELECT *, if(number % 2 = 0, hash(text), hash(number)) AS lot FROM phrases)""",
     )
+
+
+def write_search_log(phrases: pa.Table, rows: int, path: Path) -> None:
+    """A CSV in the order of time, with a client for every ten rows.
+
+    Nine rows in ten are drawn by Zipf's law from the heaviest phrases, of which there is one for
+    every 25 rows. The tenth is a one-off.
+    """
+    with duckdb.connect() as db:
+        drawn = phrases[: rows // 25]
+        db.register("phrases", drawn.append_column("rank", [np.arange(len(drawn)) + 1]))
+        db.sql(
+            f"""SELECT if(hash(n, 1) % 10 > 0, text, text || ' ' || n) AS query,
+                       TIMESTAMP '2026-01-01' + to_seconds(n * {LOG_DAYS} * 86400 // {rows})
+                           AS timestamp,
+                       'u' || hash(n, 2) % {rows // 10} AS client_id
+                FROM range({rows}) AS numbers(n)
+                JOIN phrases ON rank = floor({len(drawn)} ** (hash(n) / 2 ** 64))::BIGINT
+                ORDER BY n"""
+        ).write_csv(str(path))
 
 
 def catalog(phrases: pa.Table, every: int) -> pa.Table:

@@ -1,11 +1,14 @@
 """That the benchmarks still run and report truly. No figure is judged here."""
 
+import re
+import sys
+
 import pytest
 
 from bench import corpus, inputs, shop, table
 from bench.corpus import Source
 from bench.peers.peer import Peer
-from bench.programs import program
+from bench.programs import output_of, program
 from bench.results import Key, Results, read
 from bench.stores import Documents, scratch_copy
 from foretype import Index
@@ -109,3 +112,13 @@ def test_ten_times_the_size_keeps_the_phrases_and_adds_nine_for_each():
     texts = inputs.resized(phrases, 10_000)["text"].to_pylist()
     assert len({*texts}) == len(texts) == 10_000
     assert {*phrases["text"].to_pylist()} <= {*texts}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("command", "options", "said"),
+    [("logs", ["--rows=1000"], r"GROUP BY [\d.]+ s, Foretype"), ("blocks", [], r"\d+ terms: \d")],
+)
+def test_a_log_and_a_blocklist_are_timed_on_a_store(source, command, options, said):
+    bench = [sys.executable, "-m", "bench", command, str(source.store), "--trials=1", *options]
+    assert re.search(said, output_of(bench))
