@@ -21,6 +21,7 @@ C_TYPES = {
     "bool": "bint",
     "UInt64": "unsigned long",
     "Bytes": "const unsigned char[::1]",
+    "UInt16s": "const unsigned short[::1]",
     "UInt32s": "const unsigned int[::1]",
     "UInt64s": "const unsigned long[::1]",
     "Int64s": "const long[::1]",

@@ -35,6 +35,7 @@ INNER = (
     "foretype.snapshot.segment",
     "foretype.snapshot.postings",
     "foretype.snapshot.prefix_filter",
+    "foretype.snapshot.shown_texts",
 )
 """Only typed code calls these, so they skip the checks for None. Indexes are still checked."""
 ZIG = "ziglang; sys_platform in 'linux darwin' and platform_machine in 'x86_64 aarch64 arm64'"

@@ -1,5 +1,6 @@
 # What the functions of foretype/native.py are in compiled code.
 
+from cpython.bytearray cimport PyByteArray_FromStringAndSize
 from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.string cimport memchr, memcpy
 
@@ -7,17 +8,18 @@ cdef extern from *:
     """
     #define foretype_prefetch(item) __builtin_prefetch(&(item))
     #define foretype_bit(number) ((long) (1UL << (number)))
-    #define foretype_code_at(text, at) ((long) PyUnicode_READ_CHAR(text, at))
+    #define foretype_code_at(text, at) ( \\
+        (size_t) (at) < (size_t) PyUnicode_GET_LENGTH(text) \\
+        ? (long) PyUnicode_READ_CHAR(text, at) \\
+        : (PyErr_SetString(PyExc_IndexError, "the character is out of bounds"), -1))
     """
-    long unchecked_code_at "foretype_code_at" (str text, long at)
+    long code_at "foretype_code_at" (str text, long at) except -1
     void prefetch "foretype_prefetch" (...)
     long bit "foretype_bit" (long number)
     int lowest_bit "__builtin_ctzl" (unsigned long bits)
 
-cdef inline long code_at(str text, long at) except -1:
-    if not 0 <= at < len(text):
-        raise IndexError("the character is out of bounds")
-    return unchecked_code_at(text, at)
+cdef inline bytearray scratch(long size):
+    return PyByteArray_FromStringAndSize(NULL, size)
 
 cdef inline unsigned long eight_bytes(const unsigned char[::1] view, long start) noexcept:
     cdef unsigned long found = 0

@@ -16,6 +16,7 @@ UNCOMPILED = (
 type UInt64 = int
 """Any other `int` of compiled code has a sign, and so 63 bits."""
 type Bytes = memoryview
+type UInt16s = memoryview
 type UInt32s = memoryview
 type UInt64s = memoryview
 type Int64s = memoryview
@@ -49,6 +50,11 @@ def code_at(text: str, at: int) -> int:
 def eight_bytes(view: Bytes, start: int) -> UInt64:
     """Those from `start` on, the first lowest. Past the end they are zeros."""
     return int.from_bytes(view[start : start + 8], "little")
+
+
+def scratch(size: int) -> bytearray:
+    """Bytes to write to, which may hold anything until then."""
+    return bytearray(size)
 
 
 def decode(view: Bytes, start: int, end: int) -> str:

@@ -19,10 +19,10 @@ from foretype.snapshot.segment import Segment, signature_of
 from foretype.text.keys import Key, is_unspaced
 
 NO_MORE = -1
+RARE = 64  # looking for a rarer word costs more than it can save
+MANY = 1024
 
 _FEW = 3
-_RARE = 64  # looking for a rarer word costs more than it can save
-_MANY = 1024
 _HOT_BATCH = 32
 _SMALL_BATCH = 256
 # What takes as long as reading one phrase, in entries.
@@ -80,14 +80,13 @@ class Candidates:
         # Where matches abound, a few fill the list, and it then rules out most of the others.
         most: int = _SMALL_BATCH if is_first or best.bound < self._bound else len(best.candidates)
         self._bound = best.bound
-        for number in range(len(self._needs)):
-            if self._needs[number][0].times > _FEW:  # few will do, which one large tally shows
-                most = len(best.candidates)
-        may_stop_early = self._most_match or (size > _MANY and best.bound < segment.phrases)
+        if _most_times(self._needs) > _FEW:  # few will do, which one large tally shows
+            most = len(best.candidates)
+        may_stop_early = self._most_match or (size > MANY and best.bound < segment.phrases)
         if is_first and size > HOT and may_stop_early:
             count = self._list_hot(best)
             self._bound += 1  # so that the next batch is small too
-        elif self._has_bits or (size > _MANY and size > (segment.phrases >> 6)):
+        elif self._has_bits or (size > MANY and size > (segment.phrases >> 6)):
             count = self._list_in_order(most, best)
         else:
             count = self._unlisted.list_between(self._listed, best.bound, best.candidates, most)
@@ -132,10 +131,7 @@ class Candidates:
         return self._segment.keep_likely(best.candidates, count, self._signature, best.visible)
 
     def _intersect(self, best: Collector) -> None:
-        segment = self._segment
-        repeats: int = 1
-        for number in range(len(self._needs)):
-            repeats = max(repeats, self._needs[number][0].times)
+        segment, repeats = self._segment, _most_times(self._needs)
         common = _union(segment, [self._word]).copy()
         if len(best.visible) and not segment.is_subset:
             common &= np.frombuffer(best.visible, np.uint8)
@@ -174,7 +170,7 @@ def rarest_of(segment: Segment, needs: list[list[Word]]) -> list[Word]:
     rarest: list[Word] = needs[0]
     fewest: int = size_of(segment, rarest)
     for number in range(1, len(needs)):
-        if fewest > _RARE and (size := size_of(segment, needs[number])) < fewest:
+        if fewest > RARE and (size := size_of(segment, needs[number])) < fewest:
             rarest, fewest = needs[number], size
     return rarest
 
@@ -193,13 +189,21 @@ def signature_for(needs: list[list[Word]]) -> int:
     return signature
 
 
+def _most_times(needs: list[list[Word]]) -> int:
+    most: int = 1
+    need: list[Word]
+    for need in needs:
+        most = max(most, need[0].times)
+    return most
+
+
 def _find_about(segment: Segment, letters: bytes) -> EntryRange:
     """The entries that start so, and perhaps a few more."""
     lo, hi = segment.find_at_once(letters, len(letters))
     if lo < hi:
         return lo, hi
     lo, hi = segment.find_roughly(letters, len(letters))
-    if hi - lo > _RARE and (len(letters) > SAMPLE_BYTES or hi - lo == segment.entries.count):
+    if hi - lo > RARE and (len(letters) > SAMPLE_BYTES or hi - lo == segment.entries.count):
         return segment.find_within(letters, len(letters), 0, lo, hi)
     return lo, hi
 

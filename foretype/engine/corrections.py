@@ -80,8 +80,7 @@ def near_words(shard: Shard, word: str, edits: int) -> list[tuple[float, str]]:
             distance: int = Indel.distance(typed, near)
             factor = math.pow(UNLIKELY, distance)
         if shard_of(near, shard.of_shards) == shard.number:
-            lo, hi = shard.segment.find(near.encode())
-            ranked.append((-factor * (hi - lo), near))
+            ranked.append((-factor * shard.segment.count(near.encode()), near))
     ranked.sort()
     return [(-chance, text) for chance, text in ranked[:MOST_NEAR_WORDS]]
 

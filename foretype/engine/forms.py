@@ -9,15 +9,12 @@ from collections.abc import Sequence
 from typing import Any, final
 
 from foretype.engine.any_order import word_at
-from foretype.engine.candidates import NO_MORE, Candidates, Word, rarest_of, size_of
+from foretype.engine.candidates import MANY, NO_MORE, RARE, Candidates, Word, rarest_of, size_of
 from foretype.engine.collector import Collector
 from foretype.ranking import OTHER_ACCENTS
 from foretype.snapshot.segment import Segment
 from foretype.text.keys import Key, is_unspaced
 from foretype.text.routing import has_route, shard_of
-
-_FEW_CANDIDATES = 64
-_MANY_CANDIDATES = 1024
 
 
 @final
@@ -149,7 +146,7 @@ def _collect(segment: Segment, reading: Reading, accents: bool, best: Collector)
         return
     needs: list[list[Word]] = reading.words_needed(accents)
     rarest: list[Word] = rarest_of(segment, needs)
-    if len(others) > 1 and size_of(segment, rarest) > _FEW_CANDIDATES:
+    if len(others) > 1 and size_of(segment, rarest) > RARE:
         stored: list[Form] = _stored(segment, others)
         if not stored:
             return
@@ -159,7 +156,7 @@ def _collect(segment: Segment, reading: Reading, accents: bool, best: Collector)
             rarest = rarest_of(segment, needs)
     forms: list[Form] = reading.forms()
     most_match = len(needs) == 1 or len(reading.typed()) == 1
-    if size_of(segment, rarest) > _MANY_CANDIDATES:
+    if size_of(segment, rarest) > MANY:
         needs = needs + _needed_twice(reading.needs())
     reached: list[Form | None] = [None] * (len(reading.key.text) + 1)
     for word in rarest:
@@ -179,8 +176,7 @@ def _stored(segment: Segment, forms: list[Form]) -> list[Form]:
     """Less those that no phrase has, which would be sought in every candidate."""
     kept: list[Form] = []
     for form in forms:
-        lo, hi = segment.find(form.key.letters)
-        if lo < hi or not form.key.text:
+        if not form.key.text or segment.count(form.key.letters):
             kept.append(form)
     return kept
 

@@ -97,7 +97,8 @@ class Fanout:
         if self._heard is not None:
             if (replied := next(self._heard, None)) is None:
                 raise ShardsNeeded(queries)
-            return replied
+            # Copies, as later steps change hits, and the search may be run again.
+            return [[hit.copy() for hit in hits] for hits in replied]
         replies: Replies = []
         for number, query in queries:
             searcher: ShardSearcher | None = self._shards[number]

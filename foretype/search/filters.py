@@ -8,12 +8,10 @@ import numpy as np
 from foretype.errors import FilterError
 from foretype.snapshot import bitmaps
 from foretype.snapshot.bitmaps import Bits
-from foretype.snapshot.shard import Shard
+from foretype.snapshot.shard import KIND, Shard
 from foretype.text.spelling import identity_all, tidy_all
 
 MAX_FILTERS = 32
-KIND = "kind"
-"""The tag that every suggestion has: `kind:query`, `kind:brand` and so on."""
 
 
 def normal_tags(tags: Sequence[str]) -> list[str]:

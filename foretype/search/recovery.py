@@ -2,14 +2,14 @@
 
 from typing import final
 
-from foretype.engine.corrections import allowed_edits
-from foretype.ranking import LAYOUT, OTHER_ACCENTS
+from foretype.engine.corrections import UNLIKELY, allowed_edits
+from foretype.ranking import LAYOUT, OTHER_ACCENTS, TYPO
 from foretype.search.editorial import Editorial
 from foretype.search.fanout import Fanout, Replies
 from foretype.search.readings import readings_of, sounded_out
 from foretype.search.request import Hit, Lookup, ShardQuery
 from foretype.search.searcher import interleaved
-from foretype.search.typed_words import TypedWord, TypedWords, as_far_typo, sound_alikes
+from foretype.search.typed_words import TypedWord, TypedWords, sound_alikes
 from foretype.snapshot.lexicon import Lexicon
 from foretype.text.keyboards import retyped
 from foretype.text.keys import Key, query_keys, typed_length
@@ -59,7 +59,7 @@ class Recovery:
         known: int = len(hits)
         for reply in self._fanout.ask_each(others):
             for hit in reply:
-                hit.tier |= LAYOUT  # not +=, as a search that is run again gets the same hits
+                hit.tier += LAYOUT
             # Keys that were pressed for an accent mean that accent, or boos would be any bo.
             hits = interleaved(hits, [hit for hit in reply if not hit.tier & OTHER_ACCENTS])
         return self._fanout.distinct(hits, query.limit) if len(hits) > known else hits
@@ -70,22 +70,20 @@ class Recovery:
         return self._fanout.with_readings(hits, self._counted.shortened(), self._query)
 
     def _worth_asking(self, texts: list[str], editorial: Editorial) -> list[ShardQuery]:
-        """Most keyboards give gibberish, which shows in that no word starts as the text does."""
-        likely: list[ShardQuery] = []
-        doubtful: list[ShardQuery] = []
-        counts: list[ShardQuery] = []
+        """Most keyboards give gibberish, which shows in that no word starts as the text does.
+
+        An input method leaves alone what it cannot read, so a word may be as unknown as it was.
+        """
+        unknown = {word.letters for word in self._counted.unknown()} if self._counted else set()
+        stems: dict[ShardQuery, ShardQuery | None] = {}
         for text in texts:
-            if keys := query_keys(text):
+            if unknown.isdisjoint(text.lower().split(" ")) and (keys := query_keys(text)):
                 query = self._query.changed(_MATCHES, text, keys)
-                likely.append(query)
                 stem: str = keys[0].text.partition(" ")[0][:-_ENDING][:_STEM]
-                if len(stem) > 1 and not (editorial.has_synonyms and editorial.synonyms(keys[0])):
-                    doubtful.append(query)
-                    counts.append(query.changed(Lookup.COUNT, stem, []))
-        for query, found in zip(doubtful, self._fanout.ask_each(counts), strict=True):
-            if not found:
-                likely.remove(query)
-        return likely
+                is_sure = len(stem) < 2 or (editorial.has_synonyms and editorial.synonyms(keys[0]))
+                stems[query] = None if is_sure else query.changed(Lookup.COUNT, stem, [])
+        counts = iter(self._fanout.ask_each([count for count in stems.values() if count]))
+        return [query for query in stems if stems[query] is None or next(counts)]
 
     def _with_typos(self, hits: list[Hit], lookup: Lookup) -> list[Hit]:
         """Corrects the text as a whole."""
@@ -130,7 +128,9 @@ class Recovery:
         for word in words:
             meant = query.changed(_MATCHES, word, [Key(word, [])])
             meant.limit = min(query.limit, _SOUND_ROWS)
-            found = [as_far_typo(hit) for hit in self._fanout.added_to([], meant)]
+            found: list[Hit] = self._fanout.added_to([], meant)
+            for hit in found:
+                hit.tier, hit.score = hit.tier + TYPO, hit.score * UNLIKELY
             hits = self._fanout.merged(hits, found, query.limit)
         return hits
 

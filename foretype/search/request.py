@@ -93,6 +93,9 @@ class Hit:
             return ranges
         return highlights(self.text, key, True)  # also for a phrase that was found by an alias
 
+    def copy(self) -> Hit:
+        return hit_from_wire(self.to_wire())
+
     def to_wire(self) -> tuple[Any, ...]:
         # No `*rank`: Cython makes a C struct of a tuple of numbers, and does not spread that.
         rest = self.text, self.key, self.details, self.is_title, self.product

@@ -93,8 +93,8 @@ class ShardSearcher:
         if query.lookup is Lookup.PHRASE:
             return self._phrase(query, visibility)
         if query.lookup is Lookup.COUNT:
-            lo, hi = shard.segment.find(query.text.encode())
-            return [Hit(HIDDEN, START, hi - lo, "", "")] if lo < hi else []
+            count = shard.segment.count(query.text.encode())
+            return [Hit(HIDDEN, START, count, "", "")] if count else []
         if query.lookup is Lookup.NEAR_WORDS or query.lookup is Lookup.FAR_WORDS:
             near = near_words(shard, query.text, 1 if query.lookup is Lookup.NEAR_WORDS else 2)
             return [Hit(HIDDEN, START, chance, word, "") for chance, word in near]
@@ -129,7 +129,7 @@ class ShardSearcher:
 
         matches: list[Match] = best.matches
         for place in range(best.count):
-            shard.segment.fetch(matches[place].phrase)
+            shard.fetch(matches[place].phrase)
         hits: list[Hit] = [_NO_HIT] * best.count  # growing a list costs as much as a hit
         for place in range(best.count):
             match = matches[place]
@@ -155,8 +155,7 @@ class ShardSearcher:
             _match_all(reweighed.segment, query, keys, tier + reweighed.tier, best)
 
     def _described(self, hit: Hit, phrase: int, detail: bool) -> Hit:
-        segment = self.shard.segment
-        hit.text = segment.text(phrase)
+        hit.text = self.shard.shown(phrase)
         hit.is_title = self.shard.is_title(phrase)
         if detail:
             details = self.shard.details(phrase)

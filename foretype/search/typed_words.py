@@ -18,7 +18,7 @@ from foretype.engine.corrections import (
 from foretype.engine.forms import Form, Reading
 from foretype.ranking import FORM, PARTIAL, TYPO
 from foretype.search.readings import FEWEST_LETTERS, has_digit, is_small, is_too_costly
-from foretype.search.request import Hit, hit_from_wire
+from foretype.search.request import Hit
 from foretype.snapshot.lexicon import Lexicon
 from foretype.text.keys import Key, is_unspaced
 from foretype.text.routing import has_route
@@ -75,7 +75,7 @@ class TypedWords:
 
     def to_correct(self, edits: int) -> list[TypedWord]:
         """The unknown words that may have so many edits."""
-        unknown: list[TypedWord] = self._unknown()
+        unknown: list[TypedWord] = self.unknown()
         if len(unknown) > _MOST_UNKNOWN or (edits > 1 and len(unknown) > 1):
             return []
         in_company = len(self.words) > 1
@@ -109,7 +109,7 @@ class TypedWords:
 
     def shortened(self) -> list[Reading]:
         """Each leaves out one word, and has a tier of its own: that which matters least first."""
-        unknown: list[TypedWord] = self._unknown()
+        unknown: list[TypedWord] = self.unknown()
         if len(unknown) > 1 or len(self.words) < 2:
             return []
         # A common word tells least. But that which names the thing is kept for longest.
@@ -127,7 +127,7 @@ class TypedWords:
                 readings.append(Reading(self._key, forms, tier, FORM, 1))
         return readings
 
-    def _unknown(self) -> list[TypedWord]:
+    def unknown(self) -> list[TypedWord]:
         return [word for word in self.words if word.is_unknown]
 
     def _can_go(self, word: TypedWord) -> bool:
@@ -162,14 +162,6 @@ def sound_alikes(typed: str, lexicon: Lexicon) -> list[str]:
             if len(found) < _MOST_SOUND_ALIKES and OSA.distance(word, each) == 2:
                 found.append(each + typed[len(word) :])
     return found
-
-
-def as_far_typo(hit: Hit) -> Hit:
-    """A copy, since a search that is run again gets the same hits."""
-    copy: Hit = hit_from_wire(hit.to_wire())
-    copy.tier += TYPO
-    copy.score *= UNLIKELY
-    return copy
 
 
 def _likeliest_first(hit: Hit) -> tuple[float, str]:

@@ -8,7 +8,7 @@ from itertools import compress, pairwise
 import msgpack
 import numpy as np
 
-from foretype.snapshot import accents, bitmaps
+from foretype.snapshot import accents, bitmaps, starts
 from foretype.snapshot.hot_prefixes import SPARE_ENTRIES, best_entries
 from foretype.snapshot.layout import PRODUCTS, RECORDS, Integers
 from foretype.snapshot.shard import Parts, Shard, id_arrays, product_hash
@@ -28,6 +28,7 @@ def converted(parts: Parts, old_format: int, top: int) -> Parts:
     ranges, later_shift = map(tuple, rows[:, :2].tolist()), parts.phrase_bits + parts.offset_bits
     arrays |= best_entries(arrays["entries"], later_shift, ranges, top)
     arrays |= accents.packed(arrays["accents"], len(arrays["starts"]) - 1, parts.offset_bits)
+    arrays |= starts.packed(arrays["starts"])
     arrays |= accents.packed_early(arrays["early_accents"])
     arrays["disguised"] = arrays["sold_out"] = np.empty(0, np.uint32)
     arrays |= _by_id(parts)
@@ -66,8 +67,8 @@ def products_in(shard: Shard, top: int) -> Shard | None:
 
 
 def _by_id(parts: Parts) -> dict[str, Integers]:
-    rows, starts = parts.files[PRODUCTS], parts.arrays["product_starts"].tolist()
-    ids = [msgpack.unpackb(rows[start:end])[0] for start, end in pairwise(starts)]
+    rows, bounds = parts.files[PRODUCTS], parts.arrays["product_starts"].tolist()
+    ids = [msgpack.unpackb(rows[start:end])[0] for start, end in pairwise(bounds)]
     hashes = np.array([product_hash(each) for each in ids if each is not None], np.uint64)
     has_id = np.array([each is not None for each in ids], np.bool_)
     return id_arrays(hashes, parts.arrays["products"][has_id])

@@ -9,6 +9,9 @@ from foretype.snapshot.layout import HOT, RANGE_SHIFT, EntryRange, Integers
 SPARE_ENTRIES = 6
 SHARE = 32
 """A long range keeps this part of its entries too, to refill a list under a filter."""
+_UNFILTERED_SHARE = 256
+_UNFILTERED_HOT = 3 * HOT
+"""A shard with no tags has less to refill, and a short range takes it a microsecond to scan."""
 
 
 def key_table(ranges: Mapping[int, EntryRange]) -> Integers:
@@ -20,13 +23,18 @@ def key_table(ranges: Mapping[int, EntryRange]) -> Integers:
 
 
 def best_entries(
-    entries: Integers, later_shift: int, ranges: Iterable[EntryRange], top: int
+    entries: Integers,
+    later_shift: int,
+    ranges: Iterable[EntryRange],
+    top: int,
+    has_tags: bool = True,
 ) -> dict[str, Integers]:
     """The arrays that hold each range's best first words and its best later words, in order.
 
     A list that has them all ends with an entry of no phrase, which is above every bound.
     """
-    distinct, lists = sorted({*ranges}), []
+    share, shortest = (SHARE, HOT) if has_tags else (_UNFILTERED_SHARE, _UNFILTERED_HOT)
+    distinct, lists = sorted({(lo, hi) for lo, hi in ranges if hi - lo > shortest}), []
     later, end = entries.dtype.type(1 << later_shift), np.array([-1]).astype(entries.dtype)
     for lo, hi in distinct:
         ranked = np.sort(entries[lo:hi])
@@ -35,7 +43,7 @@ def best_entries(
         wanted = top + SPARE_ENTRIES
         later_least = max(wanted - firsts, min(wanted, 2 + (hi - lo) // HOT))
         for part, least in (ranked[:firsts], wanted), (ranked[firsts:], later_least):
-            size = least + len(part) // SHARE
+            size = least + len(part) // share
             lists.append(part[:size].copy() if size <= len(part) else np.concatenate((part, end)))
     return {
         "hot_ranges": np.array([(lo << RANGE_SHIFT) | hi for lo, hi in distinct], np.uint64),

@@ -19,6 +19,7 @@ PRODUCTS = "products.msgpack"
 TAGS = "tags.marisa"
 FILES = RECORDS, ARRAYS, CONTENTS, PRODUCTS, TAGS
 
+TAB = ord("\t")
 LINE_BREAK = ord("\n")
 SPACE = ord(" ")
 AS_KEY = bytes.maketrans(

@@ -10,7 +10,7 @@ from typing import Any, final
 
 import numpy as np
 
-from foretype.native import Bytes, UInt32s, UInt64, decode
+from foretype.native import Bytes, UInt32s, UInt64, decode, eight_bytes, lowest_bit
 from foretype.snapshot.layout import LEXICON_BLOCK, SAMPLE_BYTES, SPACE, Blob, EntryRange
 from foretype.snapshot.segment import Numbers
 from foretype.text.keys import to_key
@@ -23,6 +23,8 @@ MOST_FORMS = 16
 
 _MAIN_SHARE = 0.1
 _ROW_LIMIT = 1 << 24
+_TOP_BITS: UInt64 = 0x8080808080808080
+_TO_TOP_BIT: UInt64 = 0x6060606060606060
 _NOTHING = bytes(16)
 """A table without rows."""
 
@@ -149,10 +151,16 @@ class Table:
 
     def _skip(self, at: int, fields: int) -> int:
         """Where the field starts that is so many after the one at this byte."""
-        while fields:
-            at += 1
-            fields -= self._bytes[at] < SPACE
-        return at
+        while True:
+            eight: UInt64 = eight_bytes(self._bytes, at + 1)
+            # The top bit of each byte that is below 32. No sum carries into the next byte.
+            counts: UInt64 = ~(((eight & ~_TOP_BITS) + _TO_TOP_BIT) | eight) & _TOP_BITS
+            while counts:
+                fields -= 1
+                if not fields:
+                    return at + 1 + (lowest_bit(counts) >> 3)
+                counts &= counts - 1
+            at += 8
 
     def _stored(self, field: int, typed: bytes) -> str:
         kept: int = self._bytes[field]

@@ -15,6 +15,7 @@ from foretype.native import (
     Bytes,
     Floats,
     Int64Buffer,
+    UInt16s,
     UInt32s,
     UInt64,
     UInt64s,
@@ -25,7 +26,7 @@ from foretype.native import (
     next_byte,
     prefetch,
 )
-from foretype.snapshot.accents import block_shift
+from foretype.snapshot import accents, starts
 from foretype.snapshot.layout import (
     AS_KEY,
     HOT,
@@ -34,14 +35,17 @@ from foretype.snapshot.layout import (
     SAMPLE_BYTES,
     SAMPLE_STRIDE,
     SPACE,
+    TAB,
     EntryRange,
     Integers,
 )
+from foretype.snapshot.shown_texts import shown_text
 from foretype.text.characters import PLACE_SHIFT
 from foretype.text.keys import Key
 
 _AS_KEY: bytes = AS_KEY
 _WEIGHT_BLOCK_BITS = 7
+_SAMPLE_BLOCK = 64
 # For each of eight bytes.
 _ONES: UInt64 = 0x0101010101010101
 _CASE_BITS: UInt64 = _ONES << 5
@@ -95,12 +99,16 @@ class Segment:
         self.later_shift: int = phrase_bits + offset_bits
         self.phrase_mask: int = bit(phrase_bits) - 1
         self.records: Bytes = arrays["records"].data
-        self.starts: Numbers = Numbers(arrays["starts"])
+        self._starts: UInt16s = arrays["starts"].data
+        self._start_blocks: Numbers = Numbers(arrays["start_blocks"])
+        self._start_shift: int = starts.block_shift(arrays)
         self.entries: Numbers = Numbers(arrays["entries"])
         self.signatures: UInt32s = arrays["signatures"].data
         self.early_accents: Numbers = Numbers(arrays["early_accents"])
         self.early_groups: Numbers = Numbers(arrays["early_groups"])
         self._samples: Numbers = Numbers(arrays["samples"])
+        # Few enough to stay in the processor's cache, which the samples do not.
+        self._block_samples: Numbers = Numbers(arrays["samples"][::_SAMPLE_BLOCK].copy())
         self._hot_keys: Numbers = Numbers(arrays.get("hot_keys", arrays["samples"][:0]))
         self._hot_ranges: Numbers = Numbers(arrays["hot_ranges"])
         self._hot_starts: Numbers = Numbers(arrays["hot_starts"])
@@ -114,20 +122,29 @@ class Segment:
         self.is_subset: bool = "numbers" in arrays
         self.bitmaps: dict[object, bytearray] = {}
         """Those of common words, which one call may need again and again."""
-        self._numbers: Numbers = Numbers(arrays.get("numbers", arrays["starts"][:0]))
+        self._numbers: Numbers = Numbers(arrays.get("numbers", arrays["signatures"][:0]))
         self._accents: Numbers = Numbers(arrays["accents"])
         self._accent_blocks: Numbers = Numbers(arrays["accent_blocks"])
-        self._block_shift: int = block_shift(self._accents.count, self.phrases, offset_bits)
+        self._block_shift: int = accents.block_shift(self._accents.count, self.phrases, offset_bits)
 
     def phrase_of(self, entry: int) -> int:
         return (entry >> self.offset_bits) & self.phrase_mask
 
+    def start_of(self, phrase: int) -> int:
+        """Where its record starts."""
+        return self._start_blocks.at(phrase >> self._start_shift) + self._starts[phrase]
+
     def text(self, phrase: int) -> str:
-        """The phrase as it is shown, which is the last line of its record."""
-        start, end = self.starts.at(phrase), self.starts.at(phrase + 1) - 1
-        while (line_end := next_byte(self.records, LINE_BREAK, start, end)) < end:
+        """The phrase as it is shown, which the last line of its record holds."""
+        first, last = self.start_of(phrase), self.start_of(phrase + 1) - 1
+        start, key_end = first, next_byte(self.records, LINE_BREAK, first, last)
+        line_end = key_end
+        while line_end < last:
             start = line_end + 1
-        return decode(self.records, start, end)
+            line_end = next_byte(self.records, LINE_BREAK, start, last)
+        if TAB <= self.records[last] <= LINE_BREAK:
+            return decode(self.records, start, last)
+        return shown_text(self.records, first, key_end, start, last + 1)
 
     def weight(self, phrase: int) -> float:
         block = phrase >> _WEIGHT_BLOCK_BITS
@@ -185,12 +202,17 @@ class Segment:
 
     def fetch(self, phrase: int) -> None:
         """Starts to bring a record into the processor's cache."""
-        prefetch(self.records[self.starts.at(phrase)])
-        prefetch(self.records[self.starts.at(phrase + 1) - 1])
+        prefetch(self.records[self.start_of(phrase)])
+        prefetch(self.records[self.start_of(phrase + 1) - 1])
 
     def find(self, key: bytes) -> EntryRange:
         """The entries that start with the key."""
         return self.find_within(key, len(key), 0, 0, self.entries.count)
+
+    def count(self, key: bytes) -> int:
+        """How many entries start with the key."""
+        lo, hi = self.find(key)
+        return hi - lo
 
     def find_within(self, key: bytes, size: int, shared: int, lo: int, hi: int) -> EntryRange:
         """`find` for the key's first `size` bytes, among entries that all have `shared` of them."""
@@ -240,7 +262,11 @@ class Segment:
             may_end = at == size - 1 and key[at] == SPACE
             lowest = (lowest << 8) | (0 if at >= size else LINE_BREAK if may_end else key[at])
             highest = (highest << 8) | (0xFF if at >= size else key[at])
-        first = samples.first_at_least(lowest, 0, samples.count)
+        block = self._block_samples.first_at_least(lowest, 0, self._block_samples.count)
+        first, past = max(block - 1, 0) * _SAMPLE_BLOCK, min(block * _SAMPLE_BLOCK, samples.count)
+        for line in range((past - first) >> 3):
+            prefetch(samples.wide[first + 8 * line])
+        first = samples.first_at_least(lowest, first, past)
         step = 1
         while first + step < samples.count:
             sample: UInt64 = samples.at(first + step - 1)
@@ -266,7 +292,7 @@ class Segment:
     def place_of(self, number: int) -> int:
         """Where in the records the word of that entry starts."""
         entry = self.entries.at(number)
-        return self.starts.at(self.phrase_of(entry)) + (entry & (bit(self.offset_bits) - 1))
+        return self.start_of(self.phrase_of(entry)) + (entry & (bit(self.offset_bits) - 1))
 
     def key_byte(self, place: int) -> int:
         return _AS_KEY[self.records[place]]
@@ -301,14 +327,16 @@ class Segment:
 
     def has_word(self, phrase: int, word: Key, anywhere: bool) -> bool:
         """Whether a key of the phrase has a word that starts so, with those accents."""
-        start, end = self.starts.at(phrase), self.starts.at(phrase + 1)
-        place = start
-        while (place := self._next_word(word.letters, anywhere, place, end)) < end:
-            if next_byte(self.records, LINE_BREAK, place, end) == end:
-                return False  # it is in a shown text that is no key
-            if not word.accents or self.carries((phrase << self.offset_bits) + place - start, word):
-                return True
-            place += 1
+        first, end = self.start_of(phrase), self.start_of(phrase + 1)
+        start = first
+        while (line_end := next_byte(self.records, LINE_BREAK, start, end)) < end:
+            place = start
+            while (place := self._next_word(word, anywhere, start, place, line_end)) < line_end:
+                position = (phrase << self.offset_bits) + place - first
+                if not word.accents or self.carries(position, word):
+                    return True
+                place += 1
+            start = line_end + 1
         return False
 
     def count_word(self, phrase: int, word: Key, anywhere: bool) -> int:
@@ -316,13 +344,13 @@ class Segment:
 
         Its keys mostly spell the same words, so the one that has most counts. Keywords add to that.
         """
-        start, end = self.starts.at(phrase), self.starts.at(phrase + 1)
+        start, end = self.start_of(phrase), self.start_of(phrase + 1)
         most: int = 0
         in_keywords: int = 0
         while (line_end := next_byte(self.records, LINE_BREAK, start, end)) < end:
             times: int = 0
             place = start
-            while (place := self._next_word(word.letters, anywhere, place, line_end)) < line_end:
+            while (place := self._next_word(word, anywhere, start, place, line_end)) < line_end:
                 times += 1
                 place += 1
             if self.records[start] == SPACE:
@@ -332,11 +360,12 @@ class Segment:
             start = line_end + 1
         return most + in_keywords
 
-    def _next_word(self, letters: bytes, anywhere: bool, place: int, end: int) -> int:
-        """Where the next word starts with the letters, or else `end`.
+    def _next_word(self, word: Key, anywhere: bool, start: int, place: int, end: int) -> int:
+        """Where a word of the key from `start` to `end` next starts so, or else `end`.
 
         It tests eight places at once, for the first and the last letter in either case.
         """
+        letters: bytes = word.letters
         last: int = len(letters) - 1
         if last and letters[last] == SPACE:
             last -= 1
@@ -354,7 +383,7 @@ class Segment:
                 place += 8
                 continue
             place += lowest_bit(zeros) >> 3
-            is_start = anywhere or place == 0 or self.key_byte(place - 1) <= SPACE
+            is_start = anywhere or place == start or self.key_byte(place - 1) <= SPACE
             if place < end and is_start and self.compare(place, letters, 0, len(letters)) == 0:
                 return place
             place += 1
@@ -370,6 +399,9 @@ class Segment:
         return lo
 
     def _fetch_entries(self, lo: int, hi: int) -> None:
+        # Two passes, or each entry's start would be waited for before the next is asked for.
+        for number in range(lo, hi):
+            prefetch(self._starts[self.phrase_of(self.entries.at(number))])
         for number in range(lo, hi):
             prefetch(self.records[self.place_of(number)])
 

@@ -16,6 +16,10 @@ from foretype.snapshot.segment import Numbers, Segment
 from foretype.text.keys import keys_of
 from foretype.text.spelling import identity_all
 
+KIND = "kind"
+"""The tag that every suggestion has: `kind:query`, `kind:brand` and so on."""
+
+_HEAVY_PHRASES = 1 << 15
 _unpack = msgpack.unpackb
 
 
@@ -102,6 +106,24 @@ class Shard:
         self._product_rows: Blob = files[layout.PRODUCTS]
         self.sold_out: Bits = bitmaps.from_stored(arrays["sold_out"], self.phrases)
         self._tags: Any = marisa_trie.BinaryTrie().map(files[layout.TAGS])
+        self._heavy_texts: list[str | None] = [None] * min(
+            self.phrases, _HEAVY_PHRASES // of_shards
+        )
+        """Each is kept once it has been shown. They are half of all that is suggested."""
+
+    def shown(self, phrase: int) -> str:
+        """The text of a phrase that is being suggested."""
+        if phrase >= len(self._heavy_texts):
+            return self.segment.text(phrase)
+        text: str | None = self._heavy_texts[phrase]
+        if text is None:
+            text = self._heavy_texts[phrase] = self.segment.text(phrase)
+        return text
+
+    def fetch(self, phrase: int) -> None:
+        """Starts to bring what `shown` will read into the processor's cache."""
+        if phrase >= len(self._heavy_texts) or self._heavy_texts[phrase] is None:
+            self.segment.fetch(phrase)
 
     def texts(self, phrases: Iterable[int]) -> list[str]:
         return [self.segment.text(phrase) for phrase in phrases]
@@ -120,16 +142,18 @@ class Shard:
 
     def words(self, phrase: int) -> str:
         """Its keys and its text: every word by which it can be found."""
-        starts = self.segment.starts
-        record = self.parts.files[layout.RECORDS][starts.at(phrase) : starts.at(phrase + 1)]
-        return " ".join(record.decode().split())
+        lines = [*self._key_lines(phrase).decode().split("\n"), self.segment.text(phrase)]
+        return " ".join(" ".join(dict.fromkeys(lines)).split())
 
     def keys(self, phrase: int) -> list[bytes]:
         """Those of its text and its aliases. A keyword's starts with a space, and is left out."""
-        starts = self.segment.starts
-        record = self.parts.files[layout.RECORDS][starts.at(phrase) : starts.at(phrase + 1)]
-        lines = record.translate(layout.AS_KEY).split(b"\n")[:-1]
+        lines = self._key_lines(phrase).translate(layout.AS_KEY).split(b"\n")[:-1]
         return [line for line in lines if not line.startswith(b" ")]
+
+    def _key_lines(self, phrase: int) -> bytes:
+        start, end = self.segment.start_of(phrase), self.segment.start_of(phrase + 1)
+        record: bytes = self.parts.files[layout.RECORDS][start:end]
+        return record[: record.rfind(b"\n") + 1]
 
     def details(self, phrase: int) -> Details:
         origin = self._origins[0 if self._origin_of is None else self._origin_of[phrase]]
@@ -187,13 +211,19 @@ class Shard:
         return {phrase: product for phrase, product in found.items() if product in ids}
 
     def tagged(self, tag: str) -> Bits:
-        """The phrases with a tag."""
+        """The phrases with a tag. Each has that of its kind without listing it."""
         arrays = self.parts.arrays
         members = arrays["tag_members"][:0]
         if (number := self._tags.get(tag.encode())) is not None:
             starts = arrays["tag_starts"]
             members = arrays["tag_members"][starts[number] : starts[number + 1]]
-        return bitmaps.from_stored(members, self.phrases)
+        tagged = bitmaps.from_stored(members, self.phrases)
+        for origin, kind in enumerate(self._kinds):
+            if tag == f"{KIND}:{kind}":
+                its = np.zeros(8 * len(tagged), np.bool_)
+                its[: self.phrases] = self._origin_of is None or arrays["origins"] == origin
+                tagged = tagged | np.packbits(its, bitorder="little")
+        return tagged
 
     def tags_by_phrase(self) -> dict[int, tuple[str, ...]]:
         """Each phrase's tags. It reads every list, so it is for small shards."""

@@ -6,7 +6,7 @@ searched apart. The builder stores those of markets, and a node makes those of b
 
 import numpy as np
 
-from foretype.snapshot import accents, bitmaps
+from foretype.snapshot import accents, bitmaps, starts
 from foretype.snapshot.hot_prefixes import best_entries
 from foretype.snapshot.layout import HOT, RANGE_SHIFT, Integers, spans
 from foretype.snapshot.segment import Segment
@@ -19,16 +19,16 @@ def subset(whole: Segment, phrases: Integers, weights: Integers, top: int) -> Se
     arrays, numbers = whole.arrays, whole.numbers_in_shard()[phrases]
     order = np.lexsort((numbers, -weights))
     phrases, weights = phrases[order].astype(np.int64), weights[order]
-    starts = arrays["starts"][phrases].astype(np.int64)
-    sizes = arrays["starts"][phrases + 1].astype(np.int64) - starts
+    firsts = starts.of(arrays, phrases)
+    sizes = starts.of(arrays, phrases + 1) - firsts
     kept, entries = _renumbered(whole, arrays["entries"], whole.offset_bits, phrases)
     near = accents.around(arrays, phrases, whole.offset_bits)
     _, marks = _renumbered(whole, near, whole.offset_bits + PLACE_SHIFT, phrases)
     ends = np.flatnonzero(np.diff(weights, append=-np.inf)) + 1
     nothing = np.empty(0, np.uint64)
     own = best_entries(entries, whole.later_shift, _hot_ranges(whole, kept), top) | {
-        "records": arrays["records"][spans(starts, sizes)],
-        "starts": np.concatenate(([0], sizes.cumsum())).astype(arrays["starts"].dtype),
+        "records": arrays["records"][spans(firsts, sizes)],
+        **starts.packed(np.concatenate(([0], sizes.cumsum())).astype(arrays["start_blocks"].dtype)),
         "numbers": numbers[order],
         "entries": entries,
         "signatures": arrays["signatures"][phrases],

@@ -36,8 +36,10 @@ def parse(query_string: bytes) -> Request:
     end = end or len(query_string)
     if not query_string.startswith(b"q=") or len(query_string) - end > _LONGEST_REMEMBERED:
         return _read(query_string)
-    like: Request = _read_after_text(query_string[end:])
     text = decoded(query_string, 2, end)
+    if end == len(query_string):
+        return Request(text, DEFAULT_LIMIT)
+    like: Request = _read_after_text(query_string[end:])
     request = Request(text, like.limit, like.filters, like.detail, like.products)
     request.market = like.market
     return request

@@ -69,8 +69,12 @@ def test_every_way_of_matching_at_any_shard_count(crowded):
             assert matches(index, typed, limit) == expected, typed
 
 
-def test_hot_prefixes_give_what_a_scan_does(crowded):
+@pytest.mark.parametrize("has_tags", [True, False])
+def test_hot_prefixes_give_what_a_scan_does(crowded, has_tags):
     rows, snapshots = crowded
+    if not has_tags:  # and so shorter lists
+        phrases = [(row["text"], row["weight"]) for row in rows]
+        rows, snapshots = ranked_rows(phrases), [snapshot_of(phrases, shards=n) for n in (1, 8)]
     typed = {row["text"][:cut] for row in rows[:25] for cut in range(2, 12)}
     blocklist = Blocklist([Term(rows[0]["text"]), Term("ao")])
     hidden = blocklist.hides_all([row["text"] for row in rows])

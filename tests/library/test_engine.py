@@ -93,7 +93,7 @@ def test_accents_count_however_far_into_a_record_they_are(aliases):
 
 def test_a_lone_letter_is_ranked_ahead_of_time_though_it_was_sorted_in_pieces(monkeypatch):
     monkeypatch.setattr("foretype_builder.compiler.indexing._PILE", 50)
-    phrases = [(f"a{letter}{number}", number) for letter in "bcdefg" for number in range(60)]
+    phrases = [(f"a{letter}{number}", number) for letter in "bcdefghi" for number in range(60)]
     segment = snapshot_of(phrases).shards[0].segment
     first, _ = segment.find_hot(*segment.find(b"a"), False)
     assert segment.text(segment.phrase_of(segment.hot_entries.at(first))) == "ab59"

@@ -7,8 +7,9 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from foretype.snapshot.layout import AS_KEY, Integers
+from foretype.snapshot.layout import AS_KEY, SPACE, TAB, Integers
 from foretype.snapshot.segment import signature_of
+from foretype.snapshot.shown_texts import with_edits
 from foretype.text.keys import is_unspaced
 from foretype.text.routing import shard_of
 from foretype_builder.compiler.records import encode_records
@@ -25,7 +26,6 @@ WORD = np.dtype(
     ]
 )
 
-_TAB, _SPACE = b"\t "
 _SIGNATURES = np.array([[signature_of(a, b) for b in range(32)] for a in range(32)], np.uint32)
 
 
@@ -82,22 +82,22 @@ def encode(
 ) -> Chunk:
     records, sizes, accents = encode_records(texts, aliases, keywords)
     words, signatures = _find_words(Utf8(records.translate(AS_KEY)), sizes)
-    return Chunk(records, sizes, signatures, words, accents)
+    return Chunk(with_edits(memoryview(records), sizes.data), sizes, signatures, words, accents)
 
 
 def _find_words(text: Utf8, sizes: Integers) -> tuple[Integers, Integers]:
     """Each word start, and each phrase's signature."""
     data = text.bytes[: sizes.sum()]
-    is_start = np.roll(data <= _SPACE, 1)
+    is_start = np.roll(data <= SPACE, 1)
     wide = np.flatnonzero(data >= 0xE0)
     letters, which = np.unique(text.letters(wide)[0], return_inverse=True)
     unspaced = np.array([bool(is_unspaced(chr(letter))) for letter in letters.tolist()], np.bool_)
     is_start[wide[unspaced[which]]] = True
 
     places = np.flatnonzero(is_start)
-    is_later = data[places - 1] >= _SPACE
-    line_ends = np.flatnonzero(data < _SPACE)[(~is_later).cumsum() - 1]
-    in_a_key = (data[line_ends] != _TAB) & (data[places] != _SPACE)
+    is_later = data[places - 1] >= SPACE
+    line_ends = np.flatnonzero(data < SPACE)[(~is_later).cumsum() - 1]
+    in_a_key = (data[line_ends] != TAB) & (data[places] != SPACE)
     places, is_later, line_ends = places[in_a_key], is_later[in_a_key], line_ends[in_a_key]
 
     starts = sizes.cumsum() - sizes
@@ -109,7 +109,7 @@ def _find_words(text: Utf8, sizes: Integers) -> tuple[Integers, Integers]:
     words["owned"] = True
 
     first, second = data[places].astype(np.uint32), data[places + 1].astype(np.uint32)
-    words["pair"] = first << 8 | np.maximum(second, _SPACE)
+    words["pair"] = first << 8 | np.maximum(second, SPACE)
     signatures = np.zeros(len(sizes), np.uint32)
     np.bitwise_or.at(signatures, phrases, _SIGNATURES[first & 31, second & 31])
     return words, signatures

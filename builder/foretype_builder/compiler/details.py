@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from foretype.search.filters import KIND, normal_tags
+from foretype.search.filters import normal_tags
 from foretype.snapshot import bitmaps, layout
 from foretype.snapshot.layout import Integers
 from foretype.snapshot.shard import STORED, id_arrays, product_hash
@@ -100,6 +100,10 @@ class Details:
         self._pieces["hashes"].append(np.fromiter(hashes, np.uint64))
         self._pieces["sold_out"].append(~np.array(in_stock))
 
+    def has_tags(self) -> bool:
+        """Whether a filter can tell its phrases apart, if only by their kinds."""
+        return len(self.origins) > 1 or any(len(pc.list_flatten(tags)) for tags in self._tags)
+
     def markets(self) -> dict[str, tuple[Integers, Integers]]:
         """By market, the phrases that have a weight of their own there, and those weights."""
         if not self._markets:
@@ -123,12 +127,8 @@ class Details:
         ends = np.flatnonzero(np.diff(whole["weights"], append=-np.inf)) + 1
         origins = whole["origins"] if len(self.origins) > 1 else np.empty(0)
         starts = np.concatenate(([0], whole["sizes"].cumsum()))
-        implied: dict[str, Integers] = {}
-        for kind in {kind for kind, _ in self.origins}:
-            numbers = [number for (its, _), number in self.origins.items() if its == kind]
-            implied[f"{KIND}:{kind}"] = np.flatnonzero(np.isin(whole["origins"], numbers))
         return {
-            **_write_tags(folder, pa.chunked_array(self._tags), implied),
+            **_write_tags(folder, pa.chunked_array(self._tags)),
             **id_arrays(whole["hashes"], np.flatnonzero(whole["has_id"])),
             "weights": whole["weights"][ends - 1],
             "weight_ends": ends.astype(np.uint32),
@@ -147,24 +147,18 @@ def _column(batch: pa.RecordBatch, name: str) -> pa.Array:
     return pa.repeat(pa.scalar(_DEFAULTS.get(name), cells), len(batch))
 
 
-def _write_tags(
-    folder: Path, by_phrase: pa.ChunkedArray, implied: dict[str, Integers]
-) -> dict[str, Integers]:
-    """`implied` gives the phrases of each tag that they have without listing it."""
+def _write_tags(folder: Path, by_phrase: pa.ChunkedArray) -> dict[str, Integers]:
     phrases = pc.list_parent_indices(by_phrase).to_numpy()
     tags = pc.list_flatten(by_phrase)
     distinct = tags.unique()
     names = [tag.encode() for tag in normal_tags(distinct.to_pylist())]
-    trie = marisa_trie.BinaryTrie([*names, *map(str.encode, implied)])
+    trie = marisa_trie.BinaryTrie(names)
     trie.save(str(folder / layout.TAGS))
 
     numbers = np.array([trie[name] for name in names], np.int64)
     numbers = numbers[pc.index_in(tags, distinct).to_numpy()]
     ends = np.bincount(numbers, minlength=len(trie)).cumsum()
     lists = np.split(phrases[numbers.argsort(kind="stable")].astype(np.uint32), ends[:-1])
-    for tag, members in implied.items():
-        number = trie[tag.encode()]
-        lists[number] = np.union1d(lists[number], members) if len(lists[number]) else members
     lists = [bitmaps.stored(members, len(by_phrase)) for members in lists]
     return {
         "tag_starts": np.cumsum([0, *map(len, lists)], dtype=np.uint64),

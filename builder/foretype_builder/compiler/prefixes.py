@@ -20,7 +20,7 @@ from foretype.text.routing import has_route
 from foretype_builder.compiler.suffixes import Utf8
 
 # The level at the filter's reach is asked first, and each chance pass there costs more questions.
-_BITS_BY_LEVEL = *[7] * (REACH - 1), 12, 7
+_BITS_BY_LEVEL = *[6] * (REACH - 1), 12, 6
 
 
 @dataclass

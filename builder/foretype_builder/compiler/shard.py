@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 import msgpack
 import numpy as np
 
-from foretype.snapshot import accents, layout
+from foretype.snapshot import accents, layout, starts
 from foretype.snapshot.hot_prefixes import best_entries, key_table
 from foretype.snapshot.layout import Integers
 from foretype.snapshot.manifest import FileInfo, ShardInfo
@@ -39,10 +39,11 @@ def write_shard(folder: Path, parts: Iterable[tuple[Chunk, Any]], top: int) -> S
         arrays.write_all({"accent_blocks": packer.blocks()})
         prefixes = indexer.sort()
         arrays.write_all(accents.packed_early(indexer.early_accents()))
-        arrays.write_all(indexer.arrays | prefixes.filter_arrays())
+        arrays.write_all(indexer.arrays | starts.packed(indexer.arrays["starts"]))
+        arrays.write_all(prefixes.filter_arrays())
         later_shift = indexer.phrase_bits + indexer.offset_bits
-        hot = prefixes.hot_ranges()
-        arrays.write_all(best_entries(indexer.arrays["entries"], later_shift, hot, top))
+        hot, has_tags = prefixes.hot_ranges(), details.has_tags()
+        arrays.write_all(best_entries(indexer.arrays["entries"], later_shift, hot, top, has_tags))
         arrays.write_all({"hot_keys": key_table(prefixes.hot_keys)})
         file.flush()
         markets = {}

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from foretype.blocklist import Blocklist
 from foretype.index import Index
 from foretype.rules import Rules
-from foretype.search.filters import KIND
 from foretype.snapshot.reader import Snapshot
+from foretype.snapshot.shard import KIND
 from foretype.text.keys import query_keys
 
 CORRECTIONS = "typo", "layout", "partial"
