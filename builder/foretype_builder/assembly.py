@@ -4,10 +4,11 @@ The stages hand each other tables in the workspace. A stage that changes a table
 takes and leaves it.
 
     Stage             Takes                           Leaves
-    score_logs        --queries, the history          logged, rare, market_weights
+    score_logs        --queries, the history          logged, rare, market_weights, newest_day
     read_curated      --phrases                       listed
     read_products     --catalog                       products, unpublished, barcodes
     derive_entries    products                        families, grouped, aliases, clauses
+    lift_surges       logged, newest_day              logged, market_weights
     clean_up          logged, trusted, clauses        logged, fruitful, outcomes
     _drop_refused     logged                          logged, outcomes
     merge_duplicates  logged, grouped                 logged, grouped, aliases
@@ -46,6 +47,7 @@ from foretype_builder.logs.cleanup import clean_up, drop
 from foretype_builder.logs.floor import ALL_QUERIES, keep_most_searched
 from foretype_builder.logs.markets import add_markets
 from foretype_builder.logs.screening import BLOCKED, Screen
+from foretype_builder.logs.surges import lift_surges
 from foretype_builder.logs.unpublished import UnpublishedNames
 from foretype_builder.merging import write_ranked
 from foretype_builder.reading.loader import Input
@@ -84,6 +86,7 @@ def assemble(
 
     create_outcomes(work)
     if has_log:
+        lift_surges(work, tally)
         clean_up(work, language, tally)
         _drop_refused(work, screen, tally)
         account.blocked_others = tally.removed[BLOCKED.reason] > 0

@@ -27,6 +27,36 @@ def test_counts_decay_from_the_newest_day_of_an_old_export(built, write):
     assert built(queries=log, half_life=14, window=31).texts == ["old", "new", "now", "x"]
 
 
+def beside_a_steady_query(counts):
+    rows = [("sofa", 1000, ago(age)) for age in range(30)]
+    return dated(*rows, *(("solar", n, ago(age)) for age, n in enumerate(reversed(counts))))
+
+
+def test_a_surge_is_weighed_by_its_newest_day(built, write):
+    log = write(beside_a_steady_query([10, 100, 500, 2500]))
+    plain, result = built(queries=log, half_life=7).weights, built(queries=log)
+    assert [*plain] == ["sofa", "solar"]
+    share = (2500 - 2 * 50) / 3500
+    assert result.weights == pytest.approx(plain | {"solar": share * sum(plain.values())})
+    assert "1 surge" in str(result.summary)
+
+
+@pytest.mark.parametrize(
+    "counts", [[2500], [10, 10, 10, 2500], [10, 500, 2500, 2400], [1, 2, 3, 4], [*range(900, 930)]]
+)
+def test_one_busy_day_chance_or_slow_growth_is_no_surge(built, write, counts):
+    log = write(beside_a_steady_query(counts))
+    assert built(queries=log).weights == built(queries=log, half_life=7).weights
+
+
+def test_one_client_makes_no_surge(built, write):
+    rows = [("sofa", 1, ago(age), f"c{n}") for age in range(30) for n in range(50)]
+    rows += [("solar", 1, ago(3), f"c{n}") for n in range(5)]
+    rows += [("solar", 10 ** (4 - age), ago(age), "bot") for age in range(3)]
+    log = write([("query", "count", "day", "client_id"), *rows])
+    assert built(queries=log).weights == built(queries=log, half_life=7).weights
+
+
 @pytest.mark.parametrize("stray", ["2099-01-01", "2024-06-01"])
 def test_a_row_far_in_the_future_ages_nothing(built, write, stray):
     log = write(dated(("lamp", 100, ago(7)), ("sofa", 60, ago(0)), ("clock", 9, stray)))

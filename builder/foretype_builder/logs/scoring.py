@@ -11,7 +11,7 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from foretype.errors import ForetypeError
-from foretype_builder.logs import markets
+from foretype_builder.logs import markets, surges
 from foretype_builder.logs.floor import (
     CLIENT,
     IN_ONE_ID_SPACE,
@@ -54,7 +54,7 @@ LIFT = " + ".join(
     f"{worth} * least(greatest({column}, 0) / greatest(count, 1), 1)"
     for worth, column in ((CLICK, "clicks"), (ORDER, "orders"))
 )
-SCORED = "logged", "market_weights", "rare"
+SCORED = "logged", "market_weights", "newest_day", "rare"
 BELOW_FLOOR = "below the floor"
 """In a tally, until `check_floor` can say what the floor counted."""
 
@@ -84,7 +84,7 @@ def create_log_tables(work: Workspace) -> None:
         f"""CREATE TABLE searches (log USMALLINT, text VARCHAR, spelling UBIGINT, day INTEGER,
                                    count DOUBLE, client UBIGINT, has_id_column BOOLEAN,
                                    users DOUBLE, found BOOLEAN, lift FLOAT {tags} {market});
-            {RARE_TABLE}; {markets.TABLE};
+            {RARE_TABLE}; {markets.TABLE}; {surges.TABLE};
             CREATE TABLE logged (shown VARCHAR, identity VARCHAR, weight DOUBLE, rows BIGINT,
                                  tags VARCHAR[], found BOOLEAN)"""
     )
@@ -158,6 +158,7 @@ def score_searches(work: Workspace, days: pa.Table, tally: Tally, parts: int = 1
     _find_popular(work)
     _weigh(work)
     _find_public(work)
+    surges.count_newest_day(work)
     if work.settings.market:
         markets.weigh_markets(work)
     if "completions" not in work.settings.without:
