@@ -181,7 +181,8 @@ def _keys(identity: str, language: Language, singulars: Mapping[str, str]) -> tu
         return [typed[0]], words[0]
     sure = [" ".join(words), _joined(typed), _joined(words)]
     links = [place for place in range(1, len(words) - 1) if words[place] in language.links]
-    if len(links) == 1:
+    # A `glass of wine` is no `wine glass`.
+    if len(links) == 1 and (language.head_first or words[links[0]] in language.purposes):
         thing, purpose = words[: links[0]], words[links[0] + 1 :]
         words = thing + purpose if language.head_first else purpose + thing
         sure.append(_joined(words))

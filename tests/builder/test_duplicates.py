@@ -51,6 +51,7 @@ def test_the_commonest_spelling_shows(built, log, counts, languages):
         "glass, glasses, glass table, glass vase, glasses case",
         "milk chocolate, chocolate milk, milk chocolate bar, chocolate milk powder, "
         "dark milk chocolate, dark chocolate milk",
+        "wine glass, glass of wine, coffee cup, cup of coffee",
         "paris to rome, rome to paris, paris from rome",
         "iphone 14, iphone 1 4, c, c++, 2 x 4, 4 x 2",
         "new, news, run, running, universe, university",
