@@ -1,11 +1,13 @@
-"""How good the answers are: a replayed log beside completype, and recovery from slips."""
+"""How good the answers are: a replayed log beside completype, slips, and what completions cost."""
 
 import csv
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 from random import Random
+from time import process_time
 
 import click
 import numpy as np
@@ -16,6 +18,7 @@ from bench import visitors
 from bench.corpus import phrases_in
 from foretype.errors import ForetypeError
 from foretype.index import Index
+from foretype.search.request import Request
 from foretype.text.keys import typed_length
 from foretype_builder.evaluation.keystrokes import with_typo
 from foretype_builder.evaluation.scores import TOP, Engine
@@ -26,6 +29,7 @@ from foretype_cli.inputs import input_options
 from foretype_cli.terminal import echo_table
 
 SHORTEST_PREFIX = 6
+TURNS = 3
 _GUESSES = "typo", "layout", "partial"
 
 
@@ -52,6 +56,38 @@ def _completype(like: Index) -> Engine:
     documents = {"id": np.arange(len(texts)), "text": texts, "popularity": scores / scores.max()}
     index = completype.Index.from_documents(pa.table(documents))
     return lambda text, _: [found.text for found in index.complete(text, TOP)]
+
+
+@command.command()
+@click.argument("store")
+@click.option("--count", type=click.IntRange(1), default=5000, help="Texts to type of each kind.")
+def completions(store: str, count: int) -> None:
+    """The CPU time that completions add to a call, in plain calls. The target is three at most."""
+    index = Index.open(store)
+    snapshot = index.snapshot
+    without = Index(replace(snapshot, manifest=replace(snapshot.manifest, completions={})))
+    wanted = visitors.wanted(phrases_in(store))
+    prefixes = visitors.prefixes(wanted)
+    completed = (text for text in prefixes if index.search(Request(text)).has_completions)
+    kinds = {
+        "any prefix": prefixes[:count],
+        "a prefix that gets a completion": [*islice(completed, count)],
+        "a new start to a known phrase": visitors.unseen(wanted)[:count],
+    }
+    rows = [["typed", "plain call, µs", "without", "with", "plain calls added"]]
+    for kind, texts in filter(itemgetter(1), kinds.items()):
+        sides = (without, prefixes[:count]), (without, texts), (index, texts)
+        turns = [[_cpu_micros(*side) for side in sides] for _ in range(TURNS)]
+        plain, before, after = np.median(turns, axis=0)
+        rows.append([kind, *(f"{n:.1f}" for n in (plain, before, after, (after - before) / plain))])
+    echo_table(rows)
+
+
+def _cpu_micros(index: Index, texts: Sequence[str]) -> float:
+    started = process_time()
+    for text in texts:
+        index.suggest(text)
+    return 1e6 * (process_time() - started) / len(texts)
 
 
 @dataclass(frozen=True)
