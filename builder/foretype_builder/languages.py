@@ -190,6 +190,7 @@ class Language:
         self.names = tuple(dict.fromkeys([*names, ENGLISH]))
         grammars = [GRAMMARS.get(name, Grammar()) for name in self.names]
         self.head_first = grammars[0].head_first
+        self.letters = grammars[0].letters
         self.purposes = {word for each in grammars for word in each.purposes.split()}
         self.links = self.purposes | {word for each in grammars for word in each.genitives.split()}
         """The small words that a search means the same without: `case for iphone`."""

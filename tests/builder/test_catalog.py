@@ -144,3 +144,18 @@ def test_a_hidden_product_s_name_is_dropped_in_any_order_and_in_the_plural(built
     assert {"sofas leather", "phone case"} <= {*result.texts}
     for typed in "phone case ze", "phone cases ze", "zephyr case ph", "case for zephyr ph":
         assert not [text for text in result.suggest(typed) if len(text.split()) > 2]
+
+
+@pytest.mark.parametrize(("english", "pair"), [(4, "Bolt Laptop"), (1, "Laptop Bolt")])
+def test_a_category_goes_before_its_brand_only_in_a_language_that_does_so(
+    built, write, english, pair
+):
+    rows = [("Tủ lạnh lớn", "Aqua", "Tủ lạnh"), ("Tủ lạnh nhỏ", "Casper", "Tủ lạnh")]
+    rows += [(f"Notebook {number}", "Bolt", "Laptop") for number in range(english)]
+    texts = built(catalog=write([("name", "brand", "category"), *rows])).texts
+    assert {"Tủ lạnh Aqua", pair} <= {*texts}
+
+
+def test_a_menu_s_link_to_all_of_a_category_is_no_second_row(built, write):
+    catalog = write("name,category\nOslo,Lamps > All Lamps\nRoma,All Weather Tyres\n")
+    assert {*built(catalog=catalog).texts} == {"Oslo", "Roma", "Lamps", "All Weather Tyres"}

@@ -134,10 +134,29 @@ def _group_families(work: Workspace) -> None:
     )
 
 
+def _find_leading_categories(work: Workspace, language: Language) -> None:
+    """Makes `leading_categories`, which go before a brand: `Tủ lạnh Aqua`, but `Crane Bells`.
+
+    Where most titles lack the language's own letters, a category goes by its own titles.
+    """
+    work.db.execute(
+        f"""CREATE TABLE leading_categories AS
+            WITH spoken AS (
+                SELECT categories[-1] AS category, count(*) AS titles,
+                       count_if(regexp_matches(lower(category || shown), $letters)) AS own
+                FROM products WHERE {language.head_first} AND len(categories) > 0 GROUP BY ALL
+            )
+            SELECT category FROM spoken
+            QUALIFY own > 0 OR 2 * sum(own) OVER () > sum(titles) OVER ()""",
+        {"letters": language.letters},
+    )
+
+
 def _group(work: Workspace, language: Language) -> None:
     """Makes `grouped`. A phrase that comes about in two ways counts its products once."""
-    parts = ["categories[-1]", "brand"] if language.head_first else ["brand", "categories[-1]"]
-    pair = f"""regexp_replace({" || ' ' || ".join(parts)}, '[®™©]', '', 'g')"""
+    _find_leading_categories(work, language)
+    pair = """if(categories[-1] IN (FROM leading_categories), categories[-1] || ' ' || brand,
+                 brand || ' ' || categories[-1]).regexp_replace('[®™©]', '', 'g')"""
     work.db.execute(
         """CREATE VIEW members AS
              SELECT brand AS text, 'brand' AS kind, popularity, source, tags FROM products
@@ -169,6 +188,11 @@ def _group(work: Workspace, language: Language) -> None:
                )
              UNION ALL SELECT text, 'mined', worth, source, brand FROM mined""",
         {"small": [*language.small_words - language.links, "all", "other"]},
+    )
+    # `All Prepaid Phones` is only a menu's way to `Prepaid Phones`.
+    work.db.execute(
+        """DELETE FROM groups WHERE kind = 'category'
+           AND lower(text) IN (SELECT 'all ' || lower(text) FROM groups WHERE kind = 'category')"""
     )
     spell(work, "groups")
     work.db.execute(
