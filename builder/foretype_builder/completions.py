@@ -38,6 +38,8 @@ MOST_WORDS = 30
 LONGEST = 60
 INNER = 0.05
 """How much a run counts where the text goes on after it, against 1 where it ends."""
+BOUND = 0.9
+"""Words that go on in one way in this share of their titles are half a name, as `cell` is."""
 OPEN_ENDED = 0.1
 """A word that ends a smaller share of its queries leaves a phrase open, as `san` does."""
 
@@ -234,7 +236,7 @@ def _weigh_runs(work: Workspace) -> None:
                 FROM counts LEFT JOIN longer USING (text)
                 WHERE string_split(text, ' ')[-1] NOT IN (FROM small_words) AND text NOT LIKE '%&'
                   -- In titles, an ending is often just inferred.
-                  AND NOT (source = 'catalog' AND coalesce(commonest, 0) >= weight)
+                  AND NOT (source = 'catalog' AND coalesce(commonest, 0) >= {BOUND} * weight)
                   AND (ending > 0 OR text NOT LIKE '% %' OR NOT (
                       string_split(text, ' ')[-1] IN (FROM open_ended)
                       OR source = 'catalog' AND regexp_matches(text, ' \\d+$')

@@ -12,6 +12,7 @@ from foretype.ranking import (
     LATER_WORD,
     OTHER_ACCENTS,
     PENDING,
+    START,
     TYPO,
 )
 from foretype.search.hiding import Hiding
@@ -63,6 +64,7 @@ class Completer:
             self.orders = WordOrders(snapshot.indexes[ORDERS][0].segment, self._vetting)
         self._unlike_words: set[str] = {*fields["unlike_words"]}
         """Those that the build has told apart from their own halves."""
+        self._small_words: set[str] = {*fields["small_words"]}
         self._top_score: float = fields["top_score"]
         self._has_catalog: bool = "catalog" in shard.sources()
         self._has_syllables: bool = fields["has_syllables"]
@@ -153,13 +155,16 @@ class Completer:
         echo = _lowered(query.text).strip()
         chosen: list[Candidate] = []
         guesses: int = 0
+        most_guesses: int = _MOST_GUESSES if self._leave_doubt(hits, words[-1]) else 0
         candidate: Candidate
         for candidate in sorted(candidates.values(), key=_rank_of):
             if len(chosen) == room or (query.filters and not candidate.is_backed):
                 break
             is_further_guess = candidate.is_guess() and len(hits) + len(chosen) > 0
-            if is_further_guess and (guesses == _MOST_GUESSES or self._is_wild(candidate, hits)):
+            if is_further_guess and (guesses >= most_guesses or self._is_wild(candidate, hits)):
                 continue
+            if len(candidate.run_text) == 1 and candidate.run_text.isascii():
+                continue  # it would only repeat the letter in hand
             if self._has_syllables and self._splits_a_word(candidate, hits):
                 continue
             text = candidate.head + candidate.run_text
@@ -168,6 +173,16 @@ class Completer:
                 chosen.append(candidate)
                 guesses += candidate.is_guess()
         return chosen
+
+    def _leave_doubt(self, hits: list[Hit], in_hand: str) -> bool:
+        """Whether guesses are worth rows beside the hits.
+
+        Not if a phrase starts with the text, nor after `weather in`, which is no `weather inn`.
+        """
+        for hit in hits:
+            if hit.way == START and hit.tier <= OTHER_ACCENTS and not hit.is_title:
+                return False
+        return not (len(hits) > 0 and len(in_hand) > 1 and in_hand in self._small_words)
 
     def _is_wild(self, guess: Candidate, hits: list[Hit]) -> bool:
         """Whether a guess is not worth a row beside others. A size or model fits few things."""

@@ -316,3 +316,18 @@ def test_a_vietnamese_tone_stays_where_it_was_written(built):
 def test_a_rare_order_of_words_does_not_lift_the_usual_one(built):
     index = built(queries="query,count\niphone case,900\ncase iphone,9\ncable,90\n")
     assert index.suggest("ca", 2) == ["cable", "iphone case"]
+
+
+def test_no_guess_shows_beside_a_query_that_starts_so_or_for_a_whole_small_word(built):
+    queries = ["used cars", "old cards", "big inn", "weather"]
+    index = built(queries="query,count\n" + "".join(f"{query},9\n" for query in queries))
+    assert index.suggest("used ca") == ["used cars"]
+    assert index.suggest("weather in") == ["weather"]
+    assert completions(index, "big ca") == ["big cards", "big cars"]
+
+
+def test_a_completion_ends_in_neither_half_a_name_nor_a_lone_letter(built):
+    names = [f"Model {n} Cell Phone" for n in range(10)] + ["Pink Dry Cell", "Bàn Phím Type C"]
+    index = built(catalog="\n".join(["name", *names]))
+    assert "pink cell" not in index.suggest("pink ce")
+    assert "bàn phím c" not in index.suggest("ban phim c")
