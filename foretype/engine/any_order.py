@@ -91,9 +91,9 @@ def _read(segment: Segment, words: list[Word], count: int, best: Collector) -> N
 def _has_all(segment: Segment, phrase: int, words: list[Word]) -> bool:
     for number in range(len(words)):
         word: Word = words[number]
-        if not segment.has_word(phrase, word.key, word.anywhere) or (
+        if (
             word.times > 1 and segment.count_word(phrase, word.key, word.anywhere) < word.times
-        ):
+        ) or not segment.has_word(phrase, word.key, word.anywhere):
             # The word that this phrase lacks is the likeliest to be missing from the next.
             words[number], words[0] = words[0], word
             return False

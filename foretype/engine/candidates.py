@@ -152,12 +152,16 @@ class Candidates:
 
     def _keep_meeting_needs(self, count: int, best: Collector) -> int:
         need: list[Word]
+        # A tally costs more than marks, so it comes first only where it leaves next to nothing.
         for need in self._needs:
-            if need[0].times > 1 and count > _FEW:
+            if need[0].times > _FEW and count > _FEW:
                 count = _keep_repeating(self._segment, need, count, best)
         for need in self._needs:
             if count > _FEW * len(need) and self._tells(need):
                 count = _keep_marked(self._segment, need, count, best)
+        for need in self._needs:
+            if 1 < need[0].times <= _FEW and count > _FEW:
+                count = _keep_repeating(self._segment, need, count, best)
         return count
 
     def _tells(self, need: list[Word]) -> bool:
