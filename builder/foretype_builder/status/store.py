@@ -87,6 +87,6 @@ def _about_documents(documents: list[Any]) -> str:
         case [CatalogChanges(names=added, removed_ids=ids)]:
             return f"{len(added):,} new or renamed, {len(ids - added.keys()):,} removed"
         case [OfferTable(), *_] as tables:
-            ids = {id for table in tables for id in table.ids.tolist()}
-            return counted(len(ids), "product") if ids else "none"
+            offered = {id for table in tables for id in table.ids.tolist()}
+            return counted(len(offered), "product") if offered else "none"
     return "yes"
