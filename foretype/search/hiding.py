@@ -17,7 +17,7 @@ from foretype.snapshot.layout import Integers
 from foretype.snapshot.shard import Details, Shard
 from foretype.text.disguises import readings, spacings_of
 from foretype.text.folding import ACCENT
-from foretype.text.keys import ways_of, whole_word
+from foretype.text.keys import ways_of
 from foretype.text.term_table import BATCH, Spelling, fold_terms
 
 _SORTED = 16_384
@@ -153,13 +153,12 @@ def blocked_phrases(shard: Shard, blocklist: Blocklist, before: Blocklist, hidde
 
 def _holding(shard: Shard, spellings: Iterable[Spelling]) -> Bits:
     """The phrases that have one of these spellings as whole words, whatever their accents."""
-    found, plain = [shard.entries[:0]], (each.plain for each in spellings)
+    found, plain = bitmaps.empty(shard.phrases), (each.plain for each in spellings)
     # Neighbouring keys are found along the same path, which the processor then has in its cache.
     in_order = chain.from_iterable(map(sorted, batched(plain, _SORTED, strict=False)))
     for batch in batched(in_order, BATCH, strict=False):
-        keys = map(str.encode, map(whole_word, batch))
-        found.append(np.concatenate([*map(shard.starting_with, keys)]))
-    return bitmaps.of(shard.phrases_of(np.concatenate(found)), shard.phrases)
+        shard.mark_holding(batch, found.data)
+    return found
 
 
 def _disguising(shard: Shard, spellings: Sequence[Spelling]) -> Bits:

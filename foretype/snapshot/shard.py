@@ -8,12 +8,14 @@ import msgpack
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
+from foretype.native import ByteBuffer
 from foretype.snapshot import bitmaps, layout
 from foretype.snapshot.bitmaps import Bits
 from foretype.snapshot.layout import Blob, Integers, spans
+from foretype.snapshot.postings import Postings
 from foretype.snapshot.prefix_filter import PrefixFilter
 from foretype.snapshot.segment import Numbers, Segment
-from foretype.text.keys import keys_of
+from foretype.text.keys import keys_of, whole_word
 from foretype.text.spelling import identity_all
 
 KIND = "kind"
@@ -89,7 +91,6 @@ class Shard:
             own = arrays_at(files[layout.ARRAYS], places)
             self.markets[market] = Segment(own, phrase_bits, offset_bits)
         self.phrases: int = self.segment.phrases
-        self.entries: Integers = arrays["entries"]
         self.disguised: Integers = arrays["disguised"]
         """The phrases that may hold a word in disguise, which no search for the word finds."""
         self.prefix_filter: PrefixFilter = PrefixFilter(
@@ -169,14 +170,11 @@ class Shard:
                 return b""
         return self._product_rows[self._product_starts[place] : self._product_starts[place + 1]]
 
-    def starting_with(self, key: bytes) -> Integers:
-        """The entries that do. The end of a phrase counts as a space."""
-        lo, hi = self.segment.find(key)
-        return self.entries[lo:hi]
-
-    def phrases_of(self, entries: Integers) -> Integers:
-        phrases: Integers = (entries >> self.segment.offset_bits) & self.segment.phrase_mask
-        return phrases
+    def mark_holding(self, texts: Iterable[str], bits: ByteBuffer) -> None:
+        """Sets the bit of each phrase that has one of these folded texts as whole words."""
+        for text in texts:
+            lo, hi = self.segment.find(whole_word(text).encode())
+            Postings(self.segment, lo, hi).mark(bits, -1)
 
     def with_key(self, letters: bytes) -> list[int]:
         """The phrases of which this is a whole key."""

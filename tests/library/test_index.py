@@ -125,6 +125,6 @@ def test_a_blocklist_that_grows_and_shrinks():
 def test_entries_widen_when_32_bits_run_out():
     long = "ﷺ" * 200 + " bưởi-19 men's chocolate"
     snapshot = snapshot_of([(long, 0), *((f"x{number}", 1) for number in range(2**17))])
-    assert snapshot.shards[0].entries.itemsize == 8
+    assert snapshot.shards[0].segment.entries.is_wide
     for typed in "bưởi 19", "19 bưởi m", "buio 19 m", "mens chxxolate":
         assert Index(snapshot).suggest(typed) == [long]
