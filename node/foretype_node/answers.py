@@ -1,10 +1,12 @@
-"""The one handler of suggest calls, behind both the short cut and the Starlette app.
+"""The one handler of calls in every protocol, behind both the short cut and the Starlette app.
 
-A reply is bytes as they go on the wire, from the header lines to the end of the body. The
-caller puts the status line, the date and the cross-origin headers in front.
+A call's key is its query string, or what `compat` makes of it. A reply is bytes as they go on the
+wire, from the header lines to the end of the body. The caller puts the status line, the date and
+the cross-origin headers in front.
 """
 
 from array import array
+from asyncio import gather
 from collections.abc import Coroutine
 from time import perf_counter
 from typing import Any, final
@@ -14,10 +16,12 @@ from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 from foretype.index import Index
 from foretype.native import FloatBuffer, Floats, Int64Buffer
 from foretype.search.fanout import ShardsNeeded
+from foretype.search.filters import checked
 from foretype.search.request import Request, Result
 from foretype_node.bodies import body_for
 from foretype_node.cache import Cache
 from foretype_node.cluster.forwarding import Forwarder, Found
+from foretype_node.compat.answers import call_for, is_compat_key, is_empty, reply_to
 from foretype_node.metrics import BUCKETS, Tally
 from foretype_node.query import parse
 from foretype_node.settings import Settings
@@ -65,37 +69,39 @@ class Answers:
         # The same in every reply, so left out of the cached ones.
         self._headers: bytes = self.headers_for(Found(index.version)) + _CONTENT
 
-    def answer(self, query_string: bytes) -> bytes | Later:
-        """Returns the reply to a suggest call, or a coroutine if other nodes must be asked.
+    def answer(self, key: bytes) -> bytes | Later:
+        """Returns the reply to a call, or a coroutine if other nodes must be asked.
 
-        It raises QueryError or FilterError for a bad call.
+        It raises QueryError, CompatError or FilterError for a bad call.
         """
-        reply = self.cached(query_string)
+        reply = self.cached(key)
         if reply is not None:
             return reply
         started: float = _now()
         try:
-            reply = self.look_up(query_string)
+            reply = self.look_up(key)
         except ShardsNeeded:
-            return self._forward(query_string)
-        self.count_time(started)
-        return self._whole(reply)
+            return self._forward_compat(key) if is_compat_key(key) else self._forward(key)
+        self._count_time(started)
+        return self._whole(key, reply)
 
-    def cached(self, query_string: bytes) -> bytes | None:
+    def cached(self, key: bytes) -> bytes | None:
         """`answer`, if that takes no lookup."""
-        reply = self.cache.get(query_string)
+        reply = self.cache.get(key)
         if reply is None:
             return None
-        self.count_hit()
-        return self._whole(reply)
+        self._counts[_CACHE_HITS] += 1  # not timed, as the clock would cost as much as the hit
+        return self._whole(key, reply)
 
-    def look_up(self, query_string: bytes) -> bytes:
+    def look_up(self, key: bytes) -> bytes:
         """Makes and caches a reply. It raises ShardsNeeded if that takes another node."""
-        request = parse(query_string)
+        if is_compat_key(key):
+            return self._look_up_compat(key)
+        request = parse(key)
         result: Result = self._search(request)
         reply = _with_etag(body_for(request, result), self._seed)
         if self.cache.capacity:
-            self.cache.put(query_string, reply, result.searched_widely(), self.token)
+            self.cache.put(key, reply, result.searched_widely(), self.token)
         return reply
 
     async def find(self, request: Request) -> Found:
@@ -105,7 +111,7 @@ class Answers:
             found = await self.forwarder.search(request)
         else:
             found = Found(self.index.version, self.index.search(request))
-        self.count_time(started)
+        self._count_time(started)
         self.tally.forwarded_requests += found.asked_others
         self.tally.degraded_answers += bool(found.missing)
         self.tally.empty_answers += not found.result.suggestions
@@ -129,8 +135,8 @@ class Answers:
         self.tally.not_modified += 1
         return headers.replace(_CONTENT, b"") + b"\r\n"
 
-    async def _forward(self, query_string: bytes) -> bytes:
-        request = parse(query_string)
+    async def _forward(self, key: bytes) -> bytes:
+        request = parse(key)
         found = await self.find(request)
         body = body_for(request, found.result, bool(found.missing))
         headers = self.headers_for(found) + _CONTENT
@@ -138,14 +144,35 @@ class Answers:
             return b"%bcontent-length: %d\r\n\r\n%b" % (headers, len(body), body)
         reply = _with_etag(body, _seed_of(found.version))
         if found.in_step:  # or it would still be served after the other node has caught up
-            self.cache.put(query_string, reply, True, self.token)
+            self.cache.put(key, reply, True, self.token)
         return headers + reply
 
-    def count_hit(self) -> None:
-        """It is not timed, as the clock would cost as much as the hit."""
-        self._counts[_CACHE_HITS] += 1
+    def _look_up_compat(self, key: bytes) -> bytes:
+        call = call_for(key)
+        if self.forwarder is not None:  # for errors to come now, and not once others are asked
+            for request in call.requests:
+                checked(request.filters, self.index.tags)
+        results: list[Result] = [self._search(request) for request in call.requests]
+        reply = reply_to(call, results, self.index.version, set())
+        if self.cache.capacity:
+            searched_widely = True in [result.searched_widely() for result in results]
+            self.cache.put(key, reply, searched_widely, self.token)
+        return reply
 
-    def count_time(self, started: float) -> None:
+    async def _forward_compat(self, key: bytes) -> bytes:
+        assert self.forwarder
+        started, call = perf_counter(), call_for(key)
+        found = await gather(*map(self.forwarder.search, call.requests))
+        missing = {shard for each in found for shard in each.missing}
+        reply = reply_to(call, [each.result for each in found], found[0].version, missing)
+        if not missing and all(each.in_step for each in found):
+            self.cache.put(key, reply, True, self.token)
+        self._count_time(started)
+        self.tally.forwarded_requests += 1
+        self.tally.degraded_answers += bool(missing)
+        return self._whole(key, reply)
+
+    def _count_time(self, started: float) -> None:
         seconds: float = _now() - started
         bucket: int = 0
         while bucket < len(_BUCKETS) and seconds > _BUCKETS[bucket]:
@@ -153,7 +180,10 @@ class Answers:
         self._counts[_DURATIONS + bucket] += 1
         self._sums[_SECONDS] += seconds
 
-    def _whole(self, reply: bytes) -> bytes:
+    def _whole(self, key: bytes, reply: bytes) -> bytes:
+        if is_compat_key(key):
+            self._counts[_EMPTY_ANSWERS] += is_empty(reply)
+            return reply
         self._counts[_EMPTY_ANSWERS] += reply[-3] == ord("[")
         return self._headers + reply
 

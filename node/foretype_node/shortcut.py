@@ -14,8 +14,6 @@ from uvicorn.protocols.http.httptools_impl import STATUS_LINE
 
 from foretype_node.answers import Answers
 from foretype_node.compat.answers import (
-    answer_call,
-    cached_call,
     has_secured_key,
     is_compat_key,
     key_for,
@@ -112,7 +110,7 @@ class ShortCut:
             return False
         if (key := self._key_of(request)) is None:
             return False
-        reply = cached_call(answers, key) if is_compat_key(key) else answers.cached(key)
+        reply = answers.cached(key)
         if reply is not None:
             self._send(reply, answers)
         else:
@@ -136,7 +134,7 @@ class ShortCut:
         answers: Answers = self._node.answers  # type: ignore[assignment]
         key = self._key
         try:
-            self._reply = answer_call(answers, key) if is_compat_key(key) else answers.answer(key)
+            self._reply = answers.answer(key)
         except Exception:
             self._reply = None  # the app will meet the same error, and knows how to word or log it
 

@@ -114,10 +114,7 @@ def _refill(new: Answers, old: Cache) -> Steps:
     for key in old.hottest():
         if not new.cache.has(key):
             with suppress(ForetypeError):  # such as a filter on a tag that is gone
-                if compat.is_compat_key(key):
-                    compat.look_up(new, key)
-                else:
-                    new.look_up(key)
+                new.look_up(key)
         yield None
 
 

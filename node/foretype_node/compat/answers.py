@@ -1,19 +1,14 @@
-"""Answers a call in another protocol, from the Index and the cache that answer suggest calls.
+"""Reads a call in another protocol from its key, and writes its reply. `Answers` does the rest.
 
-A call is known by its key: a request line with only what bears on the answer, and then the body.
-No suggest call has such a key, as a query string never holds ` HTTP/1.`.
+A key is a request line with only what bears on the answer, and then the body. No suggest call has
+such a key, as a query string never holds ` HTTP/1.`.
 """
 
 import re
-from asyncio import gather
 from collections.abc import Collection
-from time import perf_counter
 from urllib.parse import unquote
 
-from foretype.search.fanout import ShardsNeeded
-from foretype.search.filters import checked
 from foretype.search.request import Result
-from foretype_node.answers import Answers, Later
 from foretype_node.compat import ALGOLIA, OPENSEARCH
 from foretype_node.compat.algolia import AlgoliaCall
 from foretype_node.compat.calls import Call
@@ -64,58 +59,8 @@ def call_for(key: bytes) -> Call:
     return AlgoliaCall(unquote(parts[3]) if parts[-1] == "query" else None, body)
 
 
-def answer_call(answers: Answers, key: bytes) -> bytes | Later:
-    """As `Answers.answer`. It raises CompatError, QueryError or FilterError for a bad call."""
-    reply = cached_call(answers, key)
-    if reply is not None:
-        return reply
-    started: float = perf_counter()
-    try:
-        reply = look_up(answers, key)
-    except ShardsNeeded:
-        return _forward(answers, key)
-    answers.count_time(started)
-    return _counted(answers, reply)
-
-
-def cached_call(answers: Answers, key: bytes) -> bytes | None:
-    reply = answers.cache.get(key)
-    if reply is None:
-        return None
-    answers.count_hit()
-    return _counted(answers, reply)
-
-
-def look_up(answers: Answers, key: bytes) -> bytes:
-    """Makes and caches a reply. It raises ShardsNeeded if that takes another node."""
-    call = call_for(key)
-    if answers.forwarder is not None:  # for errors to come now, and not once others are asked
-        for request in call.requests:
-            checked(request.filters, answers.index.tags)
-    results: list[Result] = [answers.index.search(request) for request in call.requests]
-    reply = _reply(call, results, answers.index.version, set())
-    if answers.cache.capacity:
-        searched_widely = True in [result.searched_widely() for result in results]
-        answers.cache.put(key, reply, searched_widely, answers.token)
-    return reply
-
-
-async def _forward(answers: Answers, key: bytes) -> bytes:
-    assert answers.forwarder
-    started, call = perf_counter(), call_for(key)
-    found = await gather(*map(answers.forwarder.search, call.requests))
-    missing = {shard for each in found for shard in each.missing}
-    reply = _reply(call, [each.result for each in found], found[0].version, missing)
-    if not missing and all(each.in_step for each in found):
-        answers.cache.put(key, reply, True, answers.token)
-    answers.count_time(started)
-    answers.tally.forwarded_requests += 1
-    answers.tally.degraded_answers += bool(missing)
-    return _counted(answers, reply)
-
-
-def _reply(call: Call, results: list[Result], version: str, missing: set[int]) -> bytes:
-    """It is never to be stored on the way: a cache there would know it by its URL alone."""
+def reply_to(call: Call, results: list[Result], version: str, missing: set[int]) -> bytes:
+    """Returns the whole reply. No cache on the way may keep it, as it would go by the URL alone."""
     body: bytes = call.body(results, bool(missing))
     if not [result for result in results if result.suggestions or result.products]:
         body += _EMPTY_ENDING
@@ -127,7 +72,5 @@ def _reply(call: Call, results: list[Result], version: str, missing: set[int]) -
     return headers.encode() + body
 
 
-def _counted(answers: Answers, reply: bytes) -> bytes:
-    if reply.endswith(_EMPTY_ENDING):
-        answers.tally.empty_answers += 1
-    return reply
+def is_empty(reply: bytes) -> bool:
+    return reply.endswith(_EMPTY_ENDING)

@@ -9,7 +9,7 @@ from starlette.responses import JSONResponse, Response
 
 from foretype_node.answers import Answers, Later
 from foretype_node.compat import ALGOLIA, OPENSEARCH
-from foretype_node.compat.answers import answer_call, has_secured_key, key_for, key_start
+from foretype_node.compat.answers import has_secured_key, key_for, key_start
 from foretype_node.compat.calls import LONGEST_BODY, CompatError
 
 UNCACHEABLE = {"cache-control": "no-store"}
@@ -45,7 +45,7 @@ async def reply_to(protocol: str, request: Request, answers: Answers) -> bytes |
         raise CompatError(
             "Foretype would not apply a secured API key's filters: use any other", 403
         )
-    return answer_call(answers, key_for(start, await _body(request)))
+    return answers.answer(key_for(start, await _body(request)))
 
 
 async def _body(request: Request) -> bytes:
