@@ -107,6 +107,16 @@ def test_markets_get_the_same_answers_from_spark(spark, write, tmp_path):
     assert local["de"] != local["VN"] != local["tv"] == local[""]
 
 
+def test_a_surge_gets_the_same_weight_from_spark(spark, write, tmp_path):
+    rows = [(word, 50, f"2026-04-{day}") for word in WORDS for day in range(10, 30)]
+    rows += [("solar", 4**day, f"2026-04-{25 + day}") for day in range(1, 5)]
+    settings = Settings(queries=[write([("query", "count", "date"), *rows], "log.csv")])
+    assert "1 surge" in str(build(settings, tmp_path / "local"))
+    assert "1 surge" in str(build_on_spark(spark, settings, tmp_path / "spark"))
+    local, on_spark = (Index.open(tmp_path / name) for name in ("local", "spark"))
+    assert on_spark.weight_of("solar") == local.weight_of("solar")
+
+
 def test_a_mistake_found_on_an_executor_is_one_plain_message(spark, write, tmp_path):
     settings = Settings(queries=[write("query,day\nlamp,3/4/27\n", "log.csv")])
     with pytest.raises(ForetypeError, match=r"^\S+log\.csv, row 2: day '3/4/27' has two .*first$"):
