@@ -222,10 +222,12 @@ def _weigh_runs(work: Workspace) -> None:
     work.db.execute(
         f"""CREATE TABLE runs AS
             WITH longer AS (
-                SELECT regexp_replace(text, ' \\S+$', '') AS text, max(weight) AS commonest
-                FROM counts WHERE text LIKE '% %'
-                    AND string_split(text, ' ')[-1] NOT IN (FROM small_words)
-                GROUP BY 1
+                SELECT regexp_replace(text, ' \\S+$', '') AS text, max(weight) AS commonest FROM (
+                    -- A word and its plural are one way to go on.
+                    SELECT min(text) AS text, round(sum(weight), 6) AS weight FROM counts
+                    WHERE text LIKE '% %' AND string_split(text, ' ')[-1] NOT IN (FROM small_words)
+                    GROUP BY regexp_replace(text, '(\\S{{3}})s$', '\\1')
+                ) GROUP BY 1
             ), open_ended AS (
                 SELECT text FROM counts
                 WHERE ending < {OPEN_ENDED} * weight AND text NOT LIKE '% %' AND source = 'queries'

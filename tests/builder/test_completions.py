@@ -327,7 +327,8 @@ def test_no_guess_shows_beside_a_query_that_starts_so_or_for_a_whole_small_word(
 
 
 def test_a_completion_ends_in_neither_half_a_name_nor_a_lone_letter(built):
-    names = [f"Model {n} Cell Phone" for n in range(10)] + ["Pink Dry Cell", "Bàn Phím Type C"]
+    names = [f"Model {n} Cell {noun}" for n in range(5) for noun in ("Phone", "Phones")]
+    names += ["Pink Dry Cell", "Bàn Phím Type C"]
     index = built(catalog="\n".join(["name", *names]))
     assert "pink cell" not in index.suggest("pink ce")
     assert "bàn phím c" not in index.suggest("ban phim c")
