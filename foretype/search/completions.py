@@ -4,6 +4,7 @@ from typing import final
 from unicodedata import normalize
 
 from foretype.engine.highlights import highlights
+from foretype.native import code_at
 from foretype.overlay import CatalogChanges
 from foretype.ranking import (
     AS_TYPED,
@@ -36,12 +37,15 @@ _NO_CHANGES = CatalogChanges()
 """Vetting looks for recalled names, in the whole of a completion."""
 _MOST_WORDS = 12
 _SURE_LETTERS = 2
-_SURE_GUESS = 1 / 3
+_SURE_GUESS: float = 1 / 3
 """A guess with this share is placed like any other completion."""
 _MOST_GUESSES = 3
 _ENOUGH_HITS = 2
 _TITLES_SHARE = 0.25
-_BACKED = 1.0
+_HASH_FACTOR = 0x100000001B3
+_HASH_MASK = (1 << 55) - 1
+"""So that the sum over a text's words fits a compiled number."""
+_BACKED: float = 1.0
 """What a completion that finds a product gains. No other has a share that large."""
 
 
@@ -231,21 +235,29 @@ class Rows:
 
     def __init__(self, unlike_words: set[str]) -> None:
         self._unlike_words: set[str] = unlike_words
-        self._by_wish: dict[str, list[str]] = {}
-        self._respelled: list[list[str]] = []
+        self._texts: list[str] = []
+        self._wishes: list[int] = []
+        self._respelled: list[int] = []
 
     def add(self, text: str, typed_word: str) -> None:
         """One that starts with no `typed_word` may have been found by another of its spellings."""
-        self._by_wish.setdefault(_wish_of(text), []).append(text)
+        self._texts.append(text)
+        self._wishes.append(_wish_of(text, 0, len(text)))
         if not text.startswith(typed_word):
             self._respelled.append(_long_words(text))
 
     def hold(self, text: str) -> bool:
-        shown: str
-        for shown in self._by_wish.get(_wish_of(text), ()):
-            if self._unlike_words.isdisjoint({*shown.split(" ")} ^ {*text.split(" ")}):
+        wish = _wish_of(text, 0, len(text))
+        for place in range(len(self._texts)):
+            other: int = self._wishes[place]
+            if other == wish and not self._are_unlike(self._texts[place], text):
                 return True
         return len(self._respelled) > 0 and _long_words(text) in self._respelled
+
+    def _are_unlike(self, shown: str, text: str) -> bool:
+        if shown == text:
+            return False
+        return not self._unlike_words.isdisjoint({*shown.split(" ")} ^ {*text.split(" ")})
 
 
 def _is_stored(hit: Hit) -> bool:
@@ -307,12 +319,26 @@ def _follows(title: Hit, finished: list[str], syllable: str) -> bool:
     return not finished or f"{finished[-1]} {syllable}" in _lowered(title.text)
 
 
-def _wish_of(text: str) -> str:
-    """What texts in lower case share that differ only in spacing, hyphens or a last s."""
-    letters = text.replace(" ", "").replace("-", "").replace("'", "")
-    return letters[:-1] if len(letters) > 3 and letters[-1] == "s" else letters
+def _wish_of(text: str, start: int, end: int) -> int:
+    """A hash that texts in lower case share if they differ only in spacing, hyphens or a last s."""
+    wish: int = 0
+    before_last: int = 0
+    letters: int = 0
+    last: int = 0
+    for at in range(start, end):
+        code = code_at(text, at)
+        if code != ord(" ") and code != ord("-") and code != ord("'"):
+            before_last, last, letters = wish, code, letters + 1
+            wish = ((wish ^ (wish >> 29) ^ code) * _HASH_FACTOR) & _HASH_MASK
+    return before_last if letters > 3 and last == ord("s") else wish
 
 
-def _long_words(text: str) -> list[str]:
-    """What texts share that differ only in the order of their words, and in short ones."""
-    return sorted([_wish_of(word) for word in text.split(" ") if len(word) > 3])
+def _long_words(text: str) -> int:
+    """A hash that texts share if they differ only in word order, and in short words."""
+    total: int = 0
+    start: int = 0
+    for end in range(len(text) + 1):
+        if end == len(text) or code_at(text, end) == ord(" "):
+            total += _wish_of(text, start, end) if end - start > 3 else 0
+            start = end + 1
+    return total

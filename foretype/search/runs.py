@@ -25,7 +25,7 @@ LEAST_GUESS = 0.02
 """A guess with a smaller share is mostly nonsense."""
 
 _LONG_WORD = 8
-_DOUBT = 1.0
+_DOUBT: float = 1.0
 """A tail with this many searches has half of the say."""
 
 
@@ -94,12 +94,14 @@ class Runs:
         if unknown and not words[-1]:
             return candidates
         say: float = 1
+        least: float = LEAST_GUESS
         finished: set[str] = {*words[:-1]}
         known: int = len(words) - (unknown[-1] + 1 if unknown else 0)
         most_words: int = 1 if unknown else LONGEST_RUN - 1
         best = borrow_collector()
+        tail: int
         for tail in range(min(known, LONGEST_RUN), 0 if words[-1] else 1, -1):
-            if say < LEAST_GUESS and len(candidates) >= room:
+            if say < least and len(candidates) >= room:
                 break
             best.start(room + 2)
             self._collect(key_of(" ".join(words[-tail:])), best)
@@ -114,7 +116,7 @@ class Runs:
             has_context = not (head and self._small_words.issuperset(words[-tail:-1]))
             for place in range(best.count):
                 share: float = say * matches[place].score / total
-                if share < LEAST_GUESS and candidates and not has_context:
+                if share < least and candidates and not has_context:
                     break
                 run: str = self._segment.text(matches[place].phrase)
                 ending: str = run if tail == 1 else run.split(" ", tail - 1)[-1]
@@ -137,8 +139,7 @@ class Runs:
         return -1
 
     def _has(self, word: str) -> bool:
-        lo, hi = self._segment.find(key_of(word + " ").letters)
-        return lo < hi
+        return self._segment.count(key_of(word + " ").letters) > 0
 
     def _collect(self, key: Key, best: Collector) -> None:
         if key.text.strip():

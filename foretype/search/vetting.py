@@ -16,10 +16,12 @@ from foretype.blocklist import Blocklist
 from foretype.names import singular_hash
 from foretype.overlay import CatalogChanges
 from foretype.rules import Rules
+from foretype.search.readings import has_digit
 from foretype.snapshot.segment import Numbers
 from foretype.text.disguises import suspects
 from foretype.text.folding import fold, fold_all, is_plain
-from foretype.text.keys import WORD, keys_of
+from foretype.text.keys import keys_of
+from foretype.text.term_table import words_of
 from foretype.text.word_list import WordList
 
 _HELD = 0
@@ -81,7 +83,11 @@ class Vetting:
     ) -> None:
         self._offensive: WordList = refusals.offensive
         self._blocklist: Blocklist = blocklist
-        self._offensive_openings: frozenset[str] = refusals.offensive.openings
+        self._offensive_openings: set[str] = {*refusals.offensive.openings}
+        self._offensive_words: set[str] = {
+            opening.rpartition(" ")[2] for opening in self._offensive_openings
+        }
+        """The last word of each opening."""
         self._blocked_openings: set[str] = blocklist.openings
         self._hashes: Numbers = Numbers(np.frombuffer(refusals.hashes, "<u8"))
         self._has_parts: bool = refusals.has_parts
@@ -95,15 +101,11 @@ class Vetting:
         """A completion must not bring back to the top what an editor has moved down."""
 
     def allows(self, text: str) -> bool:
-        if is_plain(text):
-            words: list[str] = text.split(" ")
-            is_doubtful = self._may_hold_a_term(words) or _has_lone_letters(words)
-        else:
-            ways: list[list[str]] = [WORD.findall(key.text) for key in keys_of(text)]
-            is_doubtful = suspects([text])[0]
-            for words in ways:
-                is_doubtful = is_doubtful or self._may_hold_a_term(words)
-            words = WORD.findall(fold(text)) if len(ways) > 1 else ways[0]
+        ways: list[list[str]] = _ways_of(text)
+        words: list[str] = ways[0] if len(ways) == 1 else words_of(fold(text))
+        is_doubtful = _has_lone_letters(words) if is_plain(text) else suspects([text])[0]
+        for way in ways:
+            is_doubtful = is_doubtful or self._may_hold_a_term(way)
         if is_doubtful and (
             self._offensive.find_all([text])[0] or self._blocklist.hides_all([text])[0]
         ):
@@ -113,10 +115,9 @@ class Vetting:
     def _may_hold_a_term(self, words: list[str]) -> bool:
         before: str = ""
         for word in words:
-            pair = f"{before} {word}"
-            if word in self._offensive_openings or pair in self._offensive_openings:
+            if word in self._offensive_words and _opens(self._offensive_openings, before, word):
                 return True
-            if word in self._blocked_openings or pair in self._blocked_openings:
+            if self._blocked_openings and _opens(self._blocked_openings, before, word):
                 return True
             before = word
         return False
@@ -179,14 +180,40 @@ def _word_list(listed: bytes) -> WordList:
     return WordList(*msgpack.unpackb(listed))
 
 
+def _ways_of(text: str) -> list[list[str]]:
+    """The words of each of the text's keys."""
+    words: list[str] = []
+    for piece in text.split(" "):
+        if is_plain(piece):
+            words.append(piece)
+            continue
+        ways: list[list[str]] = _remembered(piece)
+        if len(ways) > 1:
+            return _folded(text)
+        words += ways[0]
+    return [words]
+
+
+def _folded(text: str) -> list[list[str]]:
+    return [words_of(key.text) for key in keys_of(text)]
+
+
+# The completions of one call share their typed words, and so do those of the next keystroke.
+_remembered = lru_cache(4096)(_folded)
+
+
+def _opens(openings: set[str], before: str, word: str) -> bool:
+    return word in openings or f"{before} {word}" in openings
+
+
 def _hash_of(letters: str, seed: int) -> int:
     """63 bits, to fit a compiled whole number."""
     return xxh3_64_intdigest(letters.encode(), seed) >> 1
 
 
 def _has_lone_letters(words: list[str]) -> bool:
-    """Whether it may spell a word out letter by letter."""
+    """Whether plain words may spell one out letter by letter."""
     lone: int = 0
     for word in words:
-        lone += len(word) == 1 or not word.isalpha()
+        lone += len(word) == 1 or has_digit(word)
     return lone > 2

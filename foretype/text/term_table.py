@@ -64,7 +64,7 @@ class TermTable:
     def add(self, spellings: list[Spelling]) -> None:
         spelling: Spelling
         for spelling in spellings:
-            words: list[str] = _words(spelling.plain)
+            words: list[str] = words_of(spelling.plain)
             letters: str = "".join(words)
             alike: tuple[Spelling, ...] | None = self._by_letters.get(letters)
             self._by_letters[letters] = (spelling,) if alike is None else (*alike, spelling)
@@ -75,7 +75,7 @@ class TermTable:
         """Each must have been added."""
         spelling: Spelling
         for spelling in spellings:
-            letters: str = "".join(_words(spelling.plain))
+            letters: str = "".join(words_of(spelling.plain))
             alike: tuple[Spelling, ...] = self._by_letters.pop(letters)
             place: int = 0
             while not _are_same(alike[place], spelling):
@@ -85,13 +85,13 @@ class TermTable:
 
     def spacings(self, letters: str) -> list[str]:
         """Returns the plain words of each term that has just these letters."""
-        return [" ".join(_words(each.plain)) for each in self._by_letters.get(letters, ())]
+        return [" ".join(words_of(each.plain)) for each in self._by_letters.get(letters, ())]
 
     def is_in(self, folded: str, is_plain: bool, with_exact: bool) -> bool:
         """Whether the text holds a term. Any accents of a term match a text that `is_plain`."""
         for way in ways_of(folded):
-            words: list[str] = _words(way)
-            plain: list[str] = words if is_plain else _words(_without_accents(way))
+            words: list[str] = words_of(way)
+            plain: list[str] = words if is_plain else words_of(_without_accents(way))
             for start in range(len(plain)):
                 if self._starts_at(start, plain, None if is_plain else words, with_exact):
                     return True
@@ -110,11 +110,11 @@ class TermTable:
             for spelling in self._by_letters.get(letters, ()):
                 if spelling.is_exact and not may_be_exact:
                     continue
-                if _words(spelling.plain) != plain[start:end]:
+                if words_of(spelling.plain) != plain[start:end]:
                     continue
                 if accented is None or not spelling.accented:
                     return True
-                if _words(spelling.accented) == accented[start:end]:
+                if words_of(spelling.accented) == accented[start:end]:
                     return True
         return False
 
@@ -137,7 +137,8 @@ def _without_accents(folded: str) -> str:
     return to_key(folded).text if _has_accents(folded) else folded
 
 
-def _words(spelling: str) -> list[str]:
+def words_of(spelling: str) -> list[str]:
+    """Those of folded text. In a script without spaces, each character is one."""
     has_unspaced = not spelling.isascii() and has_any(spelling, IS_UNSPACED)
     words: list[str] = WORD.findall(spelling) if has_unspaced else spelling.split()
     return words

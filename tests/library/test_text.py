@@ -2,11 +2,11 @@ import random
 import unicodedata
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from foretype.text.folding import fold, fold_all
-from foretype.text.keys import query_keys
+from foretype.text.keys import WORD, keys_of, query_keys
 from foretype.text.spelling import identity_all, tidy_all
 from tests.support.snapshots import index_of
 
@@ -80,3 +80,12 @@ def test_typing_a_stored_phrase_never_loses_it():
     for text in filter(fold, phrases):
         for typed in (text[:cut] for cut in range(1, len(text) + 1)):
             assert not query_keys(typed) or text in index.suggest(typed, 1500), (text, typed)
+
+
+@given(st.text(st.sampled_from("aou123 .,-/'+#´üầđ한ㅏの東ｶﾞ\u0301\u200b\u00a0€กั  "), max_size=9))
+def test_a_text_folds_to_the_words_that_its_pieces_do(text):
+    """Completions are vetted on that ground, where each piece has one key."""
+    pieces = [keys_of(piece) for piece in text.split(" ")]
+    assume(all(len(keys) == 1 for keys in pieces))
+    words = [word for [key] in pieces for word in WORD.findall(key.text)]
+    assert all(WORD.findall(key.text) == words for key in keys_of(text))
