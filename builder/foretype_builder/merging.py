@@ -103,14 +103,16 @@ def _write(work: Workspace, blocklist: Blocklist, path: Path, account: Account) 
         ) USING (identity)"""
     if work.settings.catalog:
         joins += " LEFT JOIN answers ON phrase = hash(identity)"
-    batches = work.batches(
-        f"""SELECT shown AS text, {", ".join(f"{sql} AS {name}" for name, sql in columns.items())}
+    # Sorting wide rows while it still joins them, DuckDB runs out of memory and does not spill.
+    work.db.execute(
+        f"""CREATE {"TABLE" if joins else "VIEW"} unranked AS
+            SELECT shown AS text, {", ".join(f"{sql} AS {name}" for name, sql in columns.items())}
             FROM (
                 FROM candidates ANTI JOIN repeated ON hash(identity) = hash
                 UNION ALL BY NAME FROM merged
-            ) own {joins}
-            ORDER BY weight DESC, text"""
+            ) own {joins}"""
     )
+    batches = work.batches("FROM unranked ORDER BY weight DESC, text")
     screen = partial(_without_blocked, blocklist)
     screened = (
         work.map(screen, batches) if blocklist.term_count else ((batch, 0) for batch in batches)
