@@ -1,7 +1,7 @@
 # cython: wraparound=False
 """Stores a phrase's shown text as edits to its first key. docs/format.md specifies them.
 
-The two mostly differ in a capital, an accent or a comma, so the edits take a fifth of the room.
+The two mostly differ in a capital, an accent or a comma, so the edits take a quarter of the room.
 """
 
 from foretype.native import Bytes, Int64Buffer, code_at, decode, next_byte, scratch

@@ -21,25 +21,27 @@ def shortened(record):
 
 def by_the_docs(key, edits):
     """What docs/format.md says that edits mean."""
-    text = ""
+    text = b""
     while edits:
         kept, kind = divmod(edits[0] - 11, 8)
-        text, key, edits = text + key[:kept].decode(), key[kept:], edits[1:]
-        own = key.decode()[:1] if kind > 1 else ""
+        text, key, edits = text + key[:kept], key[kept:], edits[1:]
+        own, new = key.decode()[0] if kind > 1 else "", ""
         key = key.removeprefix(own.encode())
         if kind in (1, 2):
-            text += edits.decode(errors="ignore")[0]
-            edits = edits.removeprefix(text[-1].encode())
+            new = edits.decode(errors="ignore")[0]
+            edits = edits.removeprefix(new.encode())
         elif kind == 5:
-            text, edits = text + chr(181 + edits[0]), edits[1:]
+            new, edits = chr(181 + edits[0]), edits[1:]
         elif kind > 3:
-            text += "-" if kind == 4 else chr(ord(own) + (-32 if kind == 6 else 96))
-    return text + key.decode()
+            new = "-" if kind == 4 else chr(ord(own) + (-32 if kind == 6 else 96))
+        text += new.encode()
+    return (text + key).decode()
 
 
 @given(
     LINES, st.lists(st.tuples(st.integers(0, 70), st.integers(0, 2), st.text(LETTERS, max_size=2)))
 )
+@example("я" * 40, [(39, 1, "Я")])
 @example("a" * 70, [(69, 1, "A")])
 @example("かめら яя", [(0, 3, "カメラ"), (4, 1, "Я")])
 def test_any_text_comes_back_from_any_key(key, changes):
