@@ -9,7 +9,7 @@ from typing import final
 from foretype.engine.collector import Match, borrow_collector
 from foretype.engine.prefix import match_way
 from foretype.ranking import ANY_ORDER, AS_TYPED, COMPLETION, FACTORS, LATER_WORD, START
-from foretype.search.request import Hit, hit_from_wire
+from foretype.search.request import Hit
 from foretype.search.searcher import interleaved
 from foretype.search.vetting import Vetting
 from foretype.snapshot.segment import Segment
@@ -57,8 +57,7 @@ class WordOrders:
         for other in others:
             if other.way == COMPLETION and other.tier == AS_TYPED:
                 score = max(score, other.score)
-        # A copy, since a search that is run again gets the same hits.
-        respelled: Hit = hit_from_wire(hit.to_wire())
+        respelled: Hit = hit.copy()  # the hit itself leaves the list, so it is respelled only once
         respelled.text, respelled.way, respelled.score = text, START, score
         return interleaved(others, [respelled])
 
